@@ -1,0 +1,23 @@
+"""A linter for machine-learning data."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dataset_audit.errors import AuditError as AuditError
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `audit --help` imports no numerical library.
+_HOMES = {
+    "AuditError": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,172 @@
+"""What an audit returns: plain frozen data."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from dataset_audit.evidence import Evidence, Interval, Listing
+
+Basis = Literal["exact", "sampled"]
+Metric = Literal["auc", "accuracy", "r2"]
+METRIC_NAMES: Mapping[str, str] = {"auc": "AUC", "accuracy": "accuracy", "r2": "R²"}
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FOUND = "found"
+    SKIPPED = "skipped"
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class Impact:
+    """A probe's score as the data stands and with the fault removed. Each `_when` reads on from its score."""
+
+    metric: Metric
+    apparent: float
+    corrected: float
+    apparent_when: str
+    corrected_when: str
+    apparent_interval: Interval | None = None
+    corrected_interval: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Action:
+    """A command of ours that applies a remedy; `options` are its Python keywords."""
+
+    verb: Literal["check", "split", "fix", "compare"]
+    options: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A rule gives `text` and perhaps an `action`; the engine spells that out as `command` and `python`."""
+
+    text: str
+    action: Action | None = None
+    command: str | None = None
+    python: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FlaggedRow:
+    """A row at fault. `file` is set where a table has several; a higher `score` is more suspect."""
+
+    dataset: str
+    number: int
+    file: str | None = None
+    score: float | None = None
+    suggestion: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault.
+
+    `subject` tells apart findings of one rule on the same columns, and never holds a measurement. `dataset` is the
+    table whose rows `rows_affected` counts. `twin_of` names the column under whose finding this one folds.
+    `rows` lists the first or worst rows. The engine fills in `rule` and `examples`, the gate `baseline`.
+    """
+
+    severity: Severity
+    message: str
+    columns: tuple[str, ...] = ()
+    subject: str = ""
+    dataset: str = "train"
+    rows_affected: int | None = None
+    basis: Basis = "exact"
+    impact: Impact | None = None
+    evidence: tuple[Evidence, ...] = ()
+    remedies: tuple[Remedy, ...] = ()
+    rows: tuple[FlaggedRow, ...] = ()
+    twin_of: str | None = None
+    rule: str = ""
+    examples: Listing | None = None
+    baseline: Literal["new", "known", "worse"] | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        identity = json.dumps([self.rule, self.dataset, sorted(self.columns), self.subject])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """How one rule fared. `hint` says how to enable a skipped rule; `manual` is the rule's docstring."""
+
+    name: str
+    family: str
+    manual: str
+    status: Status
+    reason: str | None = None
+    hint: str | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`role` is feature, target, group, time, subgroup, id, weight, split, marker or excluded.
+
+    `histogram` holds shares of equal-width ranges, or of the commonest levels; `span` describes the values in a
+    few words and is empty for ids and free text.
+    """
+
+    name: str
+    type: str
+    role: str
+    inferred: bool = False
+    nulls: int = 0
+    distinct: int = 0
+    histogram: tuple[float, ...] = ()
+    span: str = ""
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    """One table: `train`, `test` or another held-out part. `path` is None for a frame.
+
+    `row_unit` says what a flagged row's number counts: "row" (as a spreadsheet shows it), "line", or "position"
+    (from zero, as `iloc` counts).
+    """
+
+    name: str
+    path: str | None
+    rows: int
+    columns: tuple[ColumnSummary, ...]
+    row_unit: str = "row"
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that the engine measured, worst finding first.
+
+    `notes` say what was assumed while reading, `target_candidates` which columns look like a target when there is
+    none, and `timings` the seconds of each stage.
+    """
+
+    datasets: tuple[DatasetSummary, ...]
+    findings: tuple[Finding, ...]
+    rules: tuple[RuleResult, ...]
+    task: str | None = None
+    notes: tuple[str, ...] = ()
+    target_candidates: tuple[str, ...] = ()
+    command: str | None = None
+    seed: int = 0
+    seconds: float = 0.0
+    timings: Mapping[str, float] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Splits, repairs, weights and comparisons that act on findings."""

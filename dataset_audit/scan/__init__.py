@@ -1,0 +1,1 @@
+"""Mergeable summaries of batches, and the runners that compute them."""

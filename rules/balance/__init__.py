@@ -1,0 +1,1 @@
+"""Classes and subgroups with too few rows."""

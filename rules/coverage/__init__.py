@@ -1,0 +1,1 @@
+"""Regions of the feature space that the data leaves out."""

@@ -1,0 +1,1 @@
+"""How far a measured score can be trusted."""

@@ -1,0 +1,1 @@
+"""Ways in which the answer reaches the model."""

@@ -1,0 +1,1 @@
+"""Links to the target that will not hold."""
