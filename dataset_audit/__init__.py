@@ -6,13 +6,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dataset_audit.api import audit as audit
     from dataset_audit.errors import AuditError as AuditError
+    from dataset_audit.findings import Finding as Finding
+    from dataset_audit.findings import Remedy as Remedy
+    from dataset_audit.findings import Severity as Severity
+    from dataset_audit.report import Report as Report
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `audit --help` imports no numerical library.
 _HOMES = {
     "AuditError": "errors",
+    "Finding": "findings",
+    "Remedy": "findings",
+    "Report": "report",
+    "Severity": "findings",
+    "audit": "api",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,1 +1,76 @@
-"""The command line."""
+"""The command line. Nothing heavy is imported until a command runs, so that `--help` answers at once."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Sequence
+
+import click
+from click.shell_completion import CompletionItem
+
+from dataset_audit import __version__
+from dataset_audit.cli.check import check
+from dataset_audit.cli.console import complain
+from dataset_audit.cli.init import init
+from dataset_audit.cli.options import list_options
+from dataset_audit.cli.rules import rules
+from dataset_audit.errors import AuditError
+
+
+class _CheckByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_completing_command = ctx.resilient_parsing and not args
+        own_words = [*self.commands, *ctx.help_option_names, "--version"]
+        if not is_completing_command and (not args or args[0] not in own_words):
+            args = ["check", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        list_options([*check.params, *self.get_params(ctx)], ctx, formatter)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        own = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-"):
+            return [*own, *check.shell_complete(ctx, incomplete)]
+        # A shell offers words or files, not both.
+        return own if incomplete and own else [CompletionItem(incomplete, type="file")]
+
+
+@click.group(
+    cls=_CheckByDefault,
+    commands=[check, rules, init],
+    options_metavar="[OPTIONS] [FILE]...",
+    subcommand_metavar="| COMMAND ...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, message="dataset-audit %(version)s")
+def commands() -> None:
+    """Lint machine-learning data: can a score measured on it be trusted, and if not, what then?
+
+    \b
+      audit data.csv --target churned
+      audit train.csv --test test.csv --target churned --html report.html
+
+    `audit FILE` is short for `audit check FILE`, whose options follow. The exit status is 0 if the gate passed,
+    1 if it failed, and 2 if the audit could not be done.
+    """
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status. Status 1 is kept for a failed gate."""
+    try:
+        return int(commands.main(args, standalone_mode=False) or 0)
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except click.ClickException as error:
+        complain(error.format_message())
+    except (AuditError, OSError) as error:
+        complain(str(error))
+    except Exception:
+        traceback.print_exc()
+        complain("this is a bug in dataset-audit; please report it with the traceback above")
+    return 2

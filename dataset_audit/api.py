@@ -1,0 +1,67 @@
+"""`audit`: the one way in, for Python and for the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from dataset_audit import gate
+from dataset_audit.baseline import Accepted, read_baseline, write_baseline
+from dataset_audit.errors import AuditError
+from dataset_audit.jobs import Job, job_for
+from dataset_audit.options import AuditOptions
+from dataset_audit.report import Report
+from dataset_audit.verdict import Verdict
+
+Progress = Callable[[str, float | None], None]
+
+
+def audit(train: object, test: object | None = None, **options: Unpack[AuditOptions]) -> Report:
+    """Audit a table, given as a path or a data frame, and perhaps its test set.
+
+    Keywords mirror the options of the `audit` command and win over the nearest config; `config=False` reads none.
+    Raises AuditError for bad input. Frames are never changed.
+    """
+    return run_jobs([job_for(train, {**options, "test": test})])
+
+
+def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
+    """Audit each table in turn. Baselines are read first, and written only once every audit is complete."""
+    baselines: dict[Path, dict[str, tuple[Accepted, ...]]] = {}
+    for job in jobs:
+        if file := job.policy.baseline:
+            baselines[file] = {} if job.policy.update_baseline and not file.exists() else read_baseline(file)
+
+    verdicts = []
+    for job in jobs:
+        try:
+            verdict = _judged(job, progress)
+        except AuditError as error:
+            if len(jobs) > 1 and str(job.train) not in str(error):
+                raise AuditError(f"{job.train}: {error}") from error
+            raise
+        if file := job.policy.baseline:
+            tables, name = baselines[file], gate.table_name(job, file.parent)
+            if job.policy.update_baseline:
+                tables[name] = gate.accept(verdict, tables.get(name, ()))
+            verdict = gate.against_baseline(verdict, tables.get(name))
+        verdicts.append(verdict)
+
+    if jobs[0].policy.update_baseline:
+        if problems := [problem for verdict in verdicts for problem in verdict.problems]:
+            raise AuditError(f"the baseline was not updated, because {problems[0]}")
+        for file, tables in baselines.items():
+            write_baseline(file, tables)
+    return Report(tuple(verdicts), inputs=tuple(path for job in jobs for path in job.inputs))
+
+
+def _judged(job: Job, progress: Progress | None) -> Verdict:
+    # Imported late, so that a mistake in the options or the config is reported at once.
+    from dataset_audit.catalog import discover
+    from dataset_audit.engine import run
+
+    rules = discover(job.rule_files)
+    families = {rule.name: rule.family for rule in rules}
+    gate.check_policy(job.policy, families)
+    return gate.judge(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)

@@ -1,0 +1,65 @@
+"""What commands write to the terminal: results to stdout, progress and errors to stderr."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from dataset_audit.formats.text import Terminal
+
+
+def terminal() -> Terminal:
+    from dataset_audit.formats.text import Terminal
+
+    is_terminal = sys.stdout.isatty()
+    wants_colour = (is_terminal and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
+    width = min(shutil.get_terminal_size().columns, 120) if is_terminal else None
+    return Terminal(width, colour=wants_colour and not os.environ.get("NO_COLOR"))
+
+
+def show(text: str, *, encoding: str | None = None) -> None:
+    """Write to stdout, in its own encoding unless the format prescribes one."""
+    try:
+        click.echo(text.encode(encoding or sys.stdout.encoding or "utf-8", "backslashreplace"), nl=False)
+    except BrokenPipeError:
+        # The reader (`head`, say) has had enough. The exit status must still be the gate's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def tell(line: str) -> None:
+    from dataset_audit.formats.text import inert
+    from dataset_audit.formats.wording import printable
+
+    click.echo(inert(printable(line)), err=True)
+
+
+def complain(message: str) -> None:
+    tell(f"error: {message}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None] | None]:
+    """A callback that draws a stage and its fraction done on stderr, or None where stderr is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description:<24}", markup=False), BarColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def advance(stage: str, done: float | None) -> None:
+            bar.tasks[0].total = None if done is None else 1.0
+            # Held below 1, at which rich would stop the clock.
+            bar.update(task, description=stage, completed=min(done or 0.0, 0.999))
+
+        yield advance

@@ -1,0 +1,55 @@
+"""Folds findings for human readers: one block for a rule's findings of one severity, and twins under their column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dataset_audit.findings import Finding, Severity
+
+
+@dataclass
+class Cause:
+    """A finding, and the findings on columns that are twins of its own."""
+
+    finding: Finding
+    twins: list[Finding] = field(default_factory=list)
+
+    @property
+    def twin_columns(self) -> list[str]:
+        names = (column for twin in self.twins for column in twin.columns)
+        return [name for name in dict.fromkeys(names) if name not in self.finding.columns]
+
+
+@dataclass
+class Block:
+    rule: str
+    severity: Severity
+    causes: list[Cause] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for cause in self.causes for finding in (cause.finding, *cause.twins)]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for finding in self.findings for column in finding.columns))
+
+
+def fold(findings: Sequence[Finding]) -> list[Block]:
+    """Blocks in the order of their first finding. A twin whose own column has no such finding stands alone."""
+    grouped: dict[tuple[str, Severity], list[Finding]] = {}
+    for finding in findings:
+        grouped.setdefault((finding.rule, finding.severity), []).append(finding)
+    return [Block(rule, severity, _causes(group)) for (rule, severity), group in grouped.items()]
+
+
+def _causes(findings: Sequence[Finding]) -> list[Cause]:
+    causes = [Cause(finding) for finding in findings if finding.twin_of is None]
+    by_column = {column: cause for cause in reversed(causes) for column in cause.finding.columns}
+    for finding in findings:
+        if finding.twin_of in by_column:
+            by_column[finding.twin_of].twins.append(finding)
+        elif finding.twin_of is not None:
+            causes.append(Cause(finding))
+    return causes

@@ -1,0 +1,119 @@
+"""The gate: applies the policy and the baseline to what the engine measured."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from dataset_audit.baseline import Accepted
+from dataset_audit.errors import unknown
+from dataset_audit.findings import Finding, Results, Severity, Status
+from dataset_audit.jobs import Job, Policy
+from dataset_audit.verdict import Verdict
+
+_EVERY_RULE = "all"
+
+
+def check_policy(policy: Policy, families: Mapping[str, str]) -> None:
+    """Refuse names that are no rule or family. `families` gives the family of each known rule."""
+    selectors = [*families, *families.values(), _EVERY_RULE]
+    for rule in policy.severities:
+        if rule not in families:
+            raise unknown("rule", rule, families)
+    for names in policy.per_column_ignores.values():
+        for name in names:
+            if name not in selectors:
+                raise unknown("rule or family", name, selectors)
+
+
+def table_name(job: Job, start: Path) -> str:
+    """What a table is called: its given name, or its path from the folder `start`."""
+    if job.name:
+        return job.name
+    if not isinstance(job.train, str | os.PathLike):
+        return "data frame"
+    return "stdin" if job.train == "-" else Path(os.path.relpath(job.train, start)).as_posix()
+
+
+def judge(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
+    policy = job.policy
+    standing: list[Finding] = []
+    suppressed: list[Finding] = []
+    for finding in results.findings:
+        rated = replace(finding, severity=Severity(policy.severities.get(finding.rule, finding.severity)))
+        (suppressed if _is_ignored(rated, policy, families) else standing).append(rated)
+    standing.sort(key=lambda finding: -finding.severity.rank)
+    listed = {rule.name for rule in results.rules}
+    return Verdict(
+        name=job.name or results.datasets[0].path or "data frame",
+        results=replace(results, findings=tuple(standing)),
+        fail_on=policy.fail_on,
+        suppressed=tuple(suppressed),
+        problems=_problems(results, job.settings.select),
+        unselected=tuple(rule for rule in families if rule not in listed),
+        baseline=policy.baseline,
+        config=job.config,
+    )
+
+
+def _is_ignored(finding: Finding, policy: Policy, families: Mapping[str, str]) -> bool:
+    """A joint fault is ignored only when all its columns are."""
+    names = {finding.rule, families.get(finding.rule), _EVERY_RULE}
+    globs = [glob for glob, selectors in policy.per_column_ignores.items() if names.intersection(selectors)]
+    return bool(finding.columns) and all(
+        any(column == glob or fnmatchcase(column, glob) for glob in globs) for column in finding.columns
+    )
+
+
+def _problems(results: Results, selected: Sequence[str]) -> tuple[str, ...]:
+    problems = []
+    for rule in results.rules:
+        if rule.status is Status.CRASHED:
+            problems.append(f"{rule.name} crashed: {rule.reason}")
+        elif rule.status is Status.SKIPPED and rule.name in selected:
+            problems.append(f"{rule.name} was selected but skipped: {rule.reason}")
+    if not problems and not _rules_that_ran(results):
+        problems.append("no rule ran")
+    return tuple(problems)
+
+
+def _rules_that_ran(results: Results) -> set[str]:
+    return {rule.name for rule in results.rules if rule.status in (Status.PASSED, Status.FOUND)}
+
+
+def against_baseline(verdict: Verdict, accepted: Sequence[Accepted] | None) -> Verdict:
+    """Mark each finding new, known or worse. `accepted` is None for a table that the baseline does not list."""
+    results = verdict.results
+    if accepted is None:
+        note = f"{verdict.baseline} does not list this table, so every finding is new; --name picks a listed one."
+        results, accepted = replace(results, notes=(*results.notes, note)), ()
+
+    def marked(finding: Finding) -> Finding:
+        earlier = [entry for entry in accepted if entry.fingerprint == finding.fingerprint]
+        if not earlier:
+            return replace(finding, baseline="new")
+        rows = verdict.dataset_of(finding).rows
+        return replace(finding, baseline="known" if any(entry.covers(finding, rows) for entry in earlier) else "worse")
+
+    present = {finding.fingerprint for finding in (*results.findings, *verdict.suppressed)}
+    ran, watched = _rules_that_ran(results), {entry.rule for entry in accepted}
+    blind = [
+        f"{rule.name} has findings in the baseline but was skipped: {rule.reason}"
+        for rule in results.rules
+        if rule.status is Status.SKIPPED and rule.name in watched
+    ]
+    return replace(
+        verdict,
+        results=replace(results, findings=tuple(map(marked, results.findings))),
+        resolved=tuple(entry for entry in accepted if entry.rule in ran and entry.fingerprint not in present),
+        problems=(*verdict.problems, *blind),
+    )
+
+
+def accept(verdict: Verdict, earlier: Sequence[Accepted]) -> tuple[Accepted, ...]:
+    """Today's findings, and the earlier ones of rules that this run left out."""
+    today = (Accepted.of(finding, verdict.dataset_of(finding).rows) for finding in verdict.results.findings)
+    return (*today, *(entry for entry in earlier if entry.rule in verdict.unselected))
