@@ -1,0 +1,108 @@
+"""Small steps between Arrow, numpy and Python values."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def mask_of(flags: pa.Array) -> Mask:
+    """A writable mask, in which null is False."""
+    filled = flags.fill_null(False) if flags.null_count else flags
+    return np.asarray(filled.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def floats_of(numbers: pa.Array) -> Floats:
+    """Null becomes NaN. The result may share Arrow's memory, and is then read-only."""
+    return np.asarray(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    return mask_of(pc.match_substring_regex(texts, pattern))
+
+
+def among(texts: pa.Array, choices: Sequence[str]) -> Mask:
+    return mask_of(pc.is_in(texts, pa.array(choices, pa.string())))
+
+
+def where(values: pa.Array, chosen: Mask) -> pa.Array:
+    return values if chosen.all() else values.filter(pa.array(chosen))
+
+
+def nulled(values: pa.Array, nulls: Mask) -> pa.Array:
+    """Text with the given cells made null, without a copy of the characters where that can be."""
+    if not nulls.any():
+        return values
+    if values.offset or values.null_count:
+        return pc.if_else(pa.array(nulls), None, values)
+    validity = pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    return pa.Array.from_buffers(values.type, len(values), [validity, *values.buffers()[1:]])
+
+
+def offsets_of(texts: pa.Array) -> NDArray[np.int32]:
+    """Where each cell of a `string` array starts in its buffer, and where the last one ends."""
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, texts.offset * 4)
+
+
+def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        texts[:32].cast(kind)  # a cast that fails on every cell is slow to do so
+        return texts.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def spelled(value: object) -> str | None:
+    """A Python value as it would stand in a text file."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple | dict):
+        text = json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+    elif isinstance(value, bytes):
+        text = value.decode(errors="backslashreplace")
+    else:
+        text = str(value)
+    return text.encode(errors="backslashreplace").decode()  # Arrow refuses lone surrogates
+
+
+def array_of(values: Sequence[Any]) -> pa.Array:
+    """Python values in their own Arrow type if they share one, and otherwise as text."""
+    kinds = {type(value) for value in values if value is not None}
+    # Arrow would merge unlike values silently: True into 1.0, a time into its date, one dict's keys into another's.
+    if kinds <= {int, float} or kinds <= {list, tuple, np.ndarray} or (len(kinds) == 1 and kinds != {dict}):
+        try:
+            array = pa.array(values, from_pandas=True)
+        except CONVERSION_ERRORS:
+            array = None
+        if isinstance(array, pa.Array):
+            return array
+    return pa.array([spelled(value) for value in values], pa.string())

@@ -1,0 +1,134 @@
+"""Local files as streams of bytes or text, whatever their compression."""
+
+from __future__ import annotations
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import pyarrow as pa
+
+from dataset_audit.errors import AuditError
+
+SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d(1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "lz4": rb"\x04\x22\x4d\x18",
+    "zip": rb"PK\x03\x04",
+}
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+@contextmanager
+def reading(label: str, *also: type[Exception]) -> Iterator[None]:
+    """Turn what the libraries raise for a missing or damaged file into one line."""
+    try:
+        yield
+    except DAMAGE + also as error:
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        printable = "".join(letter if letter.isprintable() else " " for letter in reason)
+        raise AuditError(f"cannot read {label}: {printable.strip()[:200]}") from error
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is a tool's bookkeeping, such as `_SUCCESS`, `__MACOSX` or `.crc`."""
+    return name.startswith((".", "_", "~$")) and "=" not in name
+
+
+@dataclass(frozen=True)
+class File:
+    """`label` is the name to show; `path` is absolute, so that a worker finds it too."""
+
+    label: str
+    path: Path
+    compression: str | None = None
+
+    @classmethod
+    def at(cls, path: Path, label: str) -> File:
+        with reading(label), path.open("rb") as stream:
+            start = stream.read(16)
+        compression = next((name for name, signature in SIGNATURES.items() if re.match(signature, start)), None)
+        return cls(label, path.absolute(), compression)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with reading(self.label), self._decompressed() as stream:
+            yield stream
+
+    def start(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def members(self) -> list[str]:
+        """The files in a zip archive."""
+        with reading(self.label, NotImplementedError), zipfile.ZipFile(self.path) as archive:
+            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+        return [name for name in names if not any(map(is_hidden, PurePosixPath(name).parts))]
+
+    def text(self, encoding: str, size: int) -> Iterator[str]:
+        """The text in pieces from `size` bytes each, without a byte-order mark."""
+        decoder = codecs.getincrementaldecoder(encoding)()
+        offset = 0
+        with self.open() as stream:
+            while True:
+                data = stream.read(max(size, 4))
+                try:
+                    text = decoder.decode(data, final=not data)
+                except UnicodeError as error:
+                    raise self._undecodable(encoding, error, offset + len(data)) from error
+                if not data:
+                    return
+                yield text if offset else text.removeprefix("\ufeff")
+                offset += len(data)
+
+    def _undecodable(self, encoding: str, error: UnicodeError, bytes_read: int) -> AuditError:
+        offset = bytes_read - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
+        feeds = returns = 0
+        with self.open() as stream:
+            for start in range(0, offset, 2**20):
+                data = stream.read(min(2**20, offset - start))
+                feeds, returns = feeds + data.count(b"\n"), returns + data.count(b"\r")
+        return AuditError(
+            f"{self.label} is not {encoding} text at line {max(feeds, returns) + 1:,} (byte {offset + 1:,}); "
+            "name its encoding with --encoding, such as cp1252 or utf-16"
+        )
+
+    def _decompressed(self) -> IO[bytes]:
+        match self.compression:
+            case None:
+                return self.path.open("rb")
+            case "gzip":
+                return cast(IO[bytes], gzip.open(self.path))
+            case "bz2":
+                return bz2.open(self.path)
+            case "xz":
+                return lzma.open(self.path)
+            case "zip":
+                return self._only_member()
+        return cast(IO[bytes], pa.input_stream(str(self.path), compression=self.compression))
+
+    def _only_member(self) -> IO[bytes]:
+        members = self.members()
+        if len(members) != 1:
+            raise AuditError(f"{self.label} holds {len(members)} files; unpack it and name the table")
+        with reading(self.label, RuntimeError), zipfile.ZipFile(self.path) as archive:
+            return archive.open(members[0])
+
+
+def checked_encoding(name: str | None) -> str:
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise AuditError(f"unknown --encoding {name!r}; common ones are utf-8, cp1252 and utf-16") from error
+    return name or "utf-8"

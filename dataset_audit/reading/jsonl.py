@@ -1,0 +1,93 @@
+"""JSON Lines: one object a line, whose keys are the columns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dataset_audit.errors import AuditError
+from dataset_audit.reading import parts
+from dataset_audit.reading.arrays import array_of
+from dataset_audit.reading.delimited import row_too_long
+from dataset_audit.reading.files import File
+from dataset_audit.reading.names import check_width
+from dataset_audit.reading.parts import Cells, Malformed, filled_cells
+
+Record = dict[str, Any]
+# Parsed JSON takes about ten times the memory of its text.
+BATCH_CHARACTERS = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class JsonLinesPart:
+    file: File
+    encoding: str
+    keys: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return self.file.label
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        records: dict[int, Record] = {}
+        malformed: list[Malformed] = []
+        size = 0
+        for number, line in _lines(self.file, self.encoding):
+            if (record := _record(line)) is None:
+                malformed.append(Malformed(number, line))
+            else:
+                records[number] = record
+            size += len(line) + len(self.keys)
+            if len(records) >= (batch_rows or parts.BATCH_ROWS) or size >= BATCH_CHARACTERS:
+                yield self._cells(records, malformed)
+                records, malformed, size = {}, [], 0
+        if size:
+            yield self._cells(records, malformed)
+
+    def _cells(self, records: dict[int, Record], malformed: list[Malformed]) -> Cells:
+        columns = [array_of([record.get(key) for record in records.values()]) for key in self.keys]
+        table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
+        return filled_cells(table, np.array(list(records), dtype=np.int64), malformed)
+
+
+def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
+    """Any line may bring a new key, so this reads the whole file once."""
+    keys: Record = {}
+    failures = 0
+    for _, line in _lines(file, encoding):
+        if record := _record(line):
+            keys.update(record)
+            check_width(file.label, len(keys))
+        elif not keys and (failures := failures + 1) > 100:
+            break
+    if not keys and failures:
+        raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
+    return JsonLinesPart(file, encoding, tuple(keys))
+
+
+def _record(line: str) -> Record | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    number, rest = 0, ""
+    for piece in file.text(encoding, 2**20):
+        *lines, rest = (rest + piece).split("\n")
+        for line in lines:
+            number += 1
+            if line.strip():
+                yield number, line.removesuffix("\r")
+        if len(rest) > parts.MAX_ROW_BYTES:
+            raise row_too_long(file.label, number + 1)
+    if rest.strip():
+        yield number + 1, rest

@@ -1,0 +1,121 @@
+"""What the cells of each column look like, counted so that the counts of batches add up."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+MAX_WORDS = 50
+MAX_MISFIT_ROWS = 1_000
+
+
+class Kind(Enum):
+    """Each cell that is not null has one kind."""
+
+    WHOLE = auto()
+    FRACTION = auto()  # stored as a number, so it has no spelling
+    POINT = auto()  # 1.5 or 1,234.5
+    COMMA = auto()  # 1,5 or 1.234,5
+    POINT_THEN_THREE = auto()  # 1.234
+    COMMA_THEN_THREE = auto()  # 1,234
+    LEADING_ZERO = auto()
+    LONG_INTEGER = auto()
+
+    DATE = auto()
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
+    EITHER_FIRST = auto()
+
+    COUNTRY = auto()
+    TWO_LETTERS = auto()
+    SENTENCE = auto()
+    WORD = auto()
+
+    PLACEHOLDER = auto()  # "?" or "unknown"
+    NONE = auto()  # "None": a null among numbers, a level among words
+    VECTOR = auto()
+
+
+FRACTIONS = (Kind.FRACTION, Kind.POINT, Kind.COMMA, Kind.POINT_THEN_THREE, Kind.COMMA_THEN_THREE)
+NUMBERS = (Kind.WHOLE, Kind.LEADING_ZERO, Kind.LONG_INTEGER, *FRACTIONS)
+DATES = (Kind.DATE, Kind.DAY_FIRST, Kind.MONTH_FIRST, Kind.EITHER_FIRST)
+WORDS = (Kind.COUNTRY, Kind.TWO_LETTERS, Kind.SENTENCE, Kind.WORD)
+
+
+@dataclass(frozen=True)
+class Misfits:
+    """Cells of a number or date column that became NaN. `rows` holds the first of them, and `examples` their text."""
+
+    count: int = 0
+    rows: tuple[int, ...] = ()
+    examples: tuple[str, ...] = ()
+
+    def merge(self, other: Misfits) -> Misfits:
+        if not (self.count and other.count):
+            return self if self.count else other
+        cells = sorted(zip(self.rows + other.rows, self.examples + other.examples, strict=True))[:MAX_MISFIT_ROWS]
+        return Misfits(self.count + other.count, tuple(row for row, _ in cells), tuple(text for _, text in cells))
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    """One column.
+
+    `words` counts each text that is no number, date or placeholder, and is None if there are many. `low` and `high`
+    bound the numbers, and `lengths` holds the shortest and longest list. `is_categorical` says that the frame or file
+    declares the column so. `placeholders` holds the misfits that stand for a missing value, by their text, and
+    `misfits` the others.
+    """
+
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    words: Counter[str] | None = field(default_factory=Counter)
+    low: float = math.inf
+    high: float = -math.inf
+    lengths: frozenset[int] = frozenset()
+    is_categorical: bool = False
+    misfits: Misfits = Misfits()
+    placeholders: Mapping[str, Misfits] = field(default_factory=dict)
+
+    def count(self, *kinds: Kind) -> int:
+        return sum(self.kinds[kind] for kind in kinds)
+
+    @property
+    def unread(self) -> int:
+        """How many cells became NaN though they are not null."""
+        return self.misfits.count + sum(cells.count for cells in self.placeholders.values())
+
+    def merge(self, other: ColumnSurvey) -> ColumnSurvey:
+        words = None if self.words is None or other.words is None else self.words + other.words
+        lengths = self.lengths | other.lengths
+        placeholders = dict(self.placeholders)
+        for text, cells in other.placeholders.items():
+            placeholders[text] = placeholders.get(text, Misfits()).merge(cells)
+        return ColumnSurvey(
+            kinds=self.kinds + other.kinds,
+            words=None if words is None or len(words) > MAX_WORDS else words,
+            low=min(self.low, other.low),
+            high=max(self.high, other.high),
+            lengths=frozenset({min(lengths), max(lengths)}) if lengths else lengths,
+            is_categorical=self.is_categorical or other.is_categorical,
+            misfits=self.misfits.merge(other.misfits),
+            placeholders=placeholders,
+        )
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`Survey()` is the survey of no rows."""
+
+    columns: Mapping[str, ColumnSurvey] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> ColumnSurvey:
+        return self.columns.get(name) or ColumnSurvey()
+
+    def merge(self, other: Survey) -> Survey:
+        columns = dict(self.columns)
+        for name, column in other.columns.items():
+            columns[name] = columns[name].merge(column) if name in columns else column
+        return Survey(columns)
