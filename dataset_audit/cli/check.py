@@ -13,6 +13,7 @@ from dataset_audit.cli import console, options
 from dataset_audit.cli.options import INPUT, OUTPUT, option, section
 from dataset_audit.cli.rules import complete_selector
 from dataset_audit.errors import unknown
+from dataset_audit.words import counted
 
 if TYPE_CHECKING:
     from dataset_audit.findings import Results
@@ -132,13 +133,13 @@ def check(
     elif to_stdout:
         console.show(report.render(to_stdout[0]), encoding="utf-8")
     else:
-        console.tell(f"{wording.outcome(report.verdicts)}: {wording.summary(report.verdicts)}")
+        console.tell(wording.last_word(report.verdicts))
     for kind, file in to_files:
         report.write(kind, file)
         console.tell(f"Wrote {file}")
     if keywords["update_baseline"]:
         baselines = wording.listing(str(verdict.baseline) for verdict in report.verdicts)
-        console.tell(f"Accepted {wording.count(len(report.findings), 'finding')} into {baselines}")
+        console.tell(f"Accepted {counted(len(report.findings), 'finding')} into {baselines}")
     for verdict in report.verdicts:
         if timings:
             _tell_timings(verdict.name, verdict.results)

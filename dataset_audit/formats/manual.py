@@ -27,8 +27,9 @@ class Manual:
         """A section's paragraphs and list items, each on one line."""
         return [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=- )", body)]
 
-    def markdown(self) -> str:
-        return "\n\n".join([self.summary, *(f"**{heading}.** {body}" for heading, body in self.sections.items())])
+    @property
+    def why(self) -> str:
+        return self.sections.get("Why it matters", "")
 
 
 def options_as_toml(rule: str, options: Mapping[str, object]) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from dataset_audit.findings import METRIC_NAMES, DatasetSummary, Finding, Impact, Remedy, Severity, Status
 from dataset_audit.verdict import Verdict
+from dataset_audit.words import counted, listed
 
 SEVERITY_NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 # Controls, line separators, direction overrides, surrogates and the two characters that XML forbids.
@@ -20,15 +21,8 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def listing(names: Iterable[str], most: int = 6) -> str:
-    distinct = list(dict.fromkeys(names))
-    if len(distinct) <= most + 1:
-        return ", ".join(distinct)
-    return ", ".join(distinct[:most]) + f" and {len(distinct) - most:,} more"
+    return listed(dict.fromkeys(names), most)
 
 
 def score(value: float) -> str:
@@ -44,7 +38,12 @@ def impact_line(impact: Impact) -> str:
 
 def runnable(remedy: Remedy) -> str | None:
     """What to paste: the command or, for a frame, the Python."""
-    return remedy.command or remedy.python
+    return pasteable(remedy.command) if remedy.command else remedy.python
+
+
+def pasteable(command: str) -> str:
+    # A control character always stands in single quotes; $'...' keeps it both visible and right in the shell.
+    return _UNPRINTABLE.sub(lambda match: f"'$'{printable(match[0])}''", command)
 
 
 def details(finding: Finding) -> list[str]:
@@ -66,7 +65,7 @@ def title(finding: Finding) -> str:
 
 
 def shape(dataset: DatasetSummary) -> str:
-    return f"{count(dataset.rows, 'row')} x {count(len(dataset.columns), 'column')}"
+    return f"{counted(dataset.rows, 'row')} x {counted(len(dataset.columns), 'column')}"
 
 
 def flagged_rows(finding: Finding, dataset: DatasetSummary, most: int = 8) -> str:
@@ -107,11 +106,15 @@ def target_advice(verdict: Verdict) -> str | None:
 
 def tally(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    return ", ".join(count(counts[severity], noun) for severity, noun in SEVERITY_NOUNS.items())
+    return ", ".join(counted(counts[severity], noun) for severity, noun in SEVERITY_NOUNS.items())
 
 
 def outcome(verdicts: Sequence[Verdict]) -> str:
     return ("Passed", "Failed", "Incomplete")[max(verdict.exit_status for verdict in verdicts)]
+
+
+def last_word(verdicts: Sequence[Verdict]) -> str:
+    return f"{outcome(verdicts)}: {summary(verdicts)}"
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:
@@ -125,13 +128,13 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     found += "".join(f"; {number:,} {what}" for what, number in aside.items() if number)
     if len(verdicts) > 1:
         return f"{found} in {len(verdicts)} tables."
-    return f"{found}. {_rules_summary(verdicts[0])}."
+    return f"{found}. {coverage(verdicts[0])}"
 
 
-def _rules_summary(verdict: Verdict) -> str:
+def coverage(verdict: Verdict) -> str:
     rules = verdict.results.rules
     statuses = Counter(rule.status for rule in rules)
-    parts = [f"{count(statuses[Status.PASSED] + statuses[Status.FOUND], 'rule')} ran"]
+    parts = [f"{counted(statuses[Status.PASSED] + statuses[Status.FOUND], 'rule')} ran"]
     if reasons := Counter(str(rule.reason) for rule in rules if rule.status is Status.SKIPPED):
         commonest = [reason for reason, _ in reasons.most_common(2)] + (["..."] if len(reasons) > 2 else [])
         parts.append(f"{reasons.total()} skipped ({'; '.join(commonest)})")
@@ -139,4 +142,4 @@ def _rules_summary(verdict: Verdict) -> str:
         parts.append(f"{statuses[Status.CRASHED]} crashed")
     if verdict.unselected:
         parts.append(f"{len(verdict.unselected)} turned off")
-    return ", ".join(parts)
+    return ", ".join(parts) + "."

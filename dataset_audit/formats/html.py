@@ -1,0 +1,172 @@
+"""The HTML report: what it says, and in which order. `report.j2` lays it out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from dataset_audit.findings import METRIC_NAMES, Finding, Remedy, RuleResult, Severity, Status
+from dataset_audit.formats import charts, wording
+from dataset_audit.formats.blocks import Block, fold
+from dataset_audit.formats.manual import Manual
+from dataset_audit.formats.page import render_page
+from dataset_audit.verdict import Verdict
+
+_STEPS_SHOWN = 4
+
+
+def render(verdicts: Sequence[Verdict]) -> str:
+    tables = [Table(verdict, f"t{number}") for number, verdict in enumerate(verdicts)]
+    return render_page("report.j2", ("report.css",), tables=tables, outcome=wording.outcome(verdicts))
+
+
+@dataclass(frozen=True)
+class Card:
+    """A block of findings with its place on the page."""
+
+    block: Block
+    anchor: str
+    rule: RuleResult
+    is_known: bool
+
+    @cached_property
+    def manual(self) -> Manual:
+        return Manual.of(self.rule.manual)
+
+    @property
+    def lead(self) -> Finding:
+        return self.block.causes[0].finding
+
+
+@dataclass(frozen=True)
+class Family:
+    """A tile of the grid. Each rule's state is its worst severity, or else its status."""
+
+    name: str
+    states: list[tuple[str, str]]
+    counts: str
+    worst: str
+    anchor: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """One table's part of the page. `prefix` keeps its anchors apart from those of other tables."""
+
+    verdict: Verdict
+    prefix: str
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        rules = {rule.name: rule for rule in self.verdict.results.rules}
+        blocks = [(block, False) for block in fold(self.verdict.open_findings)]
+        blocks += [(block, True) for block in fold(self.verdict.known_findings)]
+        return [
+            Card(block, f"{self.prefix}-f{number}", rules[block.rule], is_known)
+            for number, (block, is_known) in enumerate(blocks, 1)
+        ]
+
+    @cached_property
+    def counts(self) -> Counter[Severity]:
+        return Counter(finding.severity for finding in self.verdict.open_findings)
+
+    @property
+    def headline(self) -> tuple[str, str]:
+        """The tone and the words of the verdict. It speaks of the data, whatever the gate is set to tolerate."""
+        verdict = self.verdict
+        if verdict.problems:
+            return "error", "The audit is incomplete"
+        if self.counts[Severity.ERROR]:
+            return "error", "Do not trust a score from this data yet"
+        if self.counts[Severity.WARNING]:
+            return "warning", "Review the warnings before you train"
+        if any(finding.severity is not Severity.INFO for finding in verdict.known_findings):
+            return "info", "Nothing new, but accepted faults remain"
+        if wording.target_advice(verdict):
+            return "info", "No fault found, but no label was checked"
+        if verdict.unselected or verdict.suppressed:
+            return "passed", "No fault found by the chosen rules"
+        return "passed", "No fault found"
+
+    @property
+    def costliest(self) -> Card | None:
+        """Among the worst faults, the one that inflates the score most."""
+
+        def cost(card: Card) -> tuple[int, float]:
+            impact = card.lead.impact
+            return card.block.severity.rank, impact.apparent - impact.corrected if impact else 0.0
+
+        measured = [card for card in self.cards if card.block.severity is not Severity.INFO and cost(card)[1] >= 0.01]
+        return max(measured, key=cost, default=None)
+
+    @cached_property
+    def pressing(self) -> list[Card]:
+        return [card for card in self.cards if card.block.severity is not Severity.INFO and not card.is_known]
+
+    @property
+    def steps(self) -> list[tuple[Card, Remedy | None]]:
+        return [(card, next(iter(card.lead.remedies), None)) for card in self.pressing[:_STEPS_SHOWN]]
+
+    @property
+    def families(self) -> list[Family]:
+        by_family: dict[str, list[RuleResult]] = {}
+        for rule in self.verdict.results.rules:
+            by_family.setdefault(rule.family, []).append(rule)
+        return [self._family(name, rules) for name, rules in by_family.items()]
+
+    def _family(self, name: str, rules: Sequence[RuleResult]) -> Family:
+        cards = sorted(
+            (card for card in self.cards if card.rule.family == name), key=lambda card: -card.block.severity.rank
+        )
+        worst = {card.rule.name: str(card.block.severity) for card in reversed(cards)}
+        order = ["crashed", "error", "warning", "info", "suppressed", "passed", "skipped"]
+        states = [
+            (rule.name, worst.get(rule.name, "suppressed" if rule.status is Status.FOUND else str(rule.status)))
+            for rule in rules
+        ]
+        states.sort(key=lambda pair: order.index(pair[1]))
+        tally = Counter("found" if rule in worst else state for rule, state in states)
+        counts = ", ".join(f"{number} {state}" for state, number in tally.items())
+        return Family(name, states, counts, states[0][1], cards[0].anchor if cards else f"{self.prefix}-rules")
+
+    @cached_property
+    def cards_by_column(self) -> dict[str, list[Card]]:
+        found: dict[str, list[Card]] = {}
+        for card in self.cards:
+            for column in card.block.columns:
+                found.setdefault(column, []).append(card)
+        return found
+
+    @property
+    def skipped(self) -> dict[tuple[str | None, str | None], list[str]]:
+        """The skipped rules, by their reason and what would enable them."""
+        grouped: dict[tuple[str | None, str | None], list[str]] = {}
+        for rule in self.verdict.results.rules:
+            if rule.status is Status.SKIPPED:
+                grouped.setdefault((rule.reason, rule.hint), []).append(rule.name)
+        return dict(sorted(grouped.items(), key=lambda item: -len(item[1])))
+
+    @property
+    def passed(self) -> list[tuple[str, str]]:
+        rules = self.verdict.results.rules
+        return [(rule.name, Manual.of(rule.manual).summary) for rule in rules if rule.status is Status.PASSED]
+
+    def impact_chart(self, finding: Finding) -> charts.Chart | None:
+        if not (impact := finding.impact):
+            return None
+        rows = [
+            (impact.apparent_when, impact.apparent, impact.apparent_interval),
+            (impact.corrected_when, impact.corrected, impact.corrected_interval),
+        ]
+        return charts.scores(f"Measured effect on a quick model's {METRIC_NAMES[impact.metric]}", rows)
+
+    def pictures(self, finding: Finding) -> list[charts.Chart]:
+        pictures = [charts.chart(evidence) for evidence in finding.evidence]
+        rows = self.verdict.dataset_of(finding).rows
+        if not pictures and finding.rows_affected and finding.rows_affected <= rows:
+            pictures.append(charts.share_of_rows(finding.rows_affected, rows))
+        if impact := self.impact_chart(finding):
+            pictures.append(impact)
+        return pictures + ([charts.chart(finding.examples)] if finding.examples else [])
