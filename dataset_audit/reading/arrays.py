@@ -46,6 +46,14 @@ def matches(texts: pa.Array, pattern: str) -> Mask:
     return mask_of(pc.match_substring_regex(texts, pattern))
 
 
+def matches_among(texts: pa.Array, candidates: Mask, pattern: str) -> Mask:
+    """The candidates that match."""
+    found = candidates.copy()
+    if found.any():
+        found[candidates] = matches(where(texts, candidates), pattern)
+    return found
+
+
 def among(texts: pa.Array, choices: Sequence[str]) -> Mask:
     return mask_of(pc.is_in(texts, pa.array(choices, pa.string())))
 

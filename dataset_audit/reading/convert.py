@@ -46,7 +46,7 @@ class Reading:
     """How one column is read. `length` is that of a vector."""
 
     type: ColumnType
-    spelling: Spelling = Spelling()
+    spelling: Spelling
     length: int = 0
 
 
@@ -90,11 +90,13 @@ def _from_text(texts: pa.Array, reading: Reading, rows: Integers) -> Converted:
         levels = Levels(texts, spelling)
         return levels.as_dictionary(), levels.survey
     in_one_cast = _plain_dates if reading.type is ColumnType.DATETIME else _plain_numbers
-    if len(texts) and not spelling.na_values:
-        if converted := in_one_cast(nulled(texts, np.diff(offsets_of(texts)) == 0), spelling):
-            return converted
+    if not len(texts):
+        return pa.array([], pa.float64()), ColumnSurvey()
+    blank = np.diff(offsets_of(texts)) == 0
+    if not spelling.na_values and (converted := in_one_cast(nulled(texts, blank), spelling)):
+        return converted
     trimmed = pc.utf8_trim_whitespace(texts)
-    if len(texts) and (converted := in_one_cast(nulled(trimmed, among(trimmed, spelling.nulls)), spelling)):
+    if converted := in_one_cast(nulled(trimmed, among(trimmed, spelling.nulls)), spelling):
         return converted
     levels = Levels(trimmed, spelling)
     values, survey = levels.as_floats(levels.seconds if reading.type is ColumnType.DATETIME else levels.numbers, rows)

@@ -10,7 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.errors import AuditError
-from dataset_audit.reading.arrays import Floats, Mask, floats_of, matches, nulled, offsets_of, try_cast, where
+from dataset_audit.reading.arrays import (
+    Floats,
+    Mask,
+    floats_of,
+    matches,
+    matches_among,
+    nulled,
+    offsets_of,
+    try_cast,
+    where,
+)
 from dataset_audit.reading.survey import DATES, Kind
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -93,12 +103,9 @@ def parse_dates(texts: pa.Array, day_first: bool) -> tuple[Floats, dict[Kind, Ma
     """The time (NaN if it is no date in this order) and the kind of each trimmed text."""
     seconds = np.full(len(texts), np.nan)
     kinds = {kind: np.zeros(len(texts), dtype=bool) for kind in DATES}
-    unread = matches(texts, _MAY_BE_DATE)
+    unread = matches_among(texts, matches(texts, r"\d\d\D.*\d|\d\D.*\d\d|\D\d{4}$"), _MAY_BE_DATE)
     for pattern in PATTERNS:
-        if not unread.any():
-            break
-        chosen = unread.copy()
-        chosen[unread] = matches(where(texts, unread), pattern)
+        chosen = matches_among(texts, unread, pattern)
         if chosen.any():
             parts = pc.extract_regex(where(texts, chosen), pattern)
             fields = {field.name: parts.field(field.name) for field in parts.type}

@@ -102,13 +102,11 @@ class DelimitedPart:
         self, table: pa.RecordBatch, rows: Integers, misfits: dict[int, str]
     ) -> tuple[pa.RecordBatch, Integers, list[Malformed]]:
         """Take back the rows that differ from the others only in the delimiters that trail them."""
-        width, needed = self.layout.width, self.layout.first + len(self.columns)
-        widest = max(width, len(self.layout.header or ()))
         malformed, harmless = [], {}
         for number, text in misfits.items():
             cells, _ = next(self.dialect.records(text), ([], 0))
-            if needed <= len(cells) <= widest and not filled(cells[needed:]):
-                harmless[number] = cells[:needed] + [""] * (width - needed)
+            if completed := self.layout.completed(cells):
+                harmless[number] = completed
             elif filled(cells):
                 malformed.append(Malformed(number, text))
         if harmless:

@@ -13,8 +13,9 @@ from dataset_audit.reading.words import NULL_WORDS, PLACEHOLDERS
 Row = Sequence[str]
 
 MAX_TITLE_ROWS = 50
+JUDGED_CELLS = 5_000
 ROW_NAMES = "row_id"
-VALUE = re.compile(r"[-+−($€£ ]{0,3}[.,]?\d[\d.,:/T+\-Z\s]*+([eE][-+]?\d+)?[%)$€£]?")
+VALUE = re.compile(r"[-+\u2212($€£ ]{0,3}[.,]?\d[\d.,:/T+\-Z\s]*+([eE][-+]?\d+)?[%)$€£]?")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Layout:
     """`skipped` rows come before the data, the header among them. Data rows have `width` cells.
 
     `header` is as typed, and None if there is none. `names` covers the cells from `first` on; the others are empty.
+    A row may end after `required` cells, since the columns beyond are often empty.
     """
 
     skipped: int
@@ -30,6 +32,18 @@ class Layout:
     names: tuple[str, ...]
     first: int = 0
     notes: tuple[str, ...] = ()
+    required: int | None = None
+    value_columns: tuple[int, ...] = ()
+
+    def completed(self, row: Row) -> list[str] | None:
+        """The row at full width, if it differs from the others only in the empty cells that trail it."""
+        named = self.first + len(self.names)
+        if not (self.required or named) <= len(row) <= max(self.width, len(self.header or ())) or filled(row[named:]):
+            return None
+        cells = [*row[:named], *[""] * (self.width - min(len(row), named))]
+        # A cell lost from the middle of the row would have moved a word under a column of numbers.
+        is_aligned = all(is_value(cells[column]) or _is_missing(cells[column]) for column in self.value_columns)
+        return cells if is_aligned or len(row) >= named else None
 
 
 def filled(row: Row) -> int:
@@ -61,10 +75,10 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     titles = sum(1 for row in rows[:top] if filled(row))
     notes = [f"skipped {titles} title row{'s' * (titles > 1)} above the table"] if titles else []
 
-    below = [row for row in rows[top + 1 :] if filled(row)]
-    if sum(len(row) == len(rows[top]) for row in below) * 2 >= len(below):
+    data = [row for row in rows[top + 1 :] if filled(row)]
+    if sum(len(row) == len(rows[top]) for row in data) * 2 >= len(data):
         width = len(rows[top])
-    below = [row for row in below if len(row) == width]
+    below = [row for row in data if len(row) == width]
     if len(rows[top]) == width and _is_data(rows[top], below):
         names = [f"column_{position + 1}" for position in range(_extent([rows[top], *below]))]
         notes.append(f"found no header row, so the columns are named column_1 to {names[-1]}")
@@ -80,7 +94,21 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     first = 0
     while not any(row[first].strip() for row in [names, *below]) and below:
         first += 1
-    return Layout(top + 1, width, tuple(rows[top]), tuple(names[first:]), first, tuple(notes))
+    required = _required_cells(data, len(names))
+    values = _value_columns([row for row in data if len(row) == width], share=1)
+    return Layout(top + 1, width, tuple(rows[top]), tuple(names[first:]), first, tuple(notes), required, tuple(values))
+
+
+def _required_cells(rows: Sequence[Row], named: int) -> int:
+    """Some writers, Excel among them, leave off the empty cells at the end of a row."""
+    if not any(len(row) >= named for row in rows):
+        return named
+    for column in range(named - 1, 0, -1):
+        empty = sum(len(row) > column and not row[column].strip() for row in rows)
+        absent = sum(len(row) <= column for row in rows)
+        if empty < 0.05 * len(rows) and absent < max(0.2 * len(rows), 3):
+            return column + 1
+    return 1
 
 
 def _extent(rows: Sequence[Row]) -> int:
@@ -117,14 +145,19 @@ def _first_table_row(rows: Sequence[Row], body: Sequence[Row]) -> int:
     return positions[0]
 
 
-def _value_columns(rows: Sequence[Row]) -> list[int]:
+def _value_columns(rows: Sequence[Row], share: float = 0.8) -> list[int]:
     """The columns that hold numbers or dates."""
     columns = []
-    for position, column in enumerate(zip(*rows[:30], strict=True)):
+    for position, column in enumerate(zip(*_judged(rows), strict=True)):
         cells = [cell for cell in column if not _is_missing(cell)]
-        if cells and sum(map(is_value, cells)) >= 0.8 * len(cells):
+        if cells and sum(map(is_value, cells)) >= share * len(cells):
             columns.append(position)
     return columns
+
+
+def _judged(rows: Sequence[Row]) -> Sequence[Row]:
+    """Of a wide table, fewer rows."""
+    return rows[: max(10, JUDGED_CELLS // len(rows[0]))] if rows else rows
 
 
 def _is_missing(cell: str) -> bool:

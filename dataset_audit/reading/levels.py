@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +28,7 @@ class Spelling:
 
     na_values: tuple[str, ...] = ()
     keeps_na: bool = False
-    grouping: Grouping = Grouping()
+    grouping: Grouping = field(default_factory=Grouping)
     day_first: bool = True
     date_format: str | None = None
     digits_are_dates: bool = False

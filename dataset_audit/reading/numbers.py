@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.reading.arrays import Floats, Mask, floats_of, matches, offsets_of, where
+from dataset_audit.reading.arrays import Floats, Mask, floats_of, matches, matches_among, offsets_of, where
 from dataset_audit.reading.survey import NUMBERS, Kind
 
 EXACT_INTEGERS = 2.0**53
@@ -17,8 +17,8 @@ PLAIN = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))$"
 _SPACE = r" \x{a0}\x{202f}\x{2009}"
 _UNIT = r"(?:(?:US|[ACR]|HK|NZ)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?(?:[eE][-+]?\d+)?"
-_AMOUNT = rf"(?:{_UNIT}[{_SPACE}]?[-−]?{_DIGITS}|{_DIGITS}(?:[{_SPACE}]?{_UNIT})?)"
-DRESSED = rf"^(?:[-+−]?{_AMOUNT}|{_AMOUNT}-|{_UNIT}?\({_AMOUNT}\))$"
+_AMOUNT = rf"(?:{_UNIT}[{_SPACE}]?[-\x{{2212}}]?{_DIGITS}|{_DIGITS}(?:[{_SPACE}]?{_UNIT})?)"
+DRESSED = rf"^(?:[-+\x{{2212}}]?{_AMOUNT}|{_AMOUNT}-|{_UNIT}?\({_AMOUNT}\))$"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _SPACED = r"[1-9]\d{0,2}(?:_\d{3})+"
@@ -90,9 +90,7 @@ def parse_numbers(texts: pa.Array, grouping: Grouping) -> tuple[Floats, dict[Kin
         for kind, mask in plain_kinds(chosen, values[plain]).items():
             kinds[kind][plain] = mask
         values = regrouped(values, kinds[Kind.POINT_THEN_THREE], grouping)
-    dressed = ~plain
-    if dressed.any():
-        dressed[dressed] = matches(where(texts, dressed), DRESSED)
+    dressed = matches_among(texts, matches_among(texts, ~plain, r"^\W*(?:[A-Z]{1,3}\W+|[A-Z]{3})?\d"), DRESSED)
     if dressed.any():
         values[dressed], found = _parse_dressed(where(texts, dressed), grouping)
         for kind, mask in found.items():
@@ -123,4 +121,4 @@ def _parse_dressed(texts: pa.Array, grouping: Grouping) -> tuple[Floats, dict[Ki
             bare = pc.replace_substring(bare, "." if has_decimal_comma.get(kind) else ",", "")
             values[chosen] = floats_of(pc.replace_substring(bare, ",", "."))
             unread = unread & ~chosen
-    return np.where(matches(texts, r"^\D*[-−(]|-$"), -values, values), kinds
+    return np.where(matches(texts, r"^\D*[-\x{2212}(]|-$"), -values, values), kinds

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import os
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -186,15 +185,14 @@ def _typed(part: ParquetPart | ArrowPart | TablePart, format: Format) -> _Opened
 
 
 def _open_frame(source: Any) -> _Opened:
+    import pandas as pd
+
     is_array = isinstance(source, np.ndarray) and source.ndim in (1, 2)
     is_records = isinstance(source, list) and all(isinstance(row, dict) for row in source)
-    pandas = sys.modules.get("pandas")
-    if is_array or is_records or isinstance(source, dict) or (pandas and isinstance(source, pandas.Series)):
-        import pandas
-
+    if is_array or is_records or isinstance(source, dict | pd.Series):
         with reading("the frame", *CONVERSION_ERRORS):
-            source = pandas.DataFrame(source)
-    if pandas and isinstance(source, pandas.DataFrame):
+            source = pd.DataFrame(source)
+    if isinstance(source, pd.DataFrame):
         part = FramePart(source)
         return _Opened(part, part.columns, Storage("frame", part.columns))
     if hasattr(source, "__arrow_c_stream__"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.reading.arrays import Mask, among, matches
+from dataset_audit.reading.arrays import Mask, among, matches, matches_among
 from dataset_audit.reading.survey import Kind
 
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")
@@ -35,10 +35,12 @@ SENTENCE = "|".join(
         rf"\S\s+{_LOWER_CASE_WORD}\s+(?:\S+\s+)*{_LOWER_CASE_WORD}\s+\S",
         rf"\S\s+\S+\s+{_LOWER_CASE_WORD}\s+{_LOWER_CASE_WORD}",
         r"(?:\pL\S*\s+){7}\pL",
-        r"[\p{Han}\p{Hiragana}\p{Katakana}ー，、。！？]{8}",
+        r"[\p{Han}\p{Hiragana}\p{Katakana}\x{30fc}\x{3001}\x{3002}\x{ff0c}]{8}",
         r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{20}",
     ]
 )
+# Compiling the pattern above takes longer than most columns do.
+_MAY_BE_SENTENCE = r"\s\S+\s+\S+\s|[^\x00-\x7f]{8}"
 
 
 def is_placeholder(texts: pa.Array) -> Mask:
@@ -48,7 +50,7 @@ def is_placeholder(texts: pa.Array) -> Mask:
 def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
     countries = among(texts, COUNTRIES)
     two_letters = matches(texts, r"^[A-Z]{2}$")
-    sentences = matches(texts, SENTENCE)
+    sentences = matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE)
     return {
         Kind.COUNTRY: countries,
         Kind.TWO_LETTERS: two_letters & ~countries,
