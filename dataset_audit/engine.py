@@ -1,0 +1,128 @@
+"""Run the rules on a dataset and gather what they find."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from dataset_audit import catalog, describing
+from dataset_audit.commands import Frame, Invocation
+from dataset_audit.dataset import Dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.findings import Action, Finding, Results, RuleResult, Status
+from dataset_audit.measures.twins import twin_groups
+from dataset_audit.opening import Progress, job_count, no_progress, open_dataset
+from dataset_audit.rule import Role, Rule, Skip
+from dataset_audit.settings import Settings
+
+
+def run(
+    train: object,
+    test: object | None,
+    settings: Settings,
+    *,
+    rules: Sequence[Rule] | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    started = time.perf_counter()
+    chosen = catalog.choose(catalog.discover() if rules is None else rules, settings)
+    with open_dataset(train, test, settings, progress or no_progress) as data:
+        reading = time.perf_counter() - started
+        results = judge(data, chosen, progress or no_progress)
+    seconds = time.perf_counter() - started
+    return replace(results, seconds=seconds, timings={"reading": reading, "rules": seconds - reading})
+
+
+def judge(data: Dataset, rules: Sequence[Rule], progress: Progress = no_progress) -> Results:
+    """Run these rules on an open dataset."""
+    jobs = job_count(data.settings)
+    # A rule that waits for a shared measure holds a thread but no core.
+    pool = ThreadPoolExecutor(1 if jobs == 1 else 2 * jobs, "rule")
+    try:
+        outcomes = []
+        for outcome in pool.map(lambda rule: _apply(rule, data), rules):
+            outcomes.append(outcome)
+            progress("running rules", len(outcomes) / len(rules))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+    invocation = _invocation(data)
+    findings = [_completed(finding, data, invocation) for _, found in outcomes for finding in found]
+    families = {result.name: result.family for result, _ in outcomes}
+    findings.sort(key=lambda finding: _urgency(finding, families[finding.rule]))
+    sources = {id(table.source): table.source for table in data.tables}.values()
+    return Results(
+        datasets=tuple(describing.describe(data, table) for table in data.tables),
+        findings=_with_twins_folded(findings, data),
+        rules=tuple(result for result, _ in outcomes),
+        task=data.target.task if data.target else None,
+        notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *data.schema.notes])),
+        target_candidates=() if data.target else describing.target_candidates(data),
+        command=invocation.command(Action("check")),
+        seed=data.settings.seed,
+    )
+
+
+def _apply(rule: Rule, data: Dataset) -> tuple[RuleResult, list[Finding]]:
+    started = time.perf_counter()
+    findings: list[Finding] = []
+    status, reason, hint = Status.PASSED, None, None
+    try:
+        for role in Role:
+            if role in rule.needs and not data.has(role):
+                raise Skip(*role.value)
+        for finding in rule.check(data, **data.settings.rule_options.get(rule.name, {})):
+            findings.append(replace(finding, rule=rule.name))
+    except Skip as skip:
+        status, reason, hint = Status.SKIPPED, skip.reason, skip.hint
+    except AuditError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        status = Status.CRASHED
+        reason = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    if findings and status is not Status.CRASHED:
+        status, reason, hint = Status.FOUND, None, None
+    seconds = time.perf_counter() - started
+    return RuleResult(rule.name, rule.family, rule.manual, status, reason, hint, seconds), findings
+
+
+def _invocation(data: Dataset) -> Invocation:
+    separate = [table for table in data.held_out if table.source is not data.train.source]
+    test = (separate[0].source.path or Frame("test")) if separate else None
+    return Invocation(data.train.source.path or Frame("train"), test, data.settings)
+
+
+def _completed(finding: Finding, data: Dataset, invocation: Invocation) -> Finding:
+    shown = [row for row in finding.rows if row.dataset == finding.rows[0].dataset][: data.settings.examples]
+    return replace(
+        finding,
+        remedies=tuple(map(invocation.spell, finding.remedies)),
+        examples=describing.example_rows(data, shown, finding.columns) if shown else None,
+    )
+
+
+def _urgency(finding: Finding, family: str) -> tuple[int, float, int]:
+    """By severity, then by measured damage, then by family. Ties keep each rule's own order."""
+    damage = finding.impact.apparent - finding.impact.corrected if finding.impact else 0.0
+    place = catalog.FAMILIES.index(family) if family in catalog.FAMILIES else len(catalog.FAMILIES)
+    return -finding.severity.rank, -max(round(damage, 1), 0.0), place
+
+
+def _with_twins_folded(findings: Sequence[Finding], data: Dataset) -> tuple[Finding, ...]:
+    """Where a rule says the same of two columns that are copies of each other, fold the second under the first."""
+    family_of = {column: group[0] for group in twin_groups(data) for column in group}
+    firsts: dict[tuple[str, ...], str] = {}
+    folded = []
+    for finding in findings:
+        if len(finding.columns) == 1 and finding.twin_of is None and finding.columns[0] in family_of:
+            column = finding.columns[0]
+            cause = (finding.rule, finding.severity, finding.dataset, finding.subject, family_of[column])
+            first = firsts.setdefault(cause, column)
+            finding = finding if first == column else replace(finding, twin_of=first)
+        folded.append(finding)
+    return tuple(folded)

@@ -1,0 +1,1 @@
+"""Measurements of a dataset that rules share. Each is computed once."""

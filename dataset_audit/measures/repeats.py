@@ -1,0 +1,116 @@
+"""Exact repeats within train and between train and a held-out table, over all rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from dataset_audit.arrays import Floats, Hashes, Ints
+from dataset_audit.dataset import Dataset
+from dataset_audit.measures.identity import Identity, identity
+from dataset_audit.memo import memoised
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.hashing import number_keys
+from dataset_audit.scan.runner import in_key_order
+from dataset_audit.stats.chance import row_chances
+from dataset_audit.stats.ranks import run_starts
+from dataset_audit.table import Matches, Table
+
+COPY_COUNTS = (1, 2, 3, 5, 10, 100)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Rows with equal inputs.
+
+    `copies` repeat an earlier row, label and all. `conflicts` share their inputs with a row of another label, and
+    `loss` is the least error that they force: wrong rows, or a sum of squares. `by_copies` counts the rows that stand
+    at least as often as each of `COPY_COUNTS`, but less often than the next.
+    """
+
+    inputs: int
+    copies: Matches
+    conflicts: Matches
+    loss: float
+    by_copies: Ints
+
+
+@memoised
+def repeats(data: Dataset) -> Repeats:
+    same, label, listed = identity(data), data.target, data.train.rows_listed
+
+    def emit(batch: Batch) -> Hashes:
+        labels = label.values(batch) if label else np.zeros(len(batch))
+        return np.c_[same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)]
+
+    def merge(first: Repeats, second: Repeats) -> Repeats:
+        return Repeats(
+            first.inputs + second.inputs,
+            _joined(first.copies, second.copies, listed),
+            _joined(first.conflicts, second.conflicts, listed),
+            first.loss + second.loss,
+            first.by_copies + second.by_copies,
+        )
+
+    digest = partial(_repeats, regression=label is not None and label.task == "regression", listed=listed)
+    return reduce(merge, data.shuffle(emit, digest, data.train))
+
+
+@memoised
+def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
+    """The held-out rows whose inputs stand in train, and the training rows that they equal."""
+    same, listed = identity(data, held_out), data.train.rows_listed
+
+    def digest(records: Hashes) -> tuple[Matches, Matches]:
+        keys, ids = in_key_order(records).T
+        trained = row_ids.table_of(ids.astype(np.int64)) == 0
+        runs = np.cumsum(run_starts(keys)) - 1
+        shared = (np.bincount(runs, trained) * np.bincount(runs, ~trained))[runs] > 0
+        return _first(ids[shared & ~trained], listed), _first(ids[shared & trained], listed)
+
+    found = data.shuffle(lambda batch: np.c_[same.keys(batch), batch.ids.view(np.uint64)], digest, data.train, held_out)
+    return reduce(lambda a, b: (_joined(a[0], b[0], listed), _joined(a[1], b[1], listed)), found)
+
+
+@memoised
+def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
+    """For rows made up like the training rows, the chance that another row equals each."""
+    if data.features(ColumnType.TEXT, ColumnType.VECTOR):
+        return np.zeros(1)
+    sample = data.train.sample
+    label = [sample.hashes(data.target.column)] if labelled and data.target else []
+    return row_chances([*label, *same.parts(sample)], data.random("chance"))
+
+
+def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeats:
+    keys, label_keys, ids = in_key_order(records).T
+    new_input = run_starts(keys)
+    new_row = new_input | run_starts(label_keys)
+    firsts = np.flatnonzero(new_row)
+    sizes = np.diff(firsts, append=len(keys))
+    by_copies = np.bincount(np.searchsorted(COPY_COUNTS, sizes, "right") - 1, sizes, len(COPY_COUNTS))
+
+    labels = label_keys[firsts].view(np.float64)
+    inputs = np.cumsum(new_input[firsts]) - 1
+    known = ~np.isnan(labels)
+    torn = known & (np.bincount(inputs, known)[inputs] > 1)
+    groups, weights, values = np.cumsum(run_starts(inputs[torn])) - 1, sizes[torn], labels[torn]
+    if regression:
+        means = np.bincount(groups, weights * values) / np.bincount(groups, weights)
+        loss = (weights * (values - means[groups]) ** 2).sum()
+    else:
+        loss = weights.sum() - np.maximum.reduceat(weights, np.flatnonzero(run_starts(groups))).sum()
+    copies, conflicts = _first(ids[~new_row], listed), _first(ids[np.repeat(torn, sizes)], listed)
+    return Repeats(int(new_input.sum()), copies, conflicts, float(loss), by_copies.astype(np.int64))
+
+
+def _first(ids: Hashes, listed: int | None) -> Matches:
+    return Matches(len(ids), np.sort(ids)[:listed].astype(np.int64))
+
+
+def _joined(first: Matches, second: Matches, listed: int | None) -> Matches:
+    return Matches(first.count + second.count, np.sort(np.concatenate([first.ids, second.ids]))[:listed])

@@ -1,0 +1,63 @@
+"""Exact counts of sources, and the cost of mixing them across a split."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from dataset_audit.arrays import Hashes, Ints
+from dataset_audit.dataset import Dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.memo import memoised
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.ranks import run_starts
+
+
+@dataclass(frozen=True)
+class Census:
+    """Sources and their rows in each table, and how many of those also stand in train, in `row_ids.TABLES` order."""
+
+    sources: Ints
+    rows: Ints
+    shared_sources: Ints
+    shared_rows: Ints
+    repeated: int
+
+    def merge(self, other: Census) -> Census:
+        return Census(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+@memoised
+def census(data: Dataset, grouping: Grouping) -> Census:
+    def emit(batch: Batch) -> Hashes:
+        keys, sizes = np.unique(grouping.keys(batch), return_counts=True)
+        table = row_ids.table_of(batch.ids[:1]).sum()
+        return np.c_[keys, np.full(len(keys), table, np.uint64), sizes.astype(np.uint64)][keys != 0]
+
+    return reduce(Census.merge, data.shuffle(emit, _count, *data.tables))
+
+
+def refuse_distinct_groups(data: Dataset) -> None:
+    for grouping in data.groupings:
+        counts = census(data, grouping)
+        if not counts.rows[0]:
+            raise AuditError(f"the group column {grouping.column!r} is empty")
+        if not counts.repeated:
+            advice = "check --group-pattern" if grouping.pattern else "use --id, or name its stem with --group-pattern"
+            raise AuditError(f"every row has its own value of the group {grouping.column!r}; {advice}")
+
+
+def _count(records: Hashes) -> Census:
+    keys, tables, sizes = records.take(np.argsort(records[:, 0]), axis=0).T
+    sources = np.cumsum(run_starts(keys)) - 1
+    width = len(row_ids.TABLES)
+    cells = sources * width + tables.astype(np.intp)
+    length = (sources.max(initial=-1) + 1) * width
+    rows = np.bincount(cells, sizes.astype(float), length).reshape(-1, width).astype(np.int64)
+    shared = rows[rows[:, 0] > 0]
+    repeated = int(np.count_nonzero(rows.sum(axis=1) > 1))
+    return Census((rows > 0).sum(axis=0), rows.sum(axis=0), (shared > 0).sum(axis=0), shared.sum(axis=0), repeated)

@@ -1,0 +1,91 @@
+"""From files or frames to a `Dataset`, and the cleaning up afterwards."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from threadpoolctl import threadpool_limits
+
+from dataset_audit import roles
+from dataset_audit.dataset import Dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.label import Label
+from dataset_audit.measures.sources import refuse_distinct_groups
+from dataset_audit.reading.schema import Schema, guess_schema
+from dataset_audit.reading.sources import Source, open_source
+from dataset_audit.scan.loading import Scan, load
+from dataset_audit.scan.runner import Runner
+from dataset_audit.scan.threads import ThreadRunner
+from dataset_audit.settings import Settings
+from dataset_audit.table import Table
+
+Progress = Callable[[str, float | None], None]
+
+
+def no_progress(stage: str, done: float | None) -> None:
+    """For callers that show none."""
+
+
+def job_count(settings: Settings) -> int:
+    return settings.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@contextmanager
+def open_dataset(
+    train: object, test: object | None, settings: Settings, progress: Progress = no_progress
+) -> Iterator[Dataset]:
+    """Read the tables once. They can be asked about until the block ends, and leave no file behind."""
+    if test is not None and settings.split_column:
+        raise AuditError("give either --test or --split-column, not both")
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="dataset-audit-")))
+        sources = {"train": open_source(train, settings, scratch)}
+        if test is not None:
+            sources["test"] = open_source(test, settings, scratch, like=sources["train"])
+        settings = roles.with_real_names(settings, sources["train"].columns)
+        schema = guess_schema(list(sources.values()), settings)
+
+        background = stack.enter_context(ThreadPoolExecutor(1, "load"))
+        runner = stack.enter_context(closing(ThreadRunner(job_count(settings), scratch)))
+
+        def read() -> Dataset:
+            def tick(rows: int) -> None:
+                progress(f"reading, {rows:,} rows so far", None)
+
+            return _assemble(
+                sources, *load(sources, schema, settings.split_column, runner, tick), settings, runner, scratch
+            )
+
+        # Importing scikit-learn takes about as long as reading a million rows, so the two go side by side.
+        reading = background.submit(read)
+        import_module("sklearn.tree")
+        # Fits run side by side, one thread each: nested thread pools cost far more than they gain.
+        stack.enter_context(threadpool_limits(1))
+        yield reading.result()
+
+
+def _assemble(
+    sources: Mapping[str, Source],
+    schema: Schema,
+    scans: Mapping[str, Scan],
+    settings: Settings,
+    runner: Runner,
+    scratch: Path,
+) -> Dataset:
+    tables = tuple(
+        Table(name, sources.get(name, sources["train"]), scan, runner, settings) for name, scan in scans.items()
+    )
+    train = tables[0]
+    assigned = roles.assign(train.columns, schema, train.profiles, settings)
+    target = assigned.target
+    label = None if target is None else Label.of(target, schema.types[target], train.profiles[target], settings)
+    part_labels = tuple(part.label for source in sources.values() for part in source.parts)
+    data = Dataset(tables, schema, assigned, label, settings, runner, part_labels, scratch)
+    refuse_distinct_groups(data)
+    return data

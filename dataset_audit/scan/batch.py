@@ -1,0 +1,123 @@
+"""Some typed rows of one table. A sample is a batch too, so one function serves an estimate and an exact count."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from dataset_audit.arrays import Floats, Hashes, Ints, Mask
+from dataset_audit.scan.hashing import number_keys, salt, scramble, string_keys
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+_NULL_KEY = number_keys(np.array([np.nan]))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`ids` name the rows and rise in file order. `content` hashes each whole row."""
+
+    cells: pa.RecordBatch
+    ids: Ints
+    content: Hashes
+
+    @classmethod
+    def of(cls, cells: pa.RecordBatch, ids: Ints) -> Batch:
+        content = np.zeros(len(ids), np.uint64)
+        batch = cls(cells, ids, content)
+        for column in cells.schema.names:
+            content += batch.hashes(column)
+        return batch
+
+    @classmethod
+    def join(cls, batches: Sequence[Batch]) -> Batch:
+        if len(batches) == 1:
+            return batches[0]
+        filled = [batch for batch in batches if len(batch)]
+        if not filled:
+            return batches[0]
+        table = pa.Table.from_batches([batch.cells for batch in filled]).unify_dictionaries().combine_chunks()
+        ids = np.concatenate([batch.ids for batch in filled])
+        return cls(table.to_batches()[0], ids, np.concatenate([batch.content for batch in filled]))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Leaves memoised answers behind.
+        return Batch, (self.cells, self.ids, self.content)
+
+    def take(self, rows: Ints | Mask) -> Batch:
+        positions = np.flatnonzero(rows) if rows.dtype == bool else rows
+        taken = self.cells.take(positions)
+        for index, column in enumerate(taken.columns):
+            # A few rows must not keep a whole batch's strings alive.
+            if pa.types.is_dictionary(column.type) and len(column.dictionary) > len(column):
+                taken = taken.set_column(index, taken.field(index), column.dictionary_decode().dictionary_encode())
+        return Batch(taken, self.ids[positions], self.content[positions])
+
+    def head(self, count: int) -> Batch:
+        """The first rows. Samples are shuffled, so a sample's head is a smaller sample."""
+        if count >= len(self):
+            return self
+        return Batch(self.cells.slice(0, count), self.ids[:count], self.content[:count])
+
+    def holds_strings(self, column: str) -> bool:
+        return bool(pa.types.is_dictionary(self.cells.column(column).type))
+
+    def numbers(self, column: str) -> Floats:
+        """A number or datetime column (seconds since 1970), read-only, with NaN for null."""
+        values: Floats = self.cells.column(column).to_numpy(zero_copy_only=False)
+        return values
+
+    def strings(self, column: str) -> pa.Array:
+        """A category or text column."""
+        return self.cells.column(column).dictionary_decode()
+
+    def vectors(self, column: str) -> Floats:
+        """A vector column as a matrix, with a row of NaN for null."""
+        lists = self.cells.column(column)
+        width = lists.type.list_size
+        flat = lists.values.slice(lists.offset * width, len(lists) * width).to_numpy(zero_copy_only=False)
+        return np.where(self.nulls(column)[:, None], np.float32("nan"), flat.reshape(-1, width))
+
+    def nulls(self, column: str) -> Mask:
+        cells = self.cells.column(column)
+        if pa.types.is_floating(cells.type):
+            return np.isnan(self.numbers(column))
+        empty: Mask = cells.is_null().to_numpy(zero_copy_only=False)
+        return empty
+
+    def by_level(self, column: str, compute: Callable[[pa.Array], NDArray[Scalar]], null: Any) -> NDArray[Scalar]:
+        """A value for each row of a string column, computed once for each distinct string."""
+        cells = self.cells.column(column)
+        values = compute(cells.dictionary)
+        if not cells.null_count:
+            return values.take(cells.indices.to_numpy())
+        padded: NDArray[Scalar] = np.append(values, np.array(null, values.dtype))
+        return padded.take(cells.indices.fill_null(len(values)).to_numpy())
+
+    def hashes(self, column: str) -> Hashes:
+        """Equal cells of this column hash alike, in any batch or table. Null is a value."""
+        kind = self.cells.column(column).type
+        if pa.types.is_dictionary(kind):
+            keys = self.by_level(column, string_keys, _NULL_KEY)
+        elif pa.types.is_floating(kind):
+            keys = number_keys(self.numbers(column))
+        else:
+            places = np.arange(kind.list_size, dtype=np.uint64)
+            keys = scramble(number_keys(self.vectors(column)) + places).sum(axis=1)
+        return scramble(keys ^ salt(column))
+
+    def key(self, columns: Collection[str]) -> Hashes:
+        """One hash for each row's cells in `columns`."""
+        zero = np.zeros(len(self), np.uint64)
+        # The hash is a sum, so a few columns can be taken out of `content` instead of many being hashed again.
+        if 2 * len(columns) > self.cells.num_columns:
+            others = set(self.cells.schema.names).difference(columns)
+            return self.content - sum(map(self.hashes, others), zero)
+        return sum(map(self.hashes, columns), zero)

@@ -1,0 +1,116 @@
+"""Turn a column into small integer codes, the same way in every batch and table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Ints
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import run_starts
+
+FEW_EDGES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Codes 0, 1, ... are `values`; the next is any other value, and the last is null."""
+
+    column: str
+    values: tuple[str | float, ...]
+
+    @classmethod
+    def commonest(cls, batch: Batch, column: str, most: int) -> Levels:
+        tally = pc.value_counts(batch.strings(column).drop_null())
+        order = pc.sort_indices(tally, [("counts", "descending"), ("values", "ascending")])
+        return cls(column, tuple(tally.field("values").take(order[:most]).to_pylist()))
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + 2
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*map(words.level, self.values), "(other)", "(empty)")
+
+    def codes(self, batch: Batch) -> Ints:
+        if batch.holds_strings(self.column):
+            return batch.by_level(self.column, self._places, self.size - 1)
+        numbers = batch.numbers(self.column)
+        return np.where(np.isnan(numbers), self.size - 1, self._places(pa.array(numbers + 0.0)))
+
+    def _places(self, cells: pa.Array) -> Ints:
+        places = pc.index_in(cells, pa.array(self.values, cells.type)).fill_null(len(self.values))
+        return np.asarray(places, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """Code i is the numbers above `edges[i - 1]` up to and including `edges[i]`; the last code is null.
+
+    `discrete` says that the sample had one value in each range, and `top` is its largest.
+    """
+
+    column: str
+    edges: Floats
+    top: float
+    discrete: bool
+    spell: Callable[[float], str] = words.number
+
+    @classmethod
+    def quantiles(cls, column: str, ordered: Floats, most: int, spell: Callable[[float], str]) -> Ranges:
+        """Up to `most` ranges with about equal shares of the sorted, finite values."""
+        values = ordered[run_starts(ordered)]
+        top = float(values[-1]) if len(values) else math.nan
+        if len(values) <= most:
+            return cls(column, values[:-1], top, True, spell)
+        cuts = ordered[np.arange(1, most) * len(ordered) // most]
+        starts = run_starts(cuts)
+        # A value that fills a range, and the largest, are parted from the values just below them.
+        piles = cuts[~starts | (cuts == top)]
+        below = values[np.maximum(np.searchsorted(values, piles) - 1, 0)]
+        edges = np.unique(np.concatenate([cuts, below]))
+        return cls(column, edges[edges < top], top, False, spell)
+
+    @property
+    def size(self) -> int:
+        return len(self.edges) + 2
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        edges = [self.spell(edge) for edge in self.edges]
+        if self.discrete or not edges:
+            return (*edges, self.spell(self.top), "(empty)")
+        inner = [f"{low} to {high}" for low, high in pairwise(edges)]
+        return (f"up to {edges[0]}", *inner, f"over {edges[-1]}", "(empty)")
+
+    def codes(self, batch: Batch) -> Ints:
+        return self.of(batch.numbers(self.column))
+
+    def of(self, values: Floats) -> Ints:
+        if len(self.edges) > FEW_EDGES:
+            # NaN sorts after infinity, and so lands on the last code.
+            return np.searchsorted(np.append(self.edges, np.inf), values)
+        # A few comparisons are several times as fast as a binary search.
+        below = np.zeros(len(values), np.uint8)
+        for edge in (*self.edges, np.inf):
+            below += values <= edge
+        return self.size - 1 - below.astype(np.intp)
+
+
+Binning = Levels | Ranges
+
+
+def cross(batch: Batch, binnings: Sequence[Binning], weights: Floats | None = None) -> Floats:
+    """Rows, or their weight, in each combination of codes."""
+    shape = [binning.size for binning in binnings]
+    cells = np.ravel_multi_index([binning.codes(batch) for binning in binnings], shape)
+    return np.bincount(cells, weights, math.prod(shape)).reshape(shape).astype(float)

@@ -1,0 +1,44 @@
+"""Which source each row comes from."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from dataset_audit import words
+from dataset_audit.arrays import Hashes
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.hashing import string_keys
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A column, or the part of it that `pattern` finds: its first group if it has one, else the whole match."""
+
+    column: str
+    pattern: str | None = None
+
+    def keys(self, batch: Batch) -> Hashes:
+        """One hash for each source, and 0 for a row that names none."""
+        if self.pattern is None:
+            keys = batch.hashes(self.column)
+        elif batch.holds_strings(self.column):
+            keys = batch.by_level(self.column, lambda names: self._stem_keys(names.to_pylist()), 0)
+        else:
+            values, codes = np.unique(batch.numbers(self.column), return_inverse=True)
+            keys = self._stem_keys([words.level(value) for value in values.tolist()])[codes]
+        return np.where(batch.nulls(self.column), np.uint64(0), keys)
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The keywords that declare this source."""
+        return {"group": (self.column,), "group_pattern": self.pattern}
+
+    def _stem_keys(self, names: list[str]) -> Hashes:
+        pattern = re.compile(self.pattern or "")
+        part = min(pattern.groups, 1)
+        stems = [(found[part] or name) if (found := pattern.search(name)) else name for name in names]
+        return string_keys(pa.array(stems, pa.string()))

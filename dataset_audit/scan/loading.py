@@ -1,0 +1,119 @@
+"""The one pass over the input: type each batch, keep it, and summarise it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataset_audit.arrays import Ints
+from dataset_audit.errors import AuditError
+from dataset_audit.reading.parts import Cells, Malformed
+from dataset_audit.reading.schema import Schema, Survey
+from dataset_audit.reading.sources import Source
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.profile import Profile, profile
+from dataset_audit.scan.runner import Runner
+
+MOST_READINGS = 4
+MALFORMED_KEPT = 1_000
+SPLIT_NAMES = {
+    "train": ("train", "training"),
+    "test": ("test", "testing", "holdout"),
+    "valid": ("valid", "validation", "val", "dev", "eval"),
+}
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What the pass learnt about one table. `malformed` holds the row ids of the first malformed rows."""
+
+    rows: int
+    profiles: Mapping[str, Profile]
+    survey: Survey
+    malformed_count: int
+    malformed: tuple[int, ...]
+
+    def merge(self, other: Scan) -> Scan:
+        return Scan(
+            rows=self.rows + other.rows,
+            profiles={name: mine.merge(other.profiles[name]) for name, mine in self.profiles.items()},
+            survey=self.survey.merge(other.survey),
+            malformed_count=self.malformed_count + other.malformed_count,
+            malformed=(self.malformed + other.malformed)[:MALFORMED_KEPT],
+        )
+
+
+def load(
+    sources: Mapping[str, Source], schema: Schema, split_column: str | None, runner: Runner, tick: Callable[[int], None]
+) -> tuple[Schema, dict[str, Scan]]:
+    """Read with the guessed types, and again if the whole of a column overturns the guess."""
+    parts = [part for source in sources.values() for part in source.parts]
+    homes = tuple(name for name, source in sources.items() for _ in source.parts)
+    for _ in range(MOST_READINGS):
+        scans: dict[str, Scan] = {}
+        for name, scan in runner.load(parts, _Preparation(schema, homes, split_column)):
+            scans[name] = scans[name].merge(scan) if name in scans else scan
+            tick(sum(scan.rows for scan in scans.values()))
+        for name, source in sources.items():
+            if name not in scans or not scans[name].rows:
+                marked = f" marked {name} in {split_column!r}" if split_column else ""
+                raise AuditError(f"{source.path or name} has no rows{marked}")
+        first, *others = (scan.survey for scan in scans.values())
+        for survey in others:
+            first = first.merge(survey)
+        revised = schema.revised(first)
+        if revised.converts_like(schema):
+            return revised, {name: scans[name] for name in row_ids.TABLES if name in scans and scans[name].rows}
+        schema = revised
+    raise AuditError("the columns' types cannot be settled; give them under `types` in the config")
+
+
+@dataclass(frozen=True)
+class _Preparation:
+    schema: Schema
+    homes: tuple[str, ...]
+    split_column: str | None
+
+    def __call__(self, part: int, cells: Cells) -> Iterator[tuple[str, Batch, Scan]]:
+        if self.split_column is None:
+            yield self._typed(self.homes[part], part, cells.table, cells.rows, cells.malformed)
+            return
+        for name, rows in split_rows(cells, self.split_column).items():
+            malformed = cells.malformed if name == "train" else ()
+            yield self._typed(name, part, cells.table.take(rows), cells.rows[rows], malformed)
+
+    def _typed(
+        self, table: str, part: int, cells: pa.RecordBatch, numbers: Ints, malformed: tuple[Malformed, ...]
+    ) -> tuple[str, Batch, Scan]:
+        first = row_ids.first_id(table, part)
+        ids = numbers + first
+        typed, survey = self.schema.convert(cells, ids)
+        batch = Batch.of(self._aligned(typed), ids)
+        profiles = {name: profile(batch, name) for name in batch.cells.schema.names}
+        kept = tuple(first + row.number for row in malformed[:MALFORMED_KEPT])
+        return table, batch, Scan(len(batch), profiles, survey, len(malformed), kept)
+
+    def _aligned(self, typed: pa.RecordBatch) -> pa.RecordBatch:
+        """Every table gets every column, empty where it has none, so that rules need not ask."""
+        present = dict(zip(typed.schema.names, typed.columns, strict=True))
+        columns = [present[name] if name in present else self._blank(name, len(typed)) for name in self.schema.types]
+        return pa.record_batch(columns, names=list(self.schema.types))
+
+    def _blank(self, name: str, rows: int) -> pa.Array:
+        return self.schema.convert(pa.record_batch([pa.nulls(rows, pa.string())], names=[name]))[0].column(0)
+
+
+def split_rows(cells: Cells, column: str) -> dict[str, Ints]:
+    """The positions of the rows that a split column gives to each table."""
+    marks = pc.utf8_lower(pc.utf8_trim_whitespace(cells.table.column(column).cast(pa.string())))
+    masks = {name: np.asarray(pc.is_in(marks, pa.array(spellings))) for name, spellings in SPLIT_NAMES.items()}
+    strays = np.flatnonzero(~np.any(list(masks.values()), axis=0))
+    if len(strays):
+        value, row = marks[int(strays[0])].as_py() or "", cells.rows[strays[0]]
+        raise AuditError(f"the split column {column!r} must hold train, test or valid, but row {row} has {value!r}")
+    return {name: np.flatnonzero(mask) for name, mask in masks.items()}

@@ -1,0 +1,55 @@
+"""What it takes to run batch functions, here or on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from dataset_audit.arrays import Hashes
+from dataset_audit.reading.parts import Cells, Part
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import run_starts
+
+Summary = TypeVar("Summary")
+# A part's number and some of its cells -> for each table that they hold: its name, typed rows and their summary.
+Prepare = Callable[[int, Cells], Iterable[tuple[str, Batch, Summary]]]
+BUCKET_ROWS = 1_500_000
+
+
+class Runner(Protocol):
+    """Holds the typed batches of every table. Results come in a fixed order."""
+
+    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+        """Read the parts, replacing whatever was held, and give each batch's table and summary."""
+
+    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+        """Apply a function to each batch of the named tables."""
+
+    def shuffle(
+        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+    ) -> Iterator[Summary]:
+        """Bring equal keys together, in buckets that fit in memory, and digest each bucket.
+
+        `emit` gives a matrix with one record a row, whose first column is the key.
+        """
+
+    def close(self) -> None:
+        """Stop work and free what is held."""
+
+
+def deal(records: Hashes, buckets: int) -> list[Hashes]:
+    """Split records by their key."""
+    homes = (records[:, 0] % np.uint64(buckets)).astype(np.min_scalar_type(buckets))
+    ends = np.cumsum(np.bincount(homes, minlength=buckets))
+    return np.split(records.take(np.argsort(homes, kind="stable"), axis=0), ends[:-1])
+
+
+def in_key_order(records: Hashes) -> Hashes:
+    """Sort records by their key, and equal keys by the columns after it."""
+    ordered = records.take(np.argsort(records[:, 0]), axis=0)
+    repeats = ~run_starts(ordered[:, 0])
+    tied = np.flatnonzero(repeats | np.roll(repeats, -1))
+    ordered[tied] = ordered[tied[np.lexsort(ordered[tied].T[::-1])]]
+    return ordered

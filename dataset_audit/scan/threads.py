@@ -1,0 +1,104 @@
+"""Run batch functions on this machine's threads, spilling to a scratch folder past a memory budget."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from dataset_audit.arrays import Hashes
+from dataset_audit.reading.parts import Part
+from dataset_audit.scan import runner
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.runner import Prepare, Summary, deal
+
+Item = TypeVar("Item")
+MEMORY_BUDGET = 300 * 2**20
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    path: Path
+    rows: int
+
+    @classmethod
+    def write(cls, batch: Batch, path: Path) -> _Spilled:
+        cells = batch.cells.append_column("", pa.array(batch.ids)).append_column("", pa.array(batch.content))
+        with pa.ipc.new_file(str(path), cells.schema) as out:
+            out.write_batch(cells)
+        return cls(path, len(batch))
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def read(self) -> Batch:
+        # Mapped, so that a pass pays only for the columns that it touches.
+        with pa.memory_map(str(self.path)) as mapped:
+            cells = pa.ipc.open_file(mapped).get_batch(0)
+        own = cells.num_columns - 2
+        return Batch(cells.select(range(own)), cells.column(own).to_numpy(), cells.column(own + 1).to_numpy())
+
+
+class ThreadRunner:
+    def __init__(self, jobs: int, scratch: Path) -> None:
+        self._jobs = jobs
+        self._scratch = scratch
+        self._pool = ThreadPoolExecutor(jobs, "scan")
+        self._held: list[tuple[str, Batch | _Spilled]] = []
+
+    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+        self._held = []
+        size = 0
+        pieces = ((number, cells) for number, part in enumerate(parts) for cells in part.read())
+        for prepared in self._in_order(lambda piece: list(prepare(*piece)), pieces):
+            for table, batch, summary in prepared:
+                size += batch.cells.nbytes + batch.ids.nbytes + batch.content.nbytes
+                path = self._scratch / f"batch-{len(self._held)}.arrow"
+                self._held.append((table, batch if size <= MEMORY_BUDGET else _Spilled.write(batch, path)))
+                yield table, summary
+
+    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+        def apply(held: Batch | _Spilled) -> Summary:
+            return compute(held if isinstance(held, Batch) else held.read())
+
+        chosen = [held for table, held in self._held if table in tables]
+        return map(apply, chosen) if len(chosen) <= 2 else self._in_order(apply, chosen)
+
+    def shuffle(
+        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+    ) -> Iterator[Summary]:
+        buckets = math.ceil(sum(len(held) for table, held in self._held if table in tables) / runner.BUCKET_ROWS)
+        if buckets <= 1:
+            yield digest(np.concatenate(list(self.map(emit, tables))))
+            return
+        with TemporaryDirectory(dir=self._scratch) as folder:
+            paths = [Path(folder, str(bucket)) for bucket in range(buckets)]
+            width = 1
+            for hands in self.map(lambda batch: deal(emit(batch), buckets), tables):
+                width = hands[0].shape[1]
+                for path, records in zip(paths, hands, strict=True):
+                    with path.open("ab") as out:
+                        out.write(records.tobytes())
+            yield from self._in_order(lambda path: digest(np.fromfile(path, np.uint64).reshape(-1, width)), paths)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._held = []
+
+    def _in_order(self, compute: Callable[[Item], Summary], items: Iterable[Item]) -> Iterator[Summary]:
+        """Like `Executor.map`, but with few items in flight, so that memory stays bounded."""
+        pending: deque[Future[Summary]] = deque()
+        for item in items:
+            pending.append(self._pool.submit(compute, item))
+            if len(pending) > self._jobs:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

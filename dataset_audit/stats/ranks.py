@@ -1,0 +1,50 @@
+"""Order, ties and runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataset_audit.arrays import Floats, Ints, Mask
+
+
+def run_starts(ordered: NDArray[Any]) -> Mask:
+    """Where each run of equal values begins."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def place_in_run(starts: Mask) -> Ints:
+    """0 for a run's first value, 1 for its second, and so on."""
+    positions = np.arange(len(starts))
+    return positions - np.maximum.accumulate(np.where(starts, positions, 0))
+
+
+def dense_codes(values: NDArray[Any]) -> Ints:
+    """0, 1, ... for the distinct values in rising order. NaNs share the last code."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def first_of_each(values: NDArray[Any]) -> Ints:
+    """The position of each distinct value's first appearance, in order."""
+    return np.sort(np.unique(values, return_index=True)[1])
+
+
+def place_among_equals(values: NDArray[Any]) -> Ints:
+    """How many equal values come before each one."""
+    order = np.argsort(values, kind="stable")
+    places = np.empty(len(values), np.intp)
+    places[order] = place_in_run(run_starts(values[order]))
+    return places
+
+
+def midranks(values: Floats) -> Floats:
+    """Ranks scaled to lie between 0 and 1. Ties share their mean rank, and NaN stays NaN."""
+    ranks = np.full(len(values), np.nan)
+    known = ~np.isnan(values)
+    _, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
+    ranks[known] = (np.cumsum(sizes) - sizes / 2)[codes] / max(len(codes), 1)
+    return ranks

@@ -1,0 +1,35 @@
+"""Is it beyond chance, after allowing for how much was searched?"""
+
+from __future__ import annotations
+
+import math
+from statistics import NormalDist
+
+from dataset_audit.evidence import Interval
+
+# The chance that one rule raises a false alarm on one dataset. Some forty rules run, so it is small.
+ALPHA = 0.001
+Z_95 = 1.96
+
+
+def critical_z(tests: int = 1, alpha: float = ALPHA) -> float:
+    """The two-sided normal threshold, Bonferroni-corrected for `tests` tries."""
+    return -NormalDist().inv_cdf(alpha / (2 * max(tests, 1)))
+
+
+def share_interval(count: float, total: float, z: float = Z_95) -> Interval:
+    """Wilson's interval for a share."""
+    if total <= 0:
+        return 0.0, 1.0
+    centre = (count + z * z / 2) / (total + z * z)
+    reach = z * math.sqrt(max(count * (total - count), 0) / total + z * z / 4) / (total + z * z)
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+
+
+def share_gap_z(count: float, total: float, other_count: float, other_total: float) -> float:
+    """How many standard errors the first share lies above the second."""
+    if not total or not other_total:
+        return 0.0
+    pooled = (count + other_count) / (total + other_total)
+    error = math.sqrt(pooled * (1 - pooled) * (1 / total + 1 / other_total))
+    return (count / total - other_count / other_total) / error if error else 0.0

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.identity import identity
+from dataset_audit.measures.repeats import chances, repeats
+from dataset_audit.rule import Role, rule
+from dataset_audit.stats.chance import beyond_chance, expected_repeats
+
+
+@rule(needs={Role.TARGET})
+def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterator[Finding]:
+    """Rows with equal inputs have different labels.
+
+    ## Why it matters
+    No model can get all of them right. Either some labels are wrong, or a column that tells the rows apart is missing.
+
+    ## How it is measured
+    All rows are hashed without their id and label. The ceiling is the score of always answering each input's
+    commonest label, or its mean. It is a warning when inputs repeat beyond chance and the ceiling lies
+    `warning_share` or more below a perfect score.
+
+    ## What to do
+    Review the rows, and relabel or remove them, or add the feature that tells them apart.
+
+    ## When to ignore it
+    The outcome is random given the inputs, as a click or an admission is.
+    """
+    label, found, rows = data.label, repeats(data), data.train.rows
+    torn = found.conflicts.count
+    if not torn:
+        return
+    labelled = data.train.profiles[label.column].filled
+    scale = 1.0 if label.classes else float(np.var(data.sorted_values(label.column))) or 1.0
+    lost = min(found.loss / (labelled * scale), 1.0)
+    ceiling = f"accuracy cannot pass {words.percent(1 - lost)}" if label.classes else f"R² cannot pass {1 - lost:.3f}"
+    copied = beyond_chance(rows - found.inputs, expected_repeats(chances(data, identity(data)), rows))
+    remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
+    if copied:
+        remedy = Remedy("Review these rows, or remove them.", Action("fix", {"drop_conflicts": True}))
+    counts = {"rows": (float(torn), float(labelled - torn))}
+    yield Finding(
+        Severity.WARNING if copied and lost >= warning_share else Severity.INFO,
+        f"{words.counted(torn, 'row')} share their inputs with a row that has another label, so {ceiling}.",
+        columns=(label.column,),
+        rows_affected=torn,
+        evidence=(Bars("Labelled rows", ("in conflict", "others"), counts, marked=(0,)),),
+        remedies=(remedy,),
+        rows=data.flagged(found.conflicts.ids),
+    )

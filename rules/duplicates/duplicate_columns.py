@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Listing
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.twins import FEWEST_TELLING_ROWS, twin_groups
+from dataset_audit.rule import Skip, rule
+from dataset_audit.scan.batch import Batch
+
+
+@rule()
+def duplicate_columns(data: Dataset) -> Iterator[Finding]:
+    """Columns are copies or recodings of each other.
+
+    ## Why it matters
+    They add nothing, split one feature's importance between them, and make linear models unstable.
+
+    ## How it is measured
+    On a sample, columns are twins if they put the rows in the same order, or part them into the same levels.
+
+    ## What to do
+    Keep one of them.
+
+    ## When to ignore it
+    You want both spellings, such as a number and its logarithm for a linear model.
+    """
+    sample = data.train.sample
+    if len(sample) < 2 * FEWEST_TELLING_ROWS:
+        raise Skip(f"fewer than {2 * FEWEST_TELLING_ROWS} rows")
+    for first, *others in twin_groups(data):
+        group = (first, *others)
+        relation = "copies" if all(_equal(sample, first, other) for other in others) else "recodings"
+        facts = tuple((name, data.type_of(name).value, f"{data.train.profiles[name].distinct:,}") for name in group)
+        yield Finding(
+            Severity.INFO,
+            f"{words.listed(group)} are {relation} of each other.",
+            columns=group,
+            basis=data.basis(sample),
+            evidence=(Listing("Twin columns", ("column", "type", "distinct values"), facts[:20]),),
+            remedies=(Remedy(f"Keep only {first}.", Action("fix", {"drop": tuple(others)})),),
+        )
+
+
+def _equal(sample: Batch, first: str, second: str) -> bool:
+    if sample.holds_strings(first) != sample.holds_strings(second):
+        return False
+    if sample.holds_strings(first):
+        return bool(sample.strings(first).equals(sample.strings(second)))
+    return np.array_equal(sample.numbers(first), sample.numbers(second), equal_nan=True)

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Skip, rule
+from dataset_audit.scan.profile import Profile
+
+FEWEST_ROWS = 20
+
+
+@rule()
+def identifier_feature(data: Dataset, *, unseen_share: float = 0.3) -> Iterator[Finding]:
+    """A column names rows instead of describing them.
+
+    ## Why it matters
+    New rows bring values that training never saw, so a model can only memorise such a column.
+
+    ## How it is measured
+    The share of rows whose value stands only once estimates how often a new row's value will be unseen. Columns of
+    levels are reported from `unseen_share`, and so are whole numbers that never repeat where chance would.
+
+    ## What to do
+    Keep the column out of the model, or derive something general from it. Declare it with `--id` to say so.
+
+    ## When to ignore it
+    Your pipeline already leaves it out.
+    """
+    if data.train.rows < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} rows")
+    ids = [column for column in data.roles.having("id") if column in data.roles.inferred]
+    for column in (*ids, *data.features(ColumnType.CATEGORY)):
+        profile = data.train.profiles[column]
+        lone = _lone_rows(profile)
+        if profile.filled < FEWEST_ROWS or (column not in ids and lone < unseen_share * profile.filled):
+            continue
+        counts = {"rows": (float(lone), float(profile.filled - lone))}
+        yield Finding(
+            Severity.INFO,
+            f"{column} has {words.counted(profile.distinct, 'value')} in {words.counted(profile.filled, 'row')}, so "
+            "it names rows rather than describing them.",
+            columns=(column,),
+            rows_affected=lone,
+            basis="exact" if profile.counts is not None else "sampled",
+            evidence=(Bars(f"Rows by their value of {column}", ("seen once", "seen again"), counts, marked=(0,)),),
+            remedies=(Remedy(f"Keep {column} out of the model.", Action("check", {"id": (column,)})),),
+        )
+
+
+def _lone_rows(profile: Profile) -> int:
+    """Rows whose value no other row has: exact, or else the fewest that so many distinct values allow."""
+    if profile.counts is None:
+        return max(2 * profile.distinct - profile.filled, 0)
+    return sum(count == 1 for count in profile.counts.values())

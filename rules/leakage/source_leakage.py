@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.chronology import is_forward
+from dataset_audit.measures.hidden_sources import Gap, hidden_source, is_identified, likeness, source_gap
+from dataset_audit.measures.learning import impact
+from dataset_audit.measures.sources import census
+from dataset_audit.rule import Skip, rule
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.scan.row_ids import TABLES
+from dataset_audit.table import Table
+
+LEAST_LIKENESS = 0.04
+
+
+@rule()
+def source_leakage(data: Dataset) -> Iterator[Finding]:
+    """Rows of one patient, device or customer fall on both sides of a split.
+
+    ## Why it matters
+    A model that has seen a source recognises it, and is scored on memory. On new sources it can do far worse.
+
+    ## How it is measured
+    Held-out rows whose source also stands in train are counted exactly. A probe is validated at random and with
+    whole sources held out, and the gap is the damage. Without `--group`, sources are looked for among category and
+    whole-number columns and the stems of ids: they must be many, of comparable size, named rather than measured,
+    and cost a clear part of the score.
+
+    ## What to do
+    Split and cross-validate by source.
+
+    ## When to ignore it
+    The model will only ever meet the sources that it was trained on.
+    """
+    for grouping in data.groupings or filter(None, [hidden_source(data)]):
+        tables = [table for table in data.held_out if grouping.column in table.columns]
+        if not tables:
+            yield _within(data, grouping)
+        for table in tables:
+            if census(data, grouping).shared_rows[TABLES.index(table.name)]:
+                yield _across(data, grouping, table)
+
+
+def _within(data: Dataset, grouping: Grouping) -> Finding:
+    counts, gap = census(data, grouping), _gap(data, grouping)
+    named = " (the stem of its values)" if grouping.pattern and grouping not in data.groupings else ""
+    message = f"{words.counted(counts.rows[0], 'row')} come from {words.counted(counts.sources[0], 'source')}{named}"
+    harmful = gap is not None and gap.matters
+    if (harmful or data.target is None) and is_identified(data, grouping):
+        message += ", and the other columns identify the source."
+    elif harmful:
+        message += ", and a model learns each source's own outcome."
+    else:
+        message += "; a random split would mix them" + (", at little cost to the score." if data.target else ".")
+    return Finding(
+        Severity.WARNING if harmful else Severity.INFO,
+        message,
+        columns=(grouping.column,),
+        rows_affected=int(counts.rows[0]),
+        basis="sampled" if gap else "exact",
+        impact=_impact(gap),
+        remedies=(_remedy(grouping),),
+    )
+
+
+def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
+    counts, place = census(data, grouping), TABLES.index(table.name)
+    shared, forward = int(counts.shared_rows[place]), is_forward(data, table)
+    message = (
+        f"{shared:,} of {table.rows:,} {table.name} rows ({words.percent(shared / table.rows)}) come from "
+        f"{words.counted(counts.shared_sources[place], 'source')} that train also holds."
+    )
+    if forward:
+        message += " The split is forward in time, so the score holds for known sources but says little of new ones."
+    shares = {table.name: (float(shared), float(table.rows - shared))}
+    return Finding(
+        Severity.ERROR if grouping in data.groupings and not forward else Severity.WARNING,
+        message,
+        columns=(grouping.column,),
+        dataset=table.name,
+        rows_affected=shared,
+        impact=_impact(_gap(data, grouping)),
+        evidence=(Bars(f"Rows of {table.name}", ("source seen in train", "new source"), shares, marked=(0,)),),
+        remedies=(_remedy(grouping),),
+    )
+
+
+def _gap(data: Dataset, grouping: Grouping) -> Gap | None:
+    """The probes' scores, unless rows of one source are plainly no more alike than any others."""
+    with suppress(Skip):
+        alike = likeness(data, grouping)
+        if alike is None or np.max([alike.features, alike.target]) >= LEAST_LIKENESS:
+            return source_gap(data, grouping)
+    return None
+
+
+def _impact(gap: Gap | None) -> Impact | None:
+    return gap and impact(gap.random, gap.grouped, "on a random split", "on unseen sources")
+
+
+def _remedy(grouping: Grouping) -> Remedy:
+    return Remedy(f"Split by {grouping.column}, so that no source is on both sides.", Action("split", grouping.options))

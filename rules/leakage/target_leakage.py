@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars, Grid
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.label_charts import label_chart
+from dataset_audit.measures.leaks import Kind, Leak, baseline, find_leaks, honest_features
+from dataset_audit.measures.learning import impact, validated
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.binning import Ranges
+
+LEAKS_SCORED = 3
+
+
+@rule(needs={Role.TARGET})
+def target_leakage(data: Dataset) -> Iterator[Finding]:
+    """A column, or a few together, restates the target.
+
+    ## Why it matters
+    A column that is filled in after the outcome, or that the target is computed from, gives a near-perfect score
+    that the model cannot repeat when it has to predict.
+
+    ## How it is measured
+    Each column is tried alone: by its levels, by a few thresholds, and by whether it is empty. Two to four columns
+    are tried as a sum, difference, product, ratio or lookup table. A suspect must leave almost none of the target
+    unexplained, and be an exact restatement or far ahead of all the other features together.
+
+    ## What to do
+    Check whether the column is known at the moment of prediction. If it is not, remove it.
+
+    ## When to ignore it
+    The column really is known in advance, and the task is simply that easy.
+    """
+    leaks = sorted(find_leaks(data), key=lambda leak: leak.unexplained)
+    for place, leak in enumerate(leaks):
+        dropped = tuple(column for column in leak.columns if column != data.roles.time)
+        yield Finding(
+            Severity.ERROR if leak.certain else Severity.WARNING,
+            _message(data, leak),
+            columns=leak.columns,
+            rows_affected=data.train.rows,
+            basis=data.basis(leak.sample),
+            impact=_impact(data, dropped) if place < LEAKS_SCORED else None,
+            evidence=(_chart(data, leak),),
+            remedies=(
+                Remedy(
+                    f"Remove {words.listed(dropped)} unless known at the moment of prediction.",
+                    Action("fix", {"drop": dropped}),
+                ),
+            ),
+        )
+
+
+def _message(data: Dataset, leak: Leak) -> str:
+    target, names = data.label.column, words.listed(leak.columns)
+    if leak.kind is Kind.BANDS:
+        return f"{names} is cut from {target}: each of its levels holds one range of the target."
+    giver = {
+        Kind.EMPTINESS: f"Whether {names} is empty",
+        Kind.FORMULA: leak.formula,
+        Kind.LOOKUP: f"The combination of {names}",
+    }.get(leak.kind, names)
+    if leak.unexplained < 1e-6:
+        return f"{giver} gives {target} exactly."
+    return f"{giver} gives {target} away: it explains {words.percent(1 - leak.unexplained)} of its variation."
+
+
+def _impact(data: Dataset, columns: tuple[str, ...]) -> Impact | None:
+    with suppress(Skip):
+        leaking = validated(data, honest_features(data) + columns)
+        it = "it" if len(columns) == 1 else "them"
+        return impact(leaking, baseline(data), f"with {it}", f"without {it}")
+    return None
+
+
+def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
+    sample, column = leak.sample, leak.columns[0]
+    if leak.kind in (Kind.MEASUREMENT, Kind.FORMULA):
+        values = leak.values.astype(float)
+        spell = words.number if leak.formula else data.speller(column)
+        ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
+        return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
+    _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)
+    if leak.kind is Kind.EMPTINESS:
+        return label_chart(data, sample, codes, ("filled", "empty"), column)
+    if data.type_of(column) is ColumnType.TEXT:
+        return label_chart(data, sample, codes, [f"text {code + 1}" for code in range(len(firsts))], column)
+    binnings = [data.binning(name, 1_500) for name in leak.columns]
+    levels = [np.array(binning.labels)[binning.codes(sample)[firsts]] for binning in binnings]
+    return label_chart(data, sample, codes, list(map(", ".join, zip(*levels, strict=True))), ", ".join(leak.columns))

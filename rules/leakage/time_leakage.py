@@ -1,0 +1,102 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Series
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.chronology import STRAY_SHARE, late_training_rows
+from dataset_audit.measures.leaks import baseline, honest_features
+from dataset_audit.measures.learning import hold_out, impact, inflates
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.binning import Ranges
+from dataset_audit.stats.significance import critical_z
+from dataset_audit.table import Table
+
+PAST_SHARE = 0.7
+
+
+@rule(needs={Role.TIME})
+def time_leakage(data: Dataset) -> Iterator[Finding]:
+    """A model is trained on rows from later than those that it is scored on.
+
+    ## Why it matters
+    In use, a model knows only the past. A split that mixes periods lets it see each test row's surroundings, and
+    hides how fast it goes stale.
+
+    ## How it is measured
+    Training rows later than the first held-out row are counted exactly; ties are not counted. The last 30% of the
+    training rows are predicted twice: from a random split, and from the earlier rows alone. From a single file, only
+    a clear gap between the two is reported.
+
+    ## What to do
+    Split by time, with a gap if labels take a while to settle.
+
+    ## When to ignore it
+    The model will fill in rows from the same period, and not predict later ones.
+    """
+    time = data.roles.having("time")[0]
+    remedies = (Remedy(f"Split by {time}, so that every test row is later.", Action("split", {"time": time})),)
+    tables = [table for table in data.held_out if table.profiles[time].filled]
+    if not tables:
+        damage, matters = _forward_gap(data, time)
+        if matters:
+            message = "A random split would score a model on periods that it has seen; later rows are harder."
+            rows = data.train.rows
+            yield Finding(
+                Severity.WARNING,
+                message,
+                (time,),
+                rows_affected=rows,
+                basis="sampled",
+                impact=damage,
+                remedies=remedies,
+            )
+    for table in tables:
+        late, interleaved = late_training_rows(data, table, time)
+        if not late.count:
+            continue
+        damage, matters = None, False
+        if interleaved >= STRAY_SHARE:
+            with suppress(Skip):
+                damage, matters = _forward_gap(data, time)
+        # An inferred date may be just an attribute of the row, so it needs measured harm.
+        warned = interleaved >= STRAY_SHARE and (matters or time not in data.roles.inferred)
+        yield Finding(
+            Severity.WARNING if warned else Severity.INFO,
+            f"{words.counted(late.count, 'training row')} ({words.percent(late.count / data.train.rows)}) lie after "
+            f"the first {table.name} row, at {data.speller(time)(table.profiles[time].low)}.",
+            columns=(time,),
+            subject=table.name,
+            rows_affected=late.count,
+            impact=damage,
+            evidence=(_timeline(data, table, time),),
+            remedies=remedies,
+            rows=data.flagged(late.ids),
+        )
+
+
+def _forward_gap(data: Dataset, time: str) -> tuple[Impact | None, bool]:
+    random = baseline(data)
+    times = random.sample.numbers(time)
+    known = times[np.isfinite(times)]
+    cut = np.quantile(known, PAST_SHARE, method="lower") if len(known) else np.nan
+    past, future = times <= cut, times > cut
+    if future.sum() < 30:
+        raise Skip("too few rows after the first period")
+    forward = hold_out(data, random.sample.take(past), random.sample.take(future), honest_features(data))
+    random = random.take(future)
+    return impact(random, forward, "on a random split", "forward in time"), inflates(random, forward, z=critical_z())
+
+
+def _timeline(data: Dataset, table: Table, time: str) -> Series:
+    tables = (data.train, table)
+    low, high = min(each.profiles[time].low for each in tables), max(each.profiles[time].high for each in tables)
+    steps = np.linspace(low, high, 25)
+    periods = Ranges(time, steps[1:-1], high, discrete=False)
+    lines = {each.name: tuple((each.tally(periods)[:-1] / each.rows).tolist()) for each in tables}
+    return Series(f"Share of each table's rows over {time}", tuple(map(data.speller(time), steps[:-1])), lines, "share")

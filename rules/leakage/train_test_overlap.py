@@ -1,0 +1,118 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.identity import identity
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
+from dataset_audit.measures.nearness import closeness_chart, nearness
+from dataset_audit.measures.repeats import chances, overlap
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.chance import beyond_chance, expected_matches
+from dataset_audit.stats.significance import critical_z, share_gap_z
+from dataset_audit.table import Table
+
+
+@rule(needs={Role.TEST})
+def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share: float = 0.02) -> Iterator[Finding]:
+    """Test rows also stand in the training data, exactly or nearly.
+
+    ## Why it matters
+    A model is scored on rows that it has memorised, so the score is too high.
+
+    ## How it is measured
+    All rows are hashed, leaving out ids and the target, and the matches are set against those that rows of so few
+    distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from a
+    fifth of that. Near copies are held-out rows that lie much closer to a training row than training rows lie to
+    each other; they are a warning from `near_share`.
+
+    ## What to do
+    Remove the copies from the training data, or pool the rows and split again.
+
+    ## When to ignore it
+    The very same inputs will recur in use, as often as they do here.
+    """
+    for table in data.held_out:
+        yield from _exact(data, table, error_share)
+        with suppress(Skip):
+            yield from _near(data, table, near_share)
+
+
+def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]:
+    copied, _ = overlap(data, table)
+    if not copied.count:
+        return
+    same = identity(data, table)
+    expected = expected_matches(chances(data, same), data.train.rows, table.rows)
+    if not beyond_chance(copied.count, expected):
+        return
+    excess = (copied.count - expected) / table.rows
+    severity = (
+        Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 5 else Severity.INFO
+    )
+    damage = None
+    if severity is Severity.ERROR:
+        # The same keys are drawn from both tables, so a drawn copy has its original in the probe's training rows.
+        rate = MODEL_ROWS / max(data.train.rows, table.rows)
+        train, test = (each.draw(same.keys, key_rate=rate, cap=MODEL_ROWS // 20) for each in (data.train, table))
+        damage = _impact(data, train, test, np.isin(same.keys(test), same.keys(train)))
+    counts = {"rows": (float(copied.count), round(expected, 1))}
+    yield Finding(
+        severity,
+        f"{copied.count:,} of {table.rows:,} {table.name} rows ({words.percent(copied.count / table.rows)}) also stand "
+        f"in train; chance would give {expected:,.0f}.",
+        subject="exact",
+        dataset=table.name,
+        rows_affected=copied.count,
+        impact=damage,
+        evidence=(Bars(f"Rows of {table.name} that stand in train", ("found", "by chance"), counts, marked=(0,)),),
+        remedies=(Remedy("Remove those rows from the training data.", Action("fix", {"drop_overlap": True})),),
+        rows=data.flagged(copied.ids),
+    )
+
+
+def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
+    found = nearness(data, table)
+    held, usual = found.near[~found.trained], found.near[found.trained]
+    if share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) < critical_z():
+        return
+    excess = held.mean() - usual.mean()
+    if held.mean() < 1.5 * usual.mean():
+        return
+    twins = np.flatnonzero(found.near & ~found.trained)
+    twins = twins[np.argsort(found.closeness[twins])]
+    train, test = found.sample.take(found.trained), found.sample.take(~found.trained)
+    yield Finding(
+        Severity.WARNING if excess >= near_share else Severity.INFO,
+        f"{words.percent(held.mean())} of {table.name} rows are near copies of a training row; "
+        f"{words.percent(usual.mean())} of training rows lie that close to each other.",
+        subject="near",
+        dataset=table.name,
+        rows_affected=round(excess * table.rows),
+        basis="sampled",
+        impact=_impact(data, train, test, held) if excess >= near_share else None,
+        evidence=(
+            closeness_chart({table.name: found.closeness[~found.trained], "train": found.closeness[found.trained]}),
+        ),
+        remedies=(Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split")),),
+        rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
+    )
+
+
+def _impact(data: Dataset, train: Batch, test: Batch, copied: Mask) -> Impact | None:
+    with suppress(Skip):
+        label = data.label
+        fresh = ~copied[~np.isnan(label.values(test))]
+        if fresh.sum() >= 30:
+            scored = hold_out(data, label.labelled(train), label.labelled(test), honest_features(data))
+            return impact(scored, scored.take(fresh), "on all held-out rows", "without the copies")
+    return None

@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Ints
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.label_charts import label_chart
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.links import link
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.significance import ALPHA
+
+# With more sources than this for each class, the class is what they have in common.
+FEW_SOURCES_A_CLASS = 5
+
+
+@rule(needs={Role.TARGET})
+def confounded_label(data: Dataset, *, explained: float = 0.6) -> Iterator[Finding]:
+    """A source or subgroup all but fixes the label.
+
+    ## Why it matters
+    If every sick patient was scanned at one hospital, a model can learn the hospital instead of the sickness. The
+    data cannot tell the two apart, so no score measured on it can either. This is no claim about cause.
+
+    ## How it is measured
+    Each row's label is predicted from the other rows of its subgroup or source. It is a warning when that explains
+    `explained` of the label's variation or more, and, for sources, when there are under five for each class.
+
+    ## What to do
+    Collect each label from each source or subgroup.
+
+    ## When to ignore it
+    The subgroup really does decide the outcome, and will do so in use.
+    """
+    sample = data.label.labelled(data.train.sample)
+    leaking = set(data.features()) - set(honest_features(data))
+    subgroups = [column for column in data.settings.subgroup if column not in leaking]
+    if not subgroups and not known_sources(data):
+        raise Skip("no source or subgroup", "--group COL or --subgroup COL")
+    for column in subgroups:
+        codes = data.codes(sample, column)
+        yield from _confounding(data, sample, column, codes, data.binning(column).labels, explained)
+    for grouping in known_sources(data):
+        codes = dense_codes(grouping.keys(sample))
+        sources = int(codes.max()) + 1
+        if sources < FEW_SOURCES_A_CLASS * max(len(data.label.classes), 2) and grouping.column not in subgroups:
+            names = tuple(f"source {code + 1}" for code in range(sources))
+            yield from _confounding(data, sample, grouping.column, codes, names, explained)
+
+
+def _confounding(
+    data: Dataset, sample: Batch, column: str, codes: Ints, names: tuple[str, ...], explained: float
+) -> Iterator[Finding]:
+    label = data.label
+    found = link(codes, label.values(sample), len(label.classes))
+    if found.strength < explained or found.p > ALPHA:
+        return
+    yield Finding(
+        Severity.WARNING,
+        f"The {len(np.unique(codes))} groups of {column} explain {words.percent(found.strength)} of {label.column}, so "
+        "this data cannot tell a model of the label from a model of the group.",
+        columns=(column,),
+        rows_affected=data.train.rows,
+        basis=data.basis(sample),
+        evidence=(label_chart(data, sample, codes, names, column),),
+        remedies=(Remedy(f"Collect rows with each outcome from each {column}, or from more of them."),),
+    )

@@ -1,0 +1,104 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.label_charts import label_chart, outcome
+from dataset_audit.measures.leaks import baseline, honest_features
+from dataset_audit.measures.learning import FEWEST_ROWS, impact, validated
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.links import link
+from dataset_audit.stats.ranks import midranks
+from dataset_audit.stats.significance import ALPHA
+
+NOTED = 0.05
+
+
+@rule(needs={Role.TARGET})
+def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[Finding]:
+    """Whether a cell is empty predicts the label.
+
+    ## Why it matters
+    A cell is often filled in because of the outcome: a lifeboat number, a reason for leaving. The model then reads
+    the answer off the gap, which will not be there when it has to predict.
+
+    ## How it is measured
+    The label is predicted from emptiness alone. It is a warning when that explains `explained` of the label's
+    variation, or when a sizeable set of rows, all filled or all empty, has one class only.
+
+    ## What to do
+    Check when the column is filled in. If that can be after the outcome, remove it.
+
+    ## When to ignore it
+    The cell is empty, or not, before the moment of prediction.
+    """
+    label = data.label
+    sample = label.labelled(data.train.sample)
+    if len(sample) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
+    labels = label.values(sample) if label.classes else midranks(label.values(sample))
+    columns = [column for column in honest_features(data) if data.train.profiles[column].nulls]
+    # Columns that are empty together are one cause.
+    together: dict[bytes, list[str]] = {}
+    for column in columns:
+        together.setdefault(sample.nulls(column).tobytes(), []).append(column)
+    scored = False
+    for group in together.values():
+        empty = sample.nulls(group[0])
+        found = link(empty.astype(np.intp), labels, len(label.classes))
+        telling = found.strength >= explained or (bool(label.classes) and _one_sided(empty, labels))
+        if found.p > ALPHA / len(together) or not (telling or found.strength >= NOTED):
+            continue
+        damage = _impact(data, group) if telling and not scored else None
+        scored |= telling
+        for column in group:
+            yield Finding(
+                Severity.WARNING if telling else Severity.INFO,
+                f"Whether {column} is empty predicts {label.column}: {_contrast(data, sample, empty)}.",
+                columns=(column,),
+                rows_affected=data.train.profiles[column].nulls,
+                basis=data.basis(sample),
+                impact=damage,
+                evidence=(label_chart(data, sample, empty.astype(np.intp), ("filled", "empty"), column),),
+                remedies=(
+                    Remedy("If it is filled in after the outcome, remove it.", Action("fix", {"drop": tuple(group)})),
+                ),
+                twin_of=None if column == group[0] else group[0],
+            )
+
+
+def _one_sided(empty: Mask, labels: Floats) -> bool:
+    """The filled rows, or the empty ones, are all of one class, where chance would put many others among them."""
+    totals = np.bincount(labels.astype(np.intp))
+    for side in (empty, ~empty):
+        counts = np.bincount(labels[side].astype(np.intp), minlength=len(totals))
+        top = counts.argmax()
+        others_expected = side.sum() * (1 - totals[top] / len(labels))
+        if counts[top] >= 0.1 * totals[top] and others_expected >= 20 + 50 * (side.sum() - counts[top]):
+            return True
+    return False
+
+
+def _contrast(data: Dataset, sample: Batch, empty: Mask) -> str:
+    klass = None
+    if len(data.label.classes) > 2:
+        labels, classes = data.label.values(sample).astype(np.intp), len(data.label.classes)
+        shares = [np.bincount(labels[side], minlength=classes) / side.sum() for side in (empty, ~empty)]
+        klass = int(np.abs(shares[0] - shares[1]).argmax())
+    values, name, unit = outcome(data, sample, klass)
+    spell = words.percent if unit == "share" else words.number
+    return f"the {name} is {spell(values[empty].mean())} where it is empty and {spell(values[~empty].mean())} where not"
+
+
+def _impact(data: Dataset, columns: list[str]) -> Impact | None:
+    with suppress(Skip):
+        others = tuple(column for column in honest_features(data) if column not in columns)
+        return impact(baseline(data), validated(data, others), "with it", "without it")
+    return None

@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Ints
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.label_charts import label_chart
+from dataset_audit.measures.leaks import baseline, honest_features
+from dataset_audit.measures.learning import FEWEST_ROWS, impact, validated
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.links import correlations, link
+from dataset_audit.stats.ranks import dense_codes, midranks
+from dataset_audit.stats.significance import ALPHA
+
+STRETCHES = 20
+
+
+@rule(needs={Role.TARGET})
+def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding]:
+    """Row order, or a counter column, predicts the label.
+
+    ## Why it matters
+    A split that does not shuffle gets lopsided parts, and a model that is given the counter reads the label off it.
+
+    ## How it is measured
+    The rows are cut into up to twenty stretches, and each row's label is predicted from the rest of its stretch.
+    Order is noted when that explains `explained` of the label's variation; a counter is a warning from twice that.
+    A file in time order is left to the drift rules.
+
+    ## What to do
+    Remove the counter. Shuffle before splitting and in each epoch.
+
+    ## When to ignore it
+    Your pipeline leaves the counter out (say so with `--id`) and shuffles.
+    """
+    sample = data.label.labelled(data.train.sample)
+    if len(sample) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
+    target, order = data.label.column, dense_codes(sample.ids).astype(float)
+    ids = [name for name in data.roles.having("id") if name in data.roles.inferred]
+    order_told = data.roles.time is not None and _follows(sample.numbers(data.roles.time), order)
+    for column in (name for name in ids if data.type_of(name) is ColumnType.NUMBER):
+        stretches, strength = _stretches(data, sample, sample.numbers(column))
+        if strength >= 2 * explained:
+            order_told |= _follows(sample.numbers(column), order)
+            yield Finding(
+                Severity.WARNING,
+                f"The counter {column} explains {words.percent(strength)} of {target}.",
+                columns=(column,),
+                rows_affected=data.train.rows,
+                basis=data.basis(sample),
+                impact=_impact(data, column),
+                evidence=(label_chart(data, sample, stretches, _names(stretches), f"place in {column}", ordered=True),),
+                remedies=(Remedy(f"Keep {column} out of the model.", Action("fix", {"drop": (column,)})),),
+            )
+    stretches, strength = _stretches(data, sample, order)
+    if strength >= explained and not order_told:
+        yield Finding(
+            Severity.INFO,
+            f"A row's place in the file explains {words.percent(strength)} of {target}.",
+            rows_affected=data.train.rows,
+            basis=data.basis(sample),
+            evidence=(label_chart(data, sample, stretches, _names(stretches), "place in the file", ordered=True),),
+            remedies=(Remedy("Shuffle the rows before splitting, and in each epoch of training."),),
+        )
+
+
+def _stretches(data: Dataset, sample: Batch, order: Floats) -> tuple[Ints, float]:
+    """Each row's stretch, and how much of the label the stretches explain beyond chance."""
+    label = data.label
+    count = min(max(STRETCHES, len(label.classes)), len(sample) // 10)
+    stretches = (np.nan_to_num(midranks(order)) * count).astype(np.intp)
+    labels = label.values(sample) if label.classes else midranks(label.values(sample))
+    found = link(stretches, labels, len(label.classes))
+    return stretches * min(count, STRETCHES) // count, found.strength if found.p < ALPHA else 0.0
+
+
+def _names(stretches: Ints) -> list[str]:
+    count = int(stretches.max()) + 1
+    return [f"{(place + 1) / count:.0%}" for place in range(count)]
+
+
+def _follows(values: Floats, order: Floats) -> bool:
+    return bool(abs(correlations(np.nan_to_num(midranks(values), nan=0.5)[:, None], order)[0]) > 0.95)
+
+
+def _impact(data: Dataset, column: str) -> Impact | None:
+    with suppress(Skip):
+        return impact(validated(data, (*honest_features(data), column)), baseline(data), "with it", "without it")
+    return None

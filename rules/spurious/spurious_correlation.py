@@ -1,0 +1,151 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Ints
+from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
+from dataset_audit.probes.stability import Stability, Strata
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import dense_codes, midranks
+from dataset_audit.stats.significance import critical_z
+
+PERIODS = 5
+MOST_SOURCES = 30
+MOST_CLASSES = 6
+BINS = 8
+FINDINGS_SCORED = 2
+
+
+@dataclass(frozen=True)
+class _Contrast:
+    """Labelled rows parted into settings. `kind` is "source", "period" or a held-out table's name."""
+
+    kind: str
+    column: str | None
+    sample: Batch
+    settings: Ints
+    names: tuple[str, ...]
+
+
+@rule(needs={Role.TARGET})
+def spurious_correlation(data: Dataset) -> Iterator[Finding]:
+    """A feature's link to the target fades or reverses in other sources, periods or the test set.
+
+    ## Why it matters
+    A model leans on the link where it holds, and fails where it does not. Data alone cannot show what causes what:
+    this is a link that did not hold, not a proof that it means nothing.
+
+    ## How it is measured
+    The link is learnt, and the settings where it fails are chosen, on half of a sample. On the other half it must be
+    clear where it holds, and under a third as strong, beyond chance, where it fails. When most links fail together
+    over time or in the test set, that is drift, and each is only noted.
+
+    ## What to do
+    Find out why the link changes. Remove the feature, or weight the rows so that it says nothing about the target.
+
+    ## When to ignore it
+    The change is understood, and the model has the columns that explain it.
+    """
+    contrasts = list(_contrasts(data))
+    if not contrasts:
+        raise Skip("no sources, periods or labelled test set to compare", "--group COL, --time COL or --test FILE")
+    reported: set[str | None] = set()
+    for contrast in contrasts:
+        strata = Strata(contrast.settings, _answers(data, contrast.sample), from_first=contrast.column is None)
+        if strata.usable.sum() < 2:
+            continue
+        columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != contrast.column]
+        z = critical_z(len(columns), alpha=0.01)
+        tried = {column: strata.stability(data.codes(contrast.sample, column, BINS), z) for column in columns}
+        linked = {column: found for column, found in tried.items() if found}
+        faded = sorted((name for name in linked if linked[name].faded), key=lambda name: -linked[name].held)
+        wholesale = len(faded) >= 2 and len(faded) > len(linked) / 2 and contrast.kind != "source"
+        for column in (name for name in faded if name not in reported):
+            damage = _impact(data, contrast, linked[column]) if len(reported) < FINDINGS_SCORED else None
+            reported.add(column)
+            yield _finding(data, contrast, column, linked[column], damage, wholesale)
+
+
+def _contrasts(data: Dataset) -> Iterator[_Contrast]:
+    label = data.label
+    sample = label.labelled(data.train.sample)
+    for table in data.held_out:
+        if len(held := label.labelled(table.sample)):
+            settings = np.repeat([0, 1], [len(sample), len(held)])
+            yield _Contrast(table.name, None, Batch.join([sample, held]), settings, ("train", table.name))
+    for grouping in known_sources(data):
+        codes = dense_codes(grouping.keys(sample))
+        places = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
+        # Sources are named by size, since their own names may identify people.
+        names = tuple(f"source {place + 1}" for place in range(MOST_SOURCES))
+        kept = places < MOST_SOURCES
+        yield _Contrast("source", grouping.column, sample if kept.all() else sample.take(kept), places[kept], names)
+    if time := data.roles.time:
+        periods = data.binning(time, PERIODS)
+        kept = ~sample.nulls(time)
+        if kept.any():
+            dated = sample if kept.all() else sample.take(kept)
+            yield _Contrast("period", time, dated, periods.codes(dated), periods.labels)
+
+
+def _answers(data: Dataset, sample: Batch) -> Floats:
+    labels, classes = data.label.values(sample), len(data.label.classes)
+    if not classes:
+        return midranks(labels)[:, None] * np.sqrt(12)
+    return (labels[:, None] == np.arange(min(classes - (classes == 2), MOST_CLASSES))).astype(float)
+
+
+def _finding(
+    data: Dataset, contrast: _Contrast, column: str, found: Stability, damage: Impact | None, wholesale: bool
+) -> Finding:
+    shown = np.flatnonzero(found.holds | found.fails)
+    names = [contrast.names[place] for place in shown]
+    if contrast.column is None:
+        holding, failing = "in train", f"in {contrast.kind}"
+    else:
+        holding = f"in {found.holds.sum()} of {len(shown)} {contrast.kind}s by {contrast.column}"
+        failing = f"in the other {found.fails.sum()}" if found.fails.sum() > 1 else "in the other"
+        if contrast.kind == "period":
+            failing += f" ({words.listed([contrast.names[place] for place in np.flatnonzero(found.fails)], 2)})"
+    series = {"correlation": tuple(found.by_setting[shown].round(3).tolist())}
+    marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
+    return Finding(
+        Severity.INFO if wholesale else Severity.WARNING,
+        f"{column} predicts {data.label.column} {holding} (r = {found.held:.2f}), but the link "
+        f"{'reverses' if found.reversed else 'fades'} {failing} (r = {found.failed:.2f}).",
+        columns=(column,),
+        subject=contrast.kind,
+        basis="sampled",
+        impact=damage,
+        evidence=(Bars(f"Link of {column} to {data.label.column}", tuple(names), series, "value", marked),),
+        remedies=(
+            Remedy(f"Unless the change is understood, remove {column}.", Action("fix", {"drop": (column,)})),
+            Remedy(
+                "Or weight the rows so that it says nothing about the target.",
+                Action("fix", {"weights": "decorrelate", "by": (column,)}),
+            ),
+        ),
+    )
+
+
+def _impact(data: Dataset, contrast: _Contrast, found: Stability) -> Impact | None:
+    holding = np.flatnonzero(found.holds[contrast.settings])[:MODEL_ROWS]
+    failing = np.flatnonzero(found.fails[contrast.settings])[: MODEL_ROWS // 2]
+    learnt, spared = np.split(holding, [2 * len(holding) // 3])
+    with suppress(Skip):
+        unseen = contrast.sample.take(np.concatenate([spared, failing]))
+        scored = hold_out(data, contrast.sample.take(learnt), unseen, honest_features(data))
+        holds = np.arange(len(unseen)) < len(spared)
+        return impact(scored.take(holds), scored.take(~holds), "where the link holds", "where it does not")
+    return None

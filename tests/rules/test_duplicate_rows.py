@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tables import Case, findings, sound_table, timed
+
+RULE = "duplicate-rows"
+
+
+def faulty():
+    table = sound_table()
+    return Case(pd.concat([table, table.head(400)]))
+
+
+def sound():
+    return Case(sound_table())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_count_is_that_of_pandas_whatever_the_ids(seed):
+    table = sound_table(600, seed).sample(700, replace=True, random_state=seed)
+    table.loc[table["age"] > 70, "income"] = np.nan
+    (finding,) = findings(RULE, table.assign(record=[f"r{row}" for row in range(700)]))
+    assert [row.number for row in finding.rows] == np.flatnonzero(table.duplicated())[:20].tolist()
+    assert finding.rows_affected == table.duplicated().sum()
+
+
+def test_measures_the_inflated_score():
+    (finding,) = faulty().findings(RULE)
+    assert finding.severity == "warning"
+    assert finding.impact.apparent > finding.impact.corrected + 0.03
+
+
+def test_a_time_or_a_source_makes_rows_different():
+    table = faulty().train
+    assert findings(RULE, timed(table)) == []
+    assert findings(RULE, table.assign(shop=np.arange(len(table)) // 100), group="shop") == []
+
+
+def test_columns_of_few_levels_that_go_together_repeat_by_chance():
+    rng = np.random.default_rng(0)
+    trait = rng.integers(0, 2, (600, 1))
+    assert findings(RULE, pd.DataFrame(np.where(rng.random((600, 12)) < 0.85, trait, 1 - trait))) == []

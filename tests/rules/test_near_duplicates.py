@@ -1,0 +1,29 @@
+import pandas as pd
+
+from tables import Case, findings, sound_table, visits
+
+RULE = "near-duplicates"
+
+
+def faulty():
+    table = sound_table()
+    return Case(pd.concat([table, table.head(300).assign(height=lambda rows: rows["height"].round(0) + 0.005)]))
+
+
+def sound():
+    return Case(sound_table())
+
+
+def test_estimates_the_share_of_copies():
+    (finding,) = faulty().findings(RULE)
+    assert finding.severity == "warning"
+    assert 270 <= finding.rows_affected <= 330
+    assert finding.impact.apparent > finding.impact.corrected
+
+
+def test_an_exact_repeat_is_not_also_a_near_one():
+    assert findings(RULE, pd.concat([sound_table()] * 2)) == []
+
+
+def test_rows_of_one_source_are_left_to_source_leakage():
+    assert findings(RULE, visits(patients=300, each=3), group="patient") == []

@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+
+from tables import Case, findings, halves, sound_table
+
+RULE = "train-test-overlap"
+
+
+def faulty():
+    train, test = halves(sound_table())
+    return Case(train, pd.concat([test, train.head(120)]))
+
+
+def sound():
+    return Case(*halves(sound_table()))
+
+
+def test_counts_copies_whatever_their_id_and_without_a_test_label():
+    case = faulty()
+    train = case.train.assign(record=[f"a{row}" for row in range(len(case.train))])
+    test = case.test.assign(record=[f"b{row}" for row in range(len(case.test))]).drop(columns="label")
+    (finding,) = findings(RULE, train, test)
+    assert (finding.severity, finding.rows_affected, finding.rows[0].number) == ("error", 120, 360)
+
+
+def test_measures_what_the_copies_add_to_the_score():
+    (finding,) = faulty().findings(RULE)
+    assert finding.impact.apparent > finding.impact.corrected
+
+
+def test_near_copies_are_a_warning():
+    train, test = halves(sound_table())
+    nudged = train.head(60).assign(income=lambda rows: rows["income"] + 20)
+    (finding,) = findings(RULE, train, pd.concat([test, nudged]))
+    assert (finding.severity, finding.subject) == ("warning", "near")
+    assert 50 <= finding.rows_affected <= 65
+
+
+def test_near_copies_are_found_in_a_table_too_large_to_sample_both_of_a_pair():
+    train, test = halves(sound_table(100_000))
+    nudged = train.head(3_000).assign(income=lambda rows: rows["income"] + 20)
+    (finding,) = findings(RULE, train, pd.concat([test, nudged]))
+    assert 2_000 <= finding.rows_affected <= 4_000
+
+
+def test_rows_of_few_levels_match_by_necessity():
+    table = sound_table()[["region", "plan", "label"]].assign(shift=np.arange(1200) % 3)
+    assert findings(RULE, *halves(table)) == []
+
+
+def test_each_part_of_a_split_column_is_checked():
+    train, test = halves(sound_table())
+    table = pd.concat([train.assign(part="train"), test.assign(part="test"), train.head(50).assign(part="Valid")])
+    (finding,) = findings(RULE, table, split_column="part")
+    assert (finding.dataset, finding.rows_affected) == ("valid", 50)

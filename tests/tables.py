@@ -1,0 +1,72 @@
+"""Seeded tables, and a short way to audit them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from dataset_audit import audit
+
+
+def sound_table(rows=1200, seed=0, task="binary"):
+    """An ordinary table with nothing wrong. `task` is binary, multiclass or regression; the target is `label`."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, rows),
+            "income": rng.lognormal(10, 0.5, rows).round(2),
+            "score": rng.normal(size=rows).round(4),
+            "height": rng.normal(170, 9, rows).round(2),
+            "tenure": rng.uniform(0, 10, rows).round(3),
+            "region": rng.choice(["north", "south", "east", "west"], rows),
+            "plan": rng.choice(["basic", "plus"], rows),
+        }
+    )
+    signal = 1.5 * table["score"] + (table["age"] - 49) / 20 + rng.logistic(size=rows) * 0.8
+    table["label"] = {
+        "binary": np.where(signal > 0.4, "yes", "no"),
+        "multiclass": np.array(["low", "mid", "high"])[np.digitize(signal, [-1, 1])],
+        "regression": (50 + 5 * signal).round(3),
+    }[task]
+    return table
+
+
+def halves(table, share=0.7):
+    cut = int(len(table) * share)
+    return table.iloc[:cut].copy(), table.iloc[cut:].copy()
+
+
+def timed(table):
+    """The table with a `seen` column, three hours a row."""
+    return table.assign(seen=pd.date_range("2024-01-01", periods=len(table), freq="3h"))
+
+
+@dataclass
+class Case:
+    """The inputs of one audit. `options` are keywords of `audit`."""
+
+    train: object
+    test: object = None
+    options: dict = field(default_factory=dict)
+
+    def report(self, rule, **options):
+        return audit(self.train, self.test, select=rule, config=False, **(self.options | options))
+
+    def findings(self, rule, **options):
+        report = self.report(rule, **options)
+        assert not [result.reason for result in report.rules if result.status == "crashed"]
+        return list(report.findings)
+
+
+def findings(rule, train, test=None, **options):
+    return Case(train, test, options).findings(rule)
+
+
+def visits(patients=80, each=10, seed=0, task="binary"):
+    """Each patient measured several times, with a little noise, in random order."""
+    rng = np.random.default_rng(seed)
+    table = sound_table(patients, seed, task).assign(patient=rng.permutation(patients) + 100)
+    table = table.loc[table.index.repeat(each)]
+    for column in ("income", "score", "height", "tenure"):
+        table[column] = (table[column] + rng.normal(size=len(table)) * 0.1 * table[column].std()).round(3)
+    return table.sample(frac=1, random_state=seed).reset_index(drop=True)
