@@ -1,0 +1,106 @@
+"""What several models, none of which has seen a row, say of its label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from dataset_audit.arrays import Floats
+from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.measures.encoding import places, points
+from dataset_audit.measures.leaks import baseline, honest_features
+from dataset_audit.measures.learning import Predicted, hold_out
+from dataset_audit.measures.predictions import judged, supplied
+from dataset_audit.memo import memoised
+from dataset_audit.probes.ridge import Ridge, bumps
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.links import link
+from dataset_audit.stats.ranks import midranks
+
+MOST_COLUMNS = 40
+LEVELS = 12
+BENDS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
+LANDMARKS = 200
+# Added to a probability before its logarithm is taken: a few trees' votes cannot tell 1% from none.
+PROBE_FLOOR, OWN_FLOOR = 0.03, 1e-4
+# Puts a least-squares share on the scale of a log-probability.
+SHARE_SCALE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    """`scores[model, class, row]` of the sampled rows, and how to `ask` the same models about other labelled rows.
+
+    A score is on the scale of a log-probability. For regression there is one class, and the score is the value.
+    """
+
+    predicted: Predicted
+    scores: Floats
+    ask: Callable[[Batch], Floats]
+
+
+@memoised
+def opinions(data: Dataset) -> Opinions:
+    """The user's model if it gives probabilities or values. Else the probe and two smooth models have a say too."""
+    own = None if data.settings.predictions is None else supplied(data)
+
+    def scaled(predictions: Floats, floor: float) -> Floats:
+        return np.log(predictions.T + floor) if data.label.classes else predictions.T
+
+    if own and not own.names_classes:
+        predicted = judged(data)
+        return Opinions(
+            predicted,
+            scaled(predicted.predictions, OWN_FLOOR)[None],
+            lambda rows: scaled(own.of(rows), OWN_FLOOR)[None],
+        )
+    predicted, columns = baseline(data), honest_features(data)
+    sample = predicted.sample
+    answers = np.eye(len(data.label.classes))[predicted.labels.astype(np.intp)] if data.label.classes else None
+    answers = predicted.labels[:, None] if answers is None else SHARE_SCALE * answers
+    # Single precision is twice as quick, but needs values near 1.
+    unit = 1.0 if data.label.classes else float(answers.std())
+    smooth = [(design, Ridge.fit(design(sample), answers / unit)) for design in _designs(data, predicted)]
+
+    def stacked(rows: Batch, probed: Floats, smoothed: list[Floats]) -> Floats:
+        named = [own.of(rows).T] if own else []
+        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed), *named])
+
+    def ask(rows: Batch) -> Floats:
+        probed = hold_out(data, sample, rows, columns).predictions
+        return stacked(rows, probed, [ridge.predict(design(rows)) for design, ridge in smooth])
+
+    return Opinions(predicted, stacked(sample, predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
+
+
+def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:
+    columns = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
+    if len(columns) > MOST_COLUMNS:
+        classes = len(data.label.classes)
+        labels = predicted.labels if classes else midranks(predicted.labels)
+
+        def unexplained(column: str) -> float:
+            return link((places(data, predicted.sample, column) * 6 + 2).astype(np.intp), labels, classes).unexplained
+
+        columns = sorted(columns, key=unexplained)[:MOST_COLUMNS]
+    with suppress(Skip):
+        landmarks = points(data, predicted.sample.head(LANDMARKS), columns)
+        return [partial(_additive, data, columns), lambda rows: bumps(points(data, rows, columns), landmarks)]
+    return []
+
+
+def _additive(data: Dataset, columns: list[str], rows: Batch) -> Floats:
+    """A bent line for each number, and a step for each common level."""
+    blocks = []
+    for column in columns:
+        if rows.holds_strings(column):
+            levels = data.binning(column, LEVELS)
+            blocks.append((levels.codes(rows)[:, None] == np.arange(levels.size)) * np.float32(0.3))
+        else:
+            blocks.append(np.maximum(places(data, rows, column)[:, None] - BENDS, 0))
+    return np.concatenate(blocks, axis=1)

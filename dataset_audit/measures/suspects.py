@@ -1,0 +1,169 @@
+"""Training rows whose label is probably wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Ints, Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.measures.opinions import Opinions, opinions
+from dataset_audit.memo import memoised
+from dataset_audit.probes.noise import Noise
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.significance import critical_z
+
+LEAST_DOUBT = 0.6
+# A suspect's features make its class this many times less likely than it is for any row.
+AGAINST_PRIOR = 8
+FEWEST_CLASS_ROWS = 20
+# A wrong value misses by this many of the usual errors, and by this share of the target's order.
+FAR, FAR_IN_RANK = 6, 0.2
+CELLS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """Row ids, worst first, with a score from 0 to 1, and the given and the suggested label as the user would type it.
+
+    `expected` is how many suspects the whole table holds: a count if `complete`, else an estimate from the `examined`
+    rows. `rate` estimates the share of all labels that are wrong, also those that cannot be pointed out.
+    """
+
+    ids: Ints
+    scores: Floats
+    suggestions: tuple[str, ...]
+    given: tuple[str, ...]
+    examined: int
+    complete: bool
+    expected: int
+    rate: float
+
+
+class Judge(Protocol):
+    """`rate` is 0 where the disagreements are no more than hard rows would give."""
+
+    rate: float
+
+    def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
+        """For each row: its score, the likeliest label, and whether it is a suspect."""
+
+
+@memoised
+def suspect_labels(data: Dataset) -> Suspects:
+    """The suspects of a sample or, where all rows were asked for, of the whole table."""
+    heard, judge = opinions(data), label_judge(data)
+    sample = heard.predicted.sample
+    found = [_suspects_of(data, judge, sample, heard.scores)]
+    labelled = data.train.profiles[data.label.column].filled
+    complete = len(sample) >= labelled
+    if data.settings.all_rows and judge.rate and not complete:
+        found += [_suspects_of(data, judge, rows, heard.ask(rows)) for rows in _other_rows(data, sample)]
+        complete = True
+    ids, scores, likeliest, given = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(-scores, kind="stable")
+    return Suspects(
+        ids[order],
+        scores[order],
+        _spelt(data, likeliest[order]),
+        _spelt(data, given[order]),
+        examined=labelled if complete else len(sample),
+        complete=complete,
+        expected=len(ids) if complete else _scaled_up(data, heard.predicted.labels, given),
+        rate=judge.rate,
+    )
+
+
+@memoised
+def label_judge(data: Dataset) -> Judge:
+    heard = opinions(data)
+    return _ClassJudge(heard, data.label.counts) if data.label.classes else _ValueJudge(heard)
+
+
+class _ClassJudge:
+    def __init__(self, heard: Opinions, counts: Ints) -> None:
+        labels = heard.predicted.labels.astype(np.intp)
+        self.noise = Noise.fit(heard.scores, labels)
+        truth = self.noise.truth(heard.scores)
+        self.priors = truth.mean(axis=1)
+        sizes = np.bincount(labels, minlength=len(counts))
+        # A model that has hardly learnt a class doubts all its rows.
+        lift = np.bincount(labels, truth[labels, np.arange(len(labels))], len(counts)) / np.maximum(sizes, 1)
+        self.learnt = (sizes >= FEWEST_CLASS_ROWS) & (lift >= self.priors + 0.15 * (1 - self.priors))
+        if self.learnt.sum() < 2:
+            raise Skip("the features say too little about the label")
+        self.rate = self.noise.rate if self.noise.evidence >= critical_z(alpha=0.01) ** 2 else 0.0
+
+    def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
+        truth, classes = self.noise.truth(scores), labels.astype(np.intp)
+        given = truth[classes, np.arange(len(classes))]
+        doubt = self.noise.doubt(given)
+        unlike_its_class = self.learnt[classes] & (given * AGAINST_PRIOR <= self.priors[classes])
+        suspect = (doubt >= LEAST_DOUBT) & unlike_its_class & (truth.max(axis=0) >= 0.5)
+        return doubt, truth.argmax(axis=0).astype(float), suspect & (self.rate > 0)
+
+
+class _ValueJudge:
+    def __init__(self, heard: Opinions) -> None:
+        labels, guesses = heard.predicted.labels, np.median(heard.scores[:, 0], axis=0)
+        self.ordered = np.sort(labels)
+        rank_misses = np.abs(self._ranks(labels) - self._ranks(guesses))
+        if np.median(rank_misses) > FAR_IN_RANK:
+            raise Skip("the features say too little about the label")
+        # Errors often grow with the value, so each is weighed against those of rows with a like prediction.
+        bands = np.array_split(np.argsort(guesses), int(np.clip(len(labels) // 150, 1, 10)))
+        misses = np.abs(labels - guesses)
+        self.centres = [np.median(guesses[band]) for band in bands]
+        # Four in five normal errors lie within 1.28 standard deviations.
+        usual = np.array([np.quantile(misses[band], 0.8) for band in bands]) / 1.28
+        self.usual = np.maximum(usual, max(np.median(usual), 0.01 * labels.std()))
+        self.rate = float(self.verdicts(heard.scores, labels)[2].mean())
+
+    def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
+        guesses = np.median(scores[:, 0], axis=0)
+        # The model that comes nearest speaks for the row.
+        far = np.abs(scores[:, 0] - labels).min(axis=0) / np.interp(guesses, self.centres, self.usual)
+        out_of_order = np.abs(self._ranks(labels) - self._ranks(guesses)) >= FAR_IN_RANK
+        suspect = (far >= FAR) & (out_of_order | (far >= 5 * FAR))
+        return far / (far + FAR), guesses.clip(self.ordered[0], self.ordered[-1]), suspect
+
+    def _ranks(self, values: Floats) -> Floats:
+        below, through = np.searchsorted(self.ordered, values), np.searchsorted(self.ordered, values, "right")
+        return (below + through) / (2 * len(self.ordered))
+
+
+def _suspects_of(data: Dataset, judge: Judge, rows: Batch, scores: Floats) -> tuple[Ints, Floats, Floats, Floats]:
+    labels = data.label.values(rows)
+    doubts, likeliest, suspect = judge.verdicts(scores, labels)
+    return rows.ids[suspect], doubts[suspect], likeliest[suspect], labels[suspect]
+
+
+def _other_rows(data: Dataset, sample: Batch) -> Iterator[Batch]:
+    """The labelled training rows outside the sample, a bounded number at a time."""
+    label = data.label
+    labelled = np.concatenate(data.train.fold(lambda batch: [batch.ids[~np.isnan(label.values(batch))]]))
+    ids = np.setdiff1d(labelled, sample.ids, assume_unique=True)
+    step = CELLS_AT_ONCE // max(len(data.train.columns), len(label.classes), 80)
+    for start in range(0, len(ids), step):
+        yield data.train.fetch(ids[start : start + step])
+
+
+def _scaled_up(data: Dataset, sampled: Floats, suspected: Floats) -> int:
+    """The sample holds more than their share of rare classes, so each class is scaled by itself."""
+    counts = data.label.counts
+    if not len(counts):
+        return round(len(suspected) * data.train.profiles[data.label.column].filled / len(sampled))
+    drawn = np.bincount(sampled.astype(np.intp), minlength=len(counts))
+    return round(float((counts / np.maximum(drawn, 1))[suspected.astype(np.intp)].sum()))
+
+
+def _spelt(data: Dataset, labels: Floats) -> tuple[str, ...]:
+    if classes := data.label.classes:
+        return tuple(classes[int(klass)] for klass in labels)
+    whole = data.train.profiles[data.label.column].whole
+    return tuple(words.level(round(value) if whole else float(f"{value:.6g}")) for value in labels.tolist())
