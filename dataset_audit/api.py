@@ -63,5 +63,5 @@ def _judged(job: Job, progress: Progress | None) -> Verdict:
 
     rules = discover(job.rule_files)
     families = {rule.name: rule.family for rule in rules}
-    gate.check_policy(job.policy, families)
+    gate.check_against_rules(job, rules)
     return gate.judge(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)

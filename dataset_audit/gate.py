@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -12,21 +13,23 @@ from dataset_audit.baseline import Accepted
 from dataset_audit.errors import unknown
 from dataset_audit.findings import Finding, Results, Severity, Status
 from dataset_audit.jobs import Job, Policy
+from dataset_audit.options import check_like
+from dataset_audit.rule import Rule
 from dataset_audit.verdict import Verdict
 
 _EVERY_RULE = "all"
 
 
-def check_policy(policy: Policy, families: Mapping[str, str]) -> None:
-    """Refuse names that are no rule or family. `families` gives the family of each known rule."""
-    selectors = [*families, *families.values(), _EVERY_RULE]
-    for rule in policy.severities:
-        if rule not in families:
-            raise unknown("rule", rule, families)
-    for names in policy.per_column_ignores.values():
+def check_against_rules(job: Job, rules: Sequence[Rule]) -> None:
+    """Refuse, before the table is read, unknown names in the policy and rule options of the wrong kind."""
+    selectors = [_EVERY_RULE, *(name for rule in rules for name in (rule.name, rule.family))]
+    for names in job.policy.per_column_ignores.values():
         for name in names:
             if name not in selectors:
                 raise unknown("rule or family", name, selectors)
+    for rule in rules:
+        for option, value in job.settings.rule_options.get(rule.name, {}).items():
+            check_like(f"{option} of {rule.name}", value, rule.options.get(option))
 
 
 def table_name(job: Job, start: Path) -> str:
@@ -49,7 +52,9 @@ def judge(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
     listed = {rule.name for rule in results.rules}
     return Verdict(
         name=job.name or results.datasets[0].path or "data frame",
-        results=replace(results, findings=tuple(standing)),
+        results=replace(
+            results, findings=tuple(standing), command=results.command and _whole_command(results.command, job)
+        ),
         fail_on=policy.fail_on,
         suppressed=tuple(suppressed),
         problems=_problems(results, job.settings.select),
@@ -57,6 +62,24 @@ def judge(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
         baseline=policy.baseline,
         config=job.config,
     )
+
+
+def _whole_command(command: str, job: Job) -> str:
+    """The engine's command says how the table was read; repeating the run also takes the choice of rules and gate."""
+    settings, policy = job.settings, job.policy
+    flags = [
+        *(("types", f"{column}={kind}") for column, kind in settings.types.items()),
+        *(("costs", f"{label}={cost:g}") for label, cost in settings.costs.items()),
+        ("goal", settings.goal),
+        ("select", ",".join(settings.select)),
+        ("ignore", ",".join(settings.ignore)),
+        ("fail-on", None if policy.fail_on == "error" else policy.fail_on),
+        ("baseline", policy.baseline),
+        ("name", job.name),
+        ("config", job.config),
+    ]
+    words = shlex.split(command)
+    return shlex.join([*words, *(f"--{name}={value}" for name, value in flags if value and f"--{name}" not in words)])
 
 
 def _is_ignored(finding: Finding, policy: Policy, families: Mapping[str, str]) -> bool:

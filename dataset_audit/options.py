@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
@@ -77,6 +76,23 @@ def checked(options: Mapping[str, Any], what: str = "keyword") -> dict[str, Any]
     return result
 
 
+def check_like(key: str, value: object, default: object) -> None:
+    """Refuse a rule's option that is of another kind than its default."""
+    if isinstance(default, bool):
+        _flag(key, value)
+    elif isinstance(default, int):
+        _whole(0)(key, value)
+    elif isinstance(default, float) and not _is_number(value):
+        raise _refusal(key, "a number", value)
+    elif isinstance(default, str) and not isinstance(value, str):
+        raise _refusal(key, "text", value)
+
+
+def _is_number(value: Any) -> bool:
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    return is_real and bool(abs(value) < 1e300)
+
+
 def _refusal(key: str, wanted: str, value: object) -> AuditError:
     shown = repr(value) if isinstance(value, str | Real) else f"a {type(value).__name__}"
     return AuditError(f"{key} must be {wanted}, not {shown}")
@@ -102,7 +118,7 @@ def _flag(key: str, value: object) -> bool:
 
 
 def _cost(key: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(str(value)) < math.inf:
+    if not _is_number(value) or value <= 0:
         raise _refusal(key, "a number above 0", value)
     return float(value)
 

@@ -51,7 +51,7 @@ def _visible(value: object) -> object:
 
 def _with_code(text: str) -> Markup:
     """Our own prose, with `backticks` set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(wording.printable(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(wording.printable(text)))))
 
 
 @cache

@@ -98,7 +98,7 @@ def _cause(cause: Cause, verdict: Verdict, terminal: Terminal, advised: set[str]
     if finding.impact:
         yield from terminal.wrap(wording.impact_line(finding.impact), _LABEL_WIDTH, "  impact")
     if rows := wording.flagged_rows(finding, verdict.dataset_of(finding), 5):
-        yield from terminal.wrap(rows, _LABEL_WIDTH, "  at")
+        yield from terminal.wrap(rows, _LABEL_WIDTH, "  see")
     if examples := finding.examples:
         for position, row in enumerate((examples.header, *examples.rows)):
             yield from terminal.wrap(" | ".join(row), _LABEL_WIDTH, "" if position else "  rows")

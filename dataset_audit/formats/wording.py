@@ -64,8 +64,8 @@ def title(finding: Finding) -> str:
     return printable(finding.rule + (f": {listing(finding.columns)}" if finding.columns else ""))
 
 
-def shape(dataset: DatasetSummary) -> str:
-    return f"{counted(dataset.rows, 'row')} x {counted(len(dataset.columns), 'column')}"
+def shape(dataset: DatasetSummary, times: str = "x") -> str:
+    return f"{counted(dataset.rows, 'row')} {times} {counted(len(dataset.columns), 'column')}"
 
 
 def flagged_rows(finding: Finding, dataset: DatasetSummary, most: int = 8) -> str:

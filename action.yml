@@ -1,0 +1,60 @@
+name: dataset-audit
+description: Audit machine-learning data, annotate the pull request, and fail on leakage and other faults.
+branding:
+  icon: check-square
+  color: blue
+
+inputs:
+  args:
+    description: Files and options of `audit`, quoted as in a shell. Leave it empty to audit the datasets of the config.
+    default: ""
+  working-directory:
+    description: The folder to run in.
+    default: "."
+  python-version:
+    description: The Python to run on, 3.11 or later. The job's own Python is left as it is.
+    default: "3.12"
+
+outputs:
+  html:
+    description: The path of the HTML report.
+    value: ${{ steps.audit.outputs.folder }}/report.html
+  sarif:
+    description: The path of the SARIF report.
+    value: ${{ steps.audit.outputs.folder }}/report.sarif
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - name: Install dataset-audit
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/dataset-audit"
+        PATH="$RUNNER_TEMP/dataset-audit/bin:$RUNNER_TEMP/dataset-audit/Scripts:$PATH"
+        python -m pip install --quiet "$GITHUB_ACTION_PATH"
+
+    - id: audit
+      name: Audit
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ARGS: ${{ inputs.args }}
+      # The arguments are split by shlex, so that nothing in them is expanded or run.
+      run: |
+        PATH="$RUNNER_TEMP/dataset-audit/bin:$RUNNER_TEMP/dataset-audit/Scripts:$PATH"
+        folder="$RUNNER_TEMP/dataset-audit-report-$RANDOM"
+        echo "folder=$folder" >> "$GITHUB_OUTPUT"
+        python -P -c '
+        import os, shlex, sys
+        from dataset_audit.cli import main
+        sys.exit(main(["check", *sys.argv[1:], *shlex.split(os.environ["ARGS"])]))
+        ' --format github --write "markdown=$GITHUB_STEP_SUMMARY" \
+          --write "html=$folder/report.html" --write "sarif=$folder/report.sarif"

@@ -1,0 +1,33 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from dataset_audit.cli import main
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("GITHUB_WORKSPACE", "CI_PROJECT_DIR", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*args):
+        status = main(list(args))
+        return Run(status, *capsys.readouterr())
+
+    return run

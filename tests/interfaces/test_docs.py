@@ -1,0 +1,69 @@
+"""The docs' examples and the drop-in files, run as a user would run them."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from interfaces.samples import leaky, visits
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_the_custom_rule_runs(cli):
+    Path("checks.py").write_text(blocks("custom-rules.md", "python")[0])
+    Path("dataset-audit.toml").write_text(blocks("custom-rules.md", "toml")[0])
+    frame = visits()
+    frame.loc[[3, 8], "age"] = 115, 240
+    frame.to_csv("visits.csv", index=False)
+    run = cli("visits.csv", "--select", "custom")
+    assert run.status == 1
+    assert "2 rows have an age above 110.\n  see     rows 5, 10\n" in run.out
+
+
+@pytest.mark.parametrize(("page", "statuses"), [("usage.md", [1]), ("ci.md", [0, 0, 0, 1])])
+def test_the_commands_and_the_python_of_a_page_run(cli, page, statuses):
+    shutil.copytree(ROOT / "examples", "examples")
+    commands = [shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines()]
+    assert [cli(*words[1:]).status for words in commands] == statuses
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    if "test_training_data" in names:
+        names["test_training_data"]()
+
+
+def test_the_example_config_is_accepted(cli):
+    Path("dataset-audit.toml").write_text(blocks("ci.md", "toml")[0])
+    Path("data").mkdir()
+    frame = visits(200).rename(columns={"outcome": "readmitted", "age": "patient"}).assign(zip=1234)
+    frame[:150].to_csv("data/train.csv", index=False)
+    frame[150:].to_csv("data/test.csv", index=False)
+    assert cli("--select", "duplicate-rows", "--update-baseline").status == 0
+
+
+def test_the_action_annotates_summarises_and_fails(tmp_path):
+    leaky(visits()).to_csv("my $visits.csv", index=False)
+    step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
+    environment = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "ARGS": '"my $visits.csv" --target outcome --select target-leakage',
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_OUTPUT": "outputs",
+        "GITHUB_STEP_SUMMARY": "summary",
+    }
+    run = subprocess.run(["bash", "-ec", step["run"]], env=os.environ | environment, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert run.stdout.startswith("::error file=my $visits.csv,line=1,title=target-leakage%3A billed::")
+    assert Path("summary").read_text().startswith("## Dataset audit: failed")
+    folder = Path(Path("outputs").read_text().strip().removeprefix("folder="))
+    assert sorted(file.name for file in folder.iterdir()) == ["report.html", "report.sarif"]
