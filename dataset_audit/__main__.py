@@ -1,8 +1,32 @@
-"""`python -m dataset_audit` is the `audit` command."""
+"""The `audit` process: `python -m dataset_audit` and the installed scripts start here."""
 
+import gc
+import os
+import signal
 import sys
 
 from dataset_audit.cli import main
 
+INTERRUPTED = 130
+
+
+def run() -> None:
+    """Tune what only a process of our own may tune, and run the command line."""
+    # Importing the libraries makes many objects and no garbage.
+    gc.set_threshold(200_000)
+    # Threads that read give up the GIL at every Arrow call, and must not wait long to get it back.
+    sys.setswitchinterval(0.0005)
+    # Fits run side by side, one thread each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A cancelled CI job cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main()
+    if status == INTERRUPTED:
+        # Files are cleaned up by now; a fit that is still running is not worth waiting for.
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -63,11 +63,12 @@ def _spelled(data: Dataset, batch: Batch, column: str) -> list[str]:
 def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
     profile, kind, role = table.profiles[column], data.type_of(column), data.roles.of.get(column, "excluded")
     sizes, span = np.empty(0), ""
+    about = "" if profile.distinct_is_exact else "about "
     if role in ("id", "group"):
-        span = words.counted(profile.distinct, "value")
+        span = about + words.counted(profile.distinct, "value")
     elif kind is ColumnType.CATEGORY:
         sizes = np.sort(list((profile.counts or {}).values()))[::-1][:HISTOGRAM_BARS] / max(profile.filled, 1)
-        span = words.counted(profile.distinct, "level")
+        span = about + words.counted(profile.distinct, "level")
     elif kind in (ColumnType.NUMBER, ColumnType.DATETIME) and profile.low <= profile.high:
         values = table.sample.numbers(column)
         values = values[np.isfinite(values)]

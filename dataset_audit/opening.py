@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ from dataset_audit.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.label import Label
 from dataset_audit.measures.sources import refuse_distinct_groups
+from dataset_audit.reading.partitions import is_dask_frame, open_partitions
 from dataset_audit.reading.schema import Schema, guess_schema
 from dataset_audit.reading.sources import Source, open_source
 from dataset_audit.scan.loading import Scan, load
@@ -45,14 +47,14 @@ def open_dataset(
         raise AuditError("give either --test or --split-column, not both")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="dataset-audit-")))
-        sources = {"train": open_source(train, settings, scratch)}
+        sources = {"train": _open(train, settings, scratch)}
         if test is not None:
-            sources["test"] = open_source(test, settings, scratch, like=sources["train"])
+            sources["test"] = _open(test, settings, scratch, like=sources["train"])
         settings = roles.with_real_names(settings, sources["train"].columns)
         schema = guess_schema(list(sources.values()), settings)
 
         background = stack.enter_context(ThreadPoolExecutor(1, "load"))
-        runner = stack.enter_context(closing(ThreadRunner(job_count(settings), scratch)))
+        runner = stack.enter_context(closing(_runner(settings, scratch, is_dask_frame(train) or is_dask_frame(test))))
 
         def read() -> Dataset:
             def tick(rows: int) -> None:
@@ -68,6 +70,23 @@ def open_dataset(
         # Fits run side by side, one thread each: nested thread pools cost far more than they gain.
         stack.enter_context(threadpool_limits(1))
         yield reading.result()
+
+
+def _open(table: object, settings: Settings, scratch: Path, like: Source | None = None) -> Source:
+    if is_dask_frame(table):
+        return open_partitions(table, lambda frame: open_source(frame, settings, scratch, like))
+    return open_source(table, settings, scratch, like)
+
+
+def _runner(settings: Settings, scratch: Path, has_dask_frame: bool) -> Runner:
+    if settings.scheduler and not find_spec("distributed"):
+        raise AuditError("--scheduler needs dask.distributed; install dataset-audit with its `cluster` extra")
+    if settings.scheduler or (has_dask_frame and find_spec("distributed")):
+        from dataset_audit.scan.cluster import ClusterRunner
+
+        if cluster := ClusterRunner.connect(settings.scheduler) if settings.scheduler else ClusterRunner.current():
+            return cluster
+    return ThreadRunner(job_count(settings), scratch)
 
 
 def _assemble(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.reading.schema import ColumnType, Schema
-from dataset_audit.scan.profile import SKETCH_SIZE, Profile
+from dataset_audit.scan.profile import Profile
 from dataset_audit.settings import Settings
 
 TARGET_NAMES = ("target", "label", "class", "y")
@@ -21,6 +22,8 @@ PSEUDO_LABEL_MARKER = "audit_pseudo_label"
 _ID_WORDS = {"id", "uid", "uuid", "guid", "index", "idx", "unnamed", "key", "row"}
 _TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
 _BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
+_CALENDAR_WORDS = {"year", "yr", "season", "quarter", "month", "week", "weekday", "day", "hour", "hr", "minute"}
+_MONTHS = {name.casefold() for name in (*calendar.month_abbr, *calendar.month_name)}
 _EPOCH_RANGE = (1e8, 5e12)
 _SINGLE_ROLES = ("target", "weight", "time", "split_column")
 _REPEATED_ROLES = ("group", "subgroup", "id", "text", "exclude")
@@ -100,6 +103,12 @@ def name_words(column: str) -> set[str]:
     return {word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
 
 
+def is_calendar_part(column: str, profile: Profile) -> bool:
+    """A month, a weekday or the like, by its name or its levels."""
+    levels = {str(level).casefold() for level in profile.counts or ()} if profile.distinct <= 12 else set()
+    return bool(name_words(column) & _CALENDAR_WORDS or (levels and levels <= _MONTHS))
+
+
 def _declared(settings: Settings) -> dict[str, str]:
     given = {
         "target": [settings.target],
@@ -135,12 +144,13 @@ def _names_rows(column: str, kind: ColumnType, profile: Profile) -> bool:
     if profile.rows < 20 or profile.distinct < 0.9 * profile.rows:
         return False
     if kind is not ColumnType.NUMBER or not profile.whole:
-        return kind is ColumnType.CATEGORY
+        # A person's name or a title is no code that an export would hand out anew.
+        return kind is ColumnType.CATEGORY and 2 * profile.spaced < profile.filled
     if name_words(column) & _ID_WORDS:
         return True
     span = profile.high - profile.low + 1
     repeats_by_chance = profile.filled + span * math.expm1(-profile.filled / span)
-    uncertainty = 0.03 * profile.filled if profile.distinct >= SKETCH_SIZE else 0
+    uncertainty = 0 if profile.distinct_is_exact else 0.03 * profile.filled
     return repeats_by_chance >= 7 + 3 * (profile.filled - profile.distinct + uncertainty) / 2
 
 

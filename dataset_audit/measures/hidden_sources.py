@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import calendar
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +20,7 @@ from dataset_audit.measures.twins import twin_groups
 from dataset_audit.memo import memoised
 from dataset_audit.probes.neighbours import find_neighbours
 from dataset_audit.reading.schema import ColumnType
-from dataset_audit.roles import name_words
+from dataset_audit.roles import is_calendar_part
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
@@ -40,8 +39,6 @@ STEM_PATTERNS = (
     r"^(.+)[\W_][^\W_]+[\W_][^\W_]+$",
     r"^(\D*\d+)[A-Za-z]",
 )
-_CALENDAR_WORDS = {"year", "yr", "quarter", "month", "week", "weekday", "day", "hour", "hr", "minute"}
-_MONTHS = {name.casefold() for name in (*calendar.month_abbr, *calendar.month_name)}
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,8 @@ def hidden_source(data: Dataset) -> Grouping | None:
         if (sources := _source_count(data, grouping)) and (alike := likeness(data, grouping)):
             panel = alike.target >= 0.15 and sources >= FEWEST_PANEL_SOURCES
             if alike.features >= 0.1 or panel:
-                screened.append((alike.features + alike.target, grouping, panel))
+                # A column of its own outranks a stem that says about the same.
+                screened.append(((alike.features + alike.target) * (0.9 if grouping.pattern else 1), grouping, panel))
     screened.sort(key=lambda candidate: -candidate[0])
     for _, grouping, panel in screened[:CANDIDATES_PROBED]:
         identified = is_identified(data, grouping)
@@ -145,28 +143,23 @@ def likeness(data: Dataset, grouping: Grouping) -> Likeness | None:
         bounds = np.append(np.flatnonzero(starts), len(rows))
         level = np.cumsum(starts)[mates] - 1
         beside = np.where(level + 2 < len(bounds), level + 1, level - 1)
-        same -= np.maximum(alike(rows[mates], rows[rng.integers(bounds[beside], bounds[beside + 1])]), 0)
+        near = alike(rows[mates], rows[rng.integers(bounds[beside], bounds[beside + 1])]).clip(0)
+        same = np.where(near > same / 2, 0.0, same - near)
     return Likeness(*same.tolist())
 
 
 def _candidates(data: Dataset) -> Iterator[Grouping]:
     for column in (*honest_features(data), *data.roles.having("id")):
         profile, kind = data.train.profiles[column], data.type_of(column)
-        if (
-            profile.distinct < FEWEST_SOURCES
-            or column in data.settings.subgroup
-            or name_words(column) & _CALENDAR_WORDS
-        ):
+        if profile.distinct < FEWEST_SOURCES or column in data.settings.subgroup or is_calendar_part(column, profile):
             continue
-        if kind is ColumnType.CATEGORY and profile.distinct > 0.7 * profile.filled:
+        repeating = profile.distinct <= 0.7 * profile.filled
+        if kind is ColumnType.CATEGORY and not repeating:
             examples = data.train.sample.head(50).strings(column).drop_null().to_pylist()
             for pattern in STEM_PATTERNS:
                 if sum(bool(re.search(pattern, name)) for name in examples) > 0.9 * len(examples):
                     yield Grouping(column, pattern)
-        elif kind is ColumnType.CATEGORY:
-            if not profile.counts or not all(str(level).casefold() in _MONTHS for level in profile.counts):
-                yield Grouping(column)
-        elif kind is ColumnType.NUMBER and profile.whole and profile.distinct <= 0.7 * profile.filled:
+        elif kind in (ColumnType.CATEGORY, ColumnType.NUMBER) and profile.whole and repeating:
             yield Grouping(column)
 
 

@@ -63,10 +63,12 @@ def find_leaks(data: Dataset) -> tuple[Leak, ...]:
         # Where many features tell the target, it is an easy target; only a plain copy is still out of place.
         suspects = [leak for leak in suspects if _is_copy(data, leak)]
     for _ in range(JOINT_ROUNDS):
-        taken = {column for leak in suspects for column in leak.columns}
+        # A measurement that is merely close to the target may be the larger term of a formula.
+        close = [leak for leak in suspects if leak.kind is Kind.MEASUREMENT and not _is_copy(data, leak)]
+        taken = {column for leak in suspects if leak not in close for column in leak.columns}
         if not (joint := search.formula(taken) or search.lookup(taken)):
             break
-        suspects.append(joint)
+        suspects = [leak for leak in suspects if leak.columns[0] not in joint.columns] + [joint]
     if not suspects:
         return ()
     try:
@@ -106,6 +108,9 @@ def _is_copy(data: Dataset, leak: Leak) -> bool:
 def _judged(data: Dataset, leak: Leak, rest: float | None) -> Leak | None:
     """Weigh a suspect against what all the other features leave unexplained."""
     if _is_copy(data, leak):
+        return replace(leak, certain=True)
+    if leak.kind in (Kind.EMPTINESS, Kind.LEVELS) and leak.unexplained <= NEAR_FOR_MEASUREMENTS and data.label.classes:
+        # A flag or status that is this close is out of line even where many measurements together come as close.
         return replace(leak, certain=True)
     if leak.kind is Kind.BANDS or (leak.kind is Kind.LOOKUP and leak.unexplained <= EXACT):
         return replace(leak, certain=leak.kind is Kind.LOOKUP and (rest or 0) >= 0.25)

@@ -14,7 +14,7 @@ from dataset_audit.evidence import Interval
 from dataset_audit.findings import Impact, Metric
 from dataset_audit.measures.encoding import model_inputs
 from dataset_audit.memo import memoised
-from dataset_audit.probes.model import cross_predict, deal_folds, fit_predict
+from dataset_audit.probes.model import Inputs, cross_predict, deal_folds, fit_predict
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats import scores
@@ -92,6 +92,10 @@ def learning_sample(data: Dataset) -> Batch:
 
 def cross_validate(data: Dataset, sample: Batch, columns: Sequence[str], units: Hashes | None = None) -> Predicted:
     """Predict each labelled row of a sample from the others. Rows with equal `units` are held out together."""
+    return cross_validate_inputs(data, sample, model_inputs(data, sample, columns), units)
+
+
+def cross_validate_inputs(data: Dataset, sample: Batch, inputs: Inputs, units: Hashes | None = None) -> Predicted:
     labels = data.label.values(sample)
     classes = _require_learnable(data, labels)
     codes = np.arange(len(sample)) if units is None else dense_codes(units)
@@ -99,7 +103,7 @@ def cross_validate(data: Dataset, sample: Batch, columns: Sequence[str], units: 
     if count < 2:
         raise Skip("all rows come from one source")
     folds = deal_folds(codes, labels, count, data.random("folds"))
-    predictions = cross_predict(model_inputs(data, sample, columns), labels, folds, classes, data.settings.seed)
+    predictions = cross_predict(inputs, labels, folds, classes, data.settings.seed)
     return Predicted(sample, labels, predictions, scores.metric_for(classes), codes)
 
 

@@ -45,7 +45,7 @@ def repeats(data: Dataset) -> Repeats:
 
     def emit(batch: Batch) -> Hashes:
         labels = label.values(batch) if label else np.zeros(len(batch))
-        return np.c_[same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)]
+        return np.column_stack([same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)])
 
     def merge(first: Repeats, second: Repeats) -> Repeats:
         return Repeats(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dataset_audit.arrays import Floats, Ints, Mask
-from dataset_audit.stats.links import group_means
+from dataset_audit.stats.links import correlations, group_means
 
 FEWEST_ROWS = 60
 LEAST_LINK = 0.2
@@ -55,10 +55,13 @@ class Strata:
         cells = (self.settings * bins + codes)[self.searched]
         sizes = np.bincount(cells, minlength=self.count * bins).reshape(self.count, bins, 1)
         sums = group_means(cells, self.answers[self.searched], self.count * bins).reshape(self.count, bins, -1) * sizes
-        explained = (sums**2 / np.maximum(sizes, 1)).sum(axis=(1, 2)) - (sizes > 0).sum(axis=(1, 2))
-        holds = np.arange(self.count) == np.argmax(np.where(sizes.any(axis=(1, 2)), explained, -np.inf))
-        if explained[holds].sum() < 0.5 * LEAST_LINK**2 * sizes[holds].sum():
-            return None
+        # Start from the link in all rows, unless it cancels out; then from the setting where it is plainest.
+        holds = sizes.sum(axis=(1, 2)) > 0
+        if _excess(sums.sum(axis=0), sizes.sum(axis=0)) < 0.25 * LEAST_LINK**2 * sizes.sum():
+            excess = np.where(holds, _excess(sums, sizes), -np.inf)
+            holds = np.arange(self.count) == excess.argmax()
+            if excess.max() < 0.5 * LEAST_LINK**2 * sizes[holds].sum():
+                return None
 
         def guesses() -> Floats:
             guess = (sums[holds].sum(axis=0) / (sizes[holds].sum(axis=0) + SHRINKAGE))[codes]
@@ -72,7 +75,17 @@ class Strata:
             if not holds.any():
                 return None
             fails = self.usable & ~holds
-        return self._confirmed(guesses(), holds, fails, z)
+        found = self._confirmed(guesses(), holds, fails, z)
+        return replace(found, faded=False) if found and found.faded and self._same_trend(codes, found) else found
+
+    def _same_trend(self, codes: Ints, found: Stability) -> bool:
+        """Settings that lie in different ranges of a column can mislead a guess by bins, but not a straight line."""
+        line = codes[:, None] - group_means(self.settings, codes[:, None].astype(float))[self.settings]
+        held, failed = (
+            correlations(self.answers[side[self.settings]], line[side[self.settings], 0])
+            for side in (found.holds, found.fails)
+        )
+        return bool(held @ held >= LEAST_LINK**2 and held @ failed >= 0.5 * held @ held)
 
     def _slopes(self, guess: Floats, rows: Mask) -> Floats:
         products = np.c_[(guess * self.answers).sum(axis=1), np.square(guess).sum(axis=1)][rows]
@@ -100,6 +113,12 @@ class Strata:
         by_setting = self._slopes(guess, self.confirming) * deviations
         turned = lost_slope < -3 * lost_error and lost_slope < -0.3 * slope
         return Stability(holds, fails, slope * deviation, lost_slope * lost_deviation, by_setting, bool(faded), turned)
+
+
+def _excess(sums: Floats, sizes: Ints) -> Floats:
+    """The sum of squares that the bins explain, less what chance would."""
+    excess: Floats = (sums**2 / np.maximum(sizes, 1) - (sizes > 0) / sums.shape[-1]).sum(axis=(-2, -1))
+    return excess
 
 
 def _slope(guess: Floats, answers: Floats) -> tuple[float, float, float]:

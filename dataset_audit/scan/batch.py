@@ -47,6 +47,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def nbytes(self) -> int:
+        return int(self.cells.nbytes + self.ids.nbytes + self.content.nbytes)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Leaves memoised answers behind.
         return Batch, (self.cells, self.ids, self.content)
@@ -96,10 +100,8 @@ class Batch:
         """A value for each row of a string column, computed once for each distinct string."""
         cells = self.cells.column(column)
         values = compute(cells.dictionary)
-        if not cells.null_count:
-            return values.take(cells.indices.to_numpy())
-        padded: NDArray[Scalar] = np.append(values, np.array(null, values.dtype))
-        return padded.take(cells.indices.fill_null(len(values)).to_numpy())
+        codes: Ints = cells.indices.fill_null(len(values)).to_numpy()
+        return np.append(values, np.array(null, values.dtype)).take(codes)
 
     def hashes(self, column: str) -> Hashes:
         """Equal cells of this column hash alike, in any batch or table. Null is a value."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dataset_audit.arrays import Hashes
 from dataset_audit.scan.batch import Batch
@@ -21,7 +22,7 @@ SKETCH_SIZE = 2_048
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`low`, `high` and `whole` describe the finite numbers.
+    """`low`, `high` and `whole` describe the finite numbers, and `spaced` counts the strings with a space in them.
 
     `counts` holds every value's rows, or is None past `most` distinct values. `sketch` keeps the smallest hashes of
     the distinct values, from which their number follows.
@@ -33,6 +34,7 @@ class Profile:
     low: float = math.inf
     high: float = -math.inf
     whole: bool = True
+    spaced: int = 0
     most: int = MOST_STRINGS
     counts: Counter[str | float] | None = field(default_factory=Counter)
     sketch: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
@@ -51,6 +53,10 @@ class Profile:
         return min(self.filled, round((SKETCH_SIZE - 1) * 2.0**64 / float(self.sketch[-1])))
 
     @property
+    def distinct_is_exact(self) -> bool:
+        return self.counts is not None or len(self.sketch) < SKETCH_SIZE
+
+    @property
     def varies(self) -> bool:
         return self.distinct + (self.nulls > 0) > 1
 
@@ -64,6 +70,7 @@ class Profile:
             low=min(self.low, other.low),
             high=max(self.high, other.high),
             whole=self.whole and other.whole,
+            spaced=self.spaced + other.spaced,
             most=most,
             counts=counts if counts is not None and len(counts) <= most else None,
             sketch=_smallest(np.concatenate([self.sketch, other.sketch])),
@@ -75,13 +82,15 @@ def profile(batch: Batch, column: str) -> Profile:
     if pa.types.is_floating(cells.type):
         return _number_profile(batch, column)
     counts: Counter[str | float] | None = None
+    spaced = 0
     if pa.types.is_dictionary(cells.type):
         sizes = np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(cells.dictionary))
         used = np.flatnonzero(sizes)
+        spaced = int(sizes @ np.asarray(pc.match_substring(cells.dictionary, " ")))
         if len(used) <= MOST_STRINGS:
             counts = Counter(dict(zip(cells.dictionary.take(used).to_pylist(), sizes[used].tolist(), strict=True)))
     sketch = _smallest(batch.hashes(column)[~batch.nulls(column)])
-    return Profile(rows=len(batch), nulls=cells.null_count, counts=counts, sketch=sketch)
+    return Profile(rows=len(batch), nulls=cells.null_count, spaced=spaced, counts=counts, sketch=sketch)
 
 
 def _number_profile(batch: Batch, column: str) -> Profile:

@@ -60,7 +60,7 @@ class ThreadRunner:
         pieces = ((number, cells) for number, part in enumerate(parts) for cells in part.read())
         for prepared in self._in_order(lambda piece: list(prepare(*piece)), pieces):
             for table, batch, summary in prepared:
-                size += batch.cells.nbytes + batch.ids.nbytes + batch.content.nbytes
+                size += batch.nbytes
                 path = self._scratch / f"batch-{len(self._held)}.arrow"
                 self._held.append((table, batch if size <= MEMORY_BUDGET else _Spilled.write(batch, path)))
                 yield table, summary

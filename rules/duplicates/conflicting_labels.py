@@ -24,7 +24,7 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     ## How it is measured
     All rows are hashed without their id and label. The ceiling is the score of always answering each input's
     commonest label, or its mean. It is a warning when inputs repeat beyond chance and the ceiling lies
-    `warning_share` or more below a perfect score.
+    `warning_share` or more below a perfect accuracy, or five times that below a perfect R².
 
     ## What to do
     Review the rows, and relabel or remove them, or add the feature that tells them apart.
@@ -39,14 +39,14 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     labelled = data.train.profiles[label.column].filled
     scale = 1.0 if label.classes else float(np.var(data.sorted_values(label.column))) or 1.0
     lost = min(found.loss / (labelled * scale), 1.0)
-    ceiling = f"accuracy cannot pass {words.percent(1 - lost)}" if label.classes else f"R² cannot pass {1 - lost:.3f}"
+    ceiling = f"accuracy cannot pass {100 * (1 - lost):.4g}%" if label.classes else f"R² cannot pass {1 - lost:.4g}"
     copied = beyond_chance(rows - found.inputs, expected_repeats(chances(data, identity(data)), rows))
     remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
     if copied:
         remedy = Remedy("Review these rows, or remove them.", Action("fix", {"drop_conflicts": True}))
     counts = {"rows": (float(torn), float(labelled - torn))}
     yield Finding(
-        Severity.WARNING if copied and lost >= warning_share else Severity.INFO,
+        Severity.WARNING if copied and lost >= warning_share * (1 if label.classes else 5) else Severity.INFO,
         f"{words.counted(torn, 'row')} share their inputs with a row that has another label, so {ceiling}.",
         columns=(label.column,),
         rows_affected=torn,

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
@@ -38,11 +37,13 @@ def identifier_feature(data: Dataset, *, unseen_share: float = 0.3) -> Iterator[
         lone = _lone_rows(profile)
         if profile.filled < FEWEST_ROWS or (column not in ids and lone < unseen_share * profile.filled):
             continue
+        sighting = "nearly every row has its own value"
+        if lone < 0.8 * profile.filled:
+            sighting = f"about {lone / profile.filled:.0%} of new rows will bring an unseen value"
         counts = {"rows": (float(lone), float(profile.filled - lone))}
         yield Finding(
             Severity.INFO,
-            f"{column} has {words.counted(profile.distinct, 'value')} in {words.counted(profile.filled, 'row')}, so "
-            "it names rows rather than describing them.",
+            f"{column} names rows rather than describing them: {sighting}.",
             columns=(column,),
             rows_affected=lone,
             basis="exact" if profile.counts is not None else "sampled",

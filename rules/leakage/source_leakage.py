@@ -103,7 +103,7 @@ def _gap(data: Dataset, grouping: Grouping) -> Gap | None:
 
 
 def _impact(gap: Gap | None) -> Impact | None:
-    return gap and impact(gap.random, gap.grouped, "on a random split", "on unseen sources")
+    return impact(gap.random, gap.grouped, "on a random split", "on unseen sources") if gap else None
 
 
 def _remedy(grouping: Grouping) -> Remedy:

@@ -11,10 +11,12 @@ from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.label_charts import label_chart
 from dataset_audit.measures.leaks import Kind, Leak, baseline, find_leaks, honest_features
-from dataset_audit.measures.learning import impact, validated
+from dataset_audit.measures.learning import cross_validate_inputs, impact, validated
+from dataset_audit.probes.model import Inputs
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
+from dataset_audit.stats.ranks import midranks
 
 LEAKS_SCORED = 3
 
@@ -47,7 +49,7 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
             columns=leak.columns,
             rows_affected=data.train.rows,
             basis=data.basis(leak.sample),
-            impact=_impact(data, dropped) if place < LEAKS_SCORED else None,
+            impact=_impact(data, leak) if place < LEAKS_SCORED else None,
             evidence=(_chart(data, leak),),
             remedies=(
                 Remedy(
@@ -72,10 +74,15 @@ def _message(data: Dataset, leak: Leak) -> str:
     return f"{giver} gives {target} away: it explains {words.percent(1 - leak.unexplained)} of its variation."
 
 
-def _impact(data: Dataset, columns: tuple[str, ...]) -> Impact | None:
+def _impact(data: Dataset, leak: Leak) -> Impact | None:
     with suppress(Skip):
-        leaking = validated(data, honest_features(data) + columns)
-        it = "it" if len(columns) == 1 else "them"
+        if leak.kind is Kind.FORMULA:
+            # Trees this small would not find the formula, but a tuned model will.
+            ranks = np.nan_to_num(midranks(leak.values.astype(float)), nan=-1)
+            leaking = cross_validate_inputs(data, leak.sample, Inputs(ranks[:, None]))
+        else:
+            leaking = validated(data, honest_features(data) + leak.columns)
+        it = "it" if len(leak.columns) == 1 else "them"
         return impact(leaking, baseline(data), f"with {it}", f"without {it}")
     return None
 

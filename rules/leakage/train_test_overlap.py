@@ -13,7 +13,7 @@ from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
-from dataset_audit.measures.nearness import closeness_chart, nearness
+from dataset_audit.measures.nearness import NEAR, closeness_chart, nearness
 from dataset_audit.measures.repeats import chances, overlap
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
@@ -31,8 +31,8 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
 
     ## How it is measured
     All rows are hashed, leaving out ids and the target, and the matches are set against those that rows of so few
-    distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from a
-    fifth of that. Near copies are held-out rows that lie much closer to a training row than training rows lie to
+    distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from
+    half of that. Near copies are held-out rows that lie much closer to a training row than training rows lie to
     each other; they are a warning from `near_share`.
 
     ## What to do
@@ -57,7 +57,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         return
     excess = (copied.count - expected) / table.rows
     severity = (
-        Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 5 else Severity.INFO
+        Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 2 else Severity.INFO
     )
     damage = None
     if severity is Severity.ERROR:
@@ -82,13 +82,16 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
 
 def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
     found = nearness(data, table)
-    held, usual = found.near[~found.trained], found.near[found.trained]
-    if share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) < critical_z():
+    # Where training rows lie close together too, copies stand out only among the very closest.
+    for near in (found.near, found.closeness < NEAR / 2):
+        held, usual = near[~found.trained], near[found.trained]
+        z = share_gap_z(held.sum(), len(held), usual.sum(), len(usual))
+        if z >= critical_z(2) and held.mean() >= 1.5 * usual.mean():
+            break
+    else:
         return
     excess = held.mean() - usual.mean()
-    if held.mean() < 1.5 * usual.mean():
-        return
-    twins = np.flatnonzero(found.near & ~found.trained)
+    twins = np.flatnonzero(near & ~found.trained)
     twins = twins[np.argsort(found.closeness[twins])]
     train, test = found.sample.take(found.trained), found.sample.take(~found.trained)
     yield Finding(

@@ -32,7 +32,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
     ## How it is measured
     The rows are cut into up to twenty stretches, and each row's label is predicted from the rest of its stretch.
     Order is noted when that explains `explained` of the label's variation; a counter is a warning from twice that.
-    A file in time order is left to the drift rules.
+    A file or counter in time order is left to the drift rules.
 
     ## What to do
     Remove the counter. Shuffle before splitting and in each epoch.
@@ -45,10 +45,11 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
     target, order = data.label.column, dense_codes(sample.ids).astype(float)
     ids = [name for name in data.roles.having("id") if name in data.roles.inferred]
-    order_told = data.roles.time is not None and _follows(sample.numbers(data.roles.time), order)
+    times = None if data.roles.time is None else sample.numbers(data.roles.time)
+    order_told = times is not None and _follows(times, order)
     for column in (name for name in ids if data.type_of(name) is ColumnType.NUMBER):
         stretches, strength = _stretches(data, sample, sample.numbers(column))
-        if strength >= 2 * explained:
+        if strength >= 2 * explained and not (times is not None and _follows(times, sample.numbers(column))):
             order_told |= _follows(sample.numbers(column), order)
             yield Finding(
                 Severity.WARNING,
@@ -88,7 +89,8 @@ def _names(stretches: Ints) -> list[str]:
 
 
 def _follows(values: Floats, order: Floats) -> bool:
-    return bool(abs(correlations(np.nan_to_num(midranks(values), nan=0.5)[:, None], order)[0]) > 0.95)
+    first, second = (np.nan_to_num(midranks(each), nan=0.5) for each in (values, order))
+    return bool(abs(correlations(first[:, None], second)[0]) > 0.95)
 
 
 def _impact(data: Dataset, column: str) -> Impact | None:

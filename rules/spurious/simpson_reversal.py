@@ -49,8 +49,8 @@ def simpson_reversal(data: Dataset) -> Iterator[Finding]:
     ## How it is measured
     The twenty columns most linked to the target are tried within the levels, or ten ranges, of twenty others. Both
     correlations must be clear, and nearly all strata must agree. Measurements that rise and fall together do this
-    to each other all the time, so a reversal is a warning only within a category, source or declared subgroup, and
-    only a two-valued column's link is noted for vanishing.
+    to each other all the time, so a reversal is a warning only for a declared subgroup, or for a two-valued column
+    within a category or source. Only the latter is noted for vanishing.
 
     ## What to do
     Keep both columns in the model, and report results for each stratum.
@@ -71,7 +71,9 @@ def simpson_reversal(data: Dataset) -> Iterator[Finding]:
         named = data.type_of(turn.strata) is ColumnType.CATEGORY or turn.strata not in columns
         watched = {turn.column, turn.strata} & set(data.settings.subgroup)
         yield Finding(
-            Severity.WARNING if turn.reverses and (named or watched) else Severity.INFO,
+            Severity.WARNING
+            if turn.reverses and (watched or (named and _two_valued(data, turn.column)))
+            else Severity.INFO,
             f"The link of {turn.column} to {data.label.column} (r = {turn.overall:.2f}) "
             f"{'reverses' if turn.reverses else 'vanishes'} within {turn.strata} (r = {turn.within:.2f}).",
             columns=(turn.column, turn.strata),

@@ -15,6 +15,7 @@ from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
 from dataset_audit.probes.stability import Stability, Strata
+from dataset_audit.roles import is_calendar_part
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes, midranks
@@ -24,7 +25,6 @@ PERIODS = 5
 MOST_SOURCES = 30
 MOST_CLASSES = 6
 BINS = 8
-FINDINGS_SCORED = 2
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
 
     ## How it is measured
     The link is learnt, and the settings where it fails are chosen, on half of a sample. On the other half it must be
-    clear where it holds, and under a third as strong, beyond chance, where it fails. When most links fail together
-    over time or in the test set, that is drift, and each is only noted.
+    clear where it holds, and under a third as strong, beyond chance, where it fails. Where several links fail together,
+    the strongest is the warning; where most do, over time or in the test set, that is drift, and each is only noted.
 
     ## What to do
     Find out why the link changes. Remove the feature, or weight the rows so that it says nothing about the target.
@@ -66,15 +66,20 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
         if strata.usable.sum() < 2:
             continue
         columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != contrast.column]
+        if contrast.kind == "period":
+            columns = [name for name in columns if not is_calendar_part(name, data.train.profiles[name])]
         z = critical_z(len(columns), alpha=0.01)
         tried = {column: strata.stability(data.codes(contrast.sample, column, BINS), z) for column in columns}
         linked = {column: found for column, found in tried.items() if found}
         faded = sorted((name for name in linked if linked[name].faded), key=lambda name: -linked[name].held)
-        wholesale = len(faded) >= 2 and len(faded) > len(linked) / 2 and contrast.kind != "source"
+        drifted = contrast.kind != "source" and len(faded) > max(len(linked) / 2, 1)
         for column in (name for name in faded if name not in reported):
-            damage = _impact(data, contrast, linked[column]) if len(reported) < FINDINGS_SCORED else None
+            warned = not drifted and (column == faded[0] or len(faded) <= 2)
+            damage = _impact(data, contrast, linked[column]) if warned else None
             reported.add(column)
-            yield _finding(data, contrast, column, linked[column], damage, wholesale)
+            yield _finding(
+                data, contrast, column, linked[column], damage, Severity.WARNING if warned else Severity.INFO
+            )
 
 
 def _contrasts(data: Dataset) -> Iterator[_Contrast]:
@@ -102,12 +107,12 @@ def _contrasts(data: Dataset) -> Iterator[_Contrast]:
 def _answers(data: Dataset, sample: Batch) -> Floats:
     labels, classes = data.label.values(sample), len(data.label.classes)
     if not classes:
-        return midranks(labels)[:, None] * np.sqrt(12)
-    return (labels[:, None] == np.arange(min(classes - (classes == 2), MOST_CLASSES))).astype(float)
+        return np.multiply(midranks(labels)[:, None], 12**0.5)
+    return np.stack([labels == klass for klass in range(min(classes - (classes == 2), MOST_CLASSES))], 1, dtype=float)
 
 
 def _finding(
-    data: Dataset, contrast: _Contrast, column: str, found: Stability, damage: Impact | None, wholesale: bool
+    data: Dataset, contrast: _Contrast, column: str, found: Stability, damage: Impact | None, severity: Severity
 ) -> Finding:
     shown = np.flatnonzero(found.holds | found.fails)
     names = [contrast.names[place] for place in shown]
@@ -121,7 +126,7 @@ def _finding(
     series = {"correlation": tuple(found.by_setting[shown].round(3).tolist())}
     marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
     return Finding(
-        Severity.INFO if wholesale else Severity.WARNING,
+        severity,
         f"{column} predicts {data.label.column} {holding} (r = {found.held:.2f}), but the link "
         f"{'reverses' if found.reversed else 'fades'} {failing} (r = {found.failed:.2f}).",
         columns=(column,),

@@ -25,7 +25,7 @@ def test_gives_the_ceiling_of_a_regression():
     table = sound_table(task="regression")
     both = pd.concat([table, table.assign(label=table["label"] + 10)])
     (finding,) = findings(RULE, both)
-    assert f"R² cannot pass {1 - 25 / both['label'].var(ddof=0):.3f}" in finding.message
+    assert f"R² cannot pass {1 - 25 / both['label'].var(ddof=0):.4g}" in finding.message
 
 
 def test_conflicts_at_chance_level_are_only_noted():

@@ -39,6 +39,13 @@ def test_finds_a_panel_whose_features_say_nothing_of_the_source():
     assert [finding.columns for finding in findings(RULE, table)] == [("shop",)]
 
 
+def test_a_coarse_measurement_that_many_columns_follow_is_no_source():
+    rng = np.random.default_rng(0)
+    size = rng.uniform(0, 12, 1200)
+    table = pd.DataFrame({f"m{i}": (size + rng.normal(0, 0.2, 1200)).round(2) for i in range(6)})
+    assert findings(RULE, table.assign(grade=size.astype(int), label=size.astype(int) % 3)) == []
+
+
 def test_samples_whole_sources_from_a_large_table():
     (finding,) = findings(RULE, visits(patients=10_000, each=4))
     assert finding.impact.apparent > finding.impact.corrected + 0.05

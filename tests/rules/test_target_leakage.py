@@ -53,6 +53,7 @@ def test_bands_cut_from_a_regression_target():
     ("label", "columns"),
     [
         (lambda t: t["a"] + t["b"], ("a", "b")),
+        (lambda t: t["a"] + t["small"], ("a", "small")),
         (lambda t: t["a"] + t["b"] - t["c"] + t["d"], ("a", "b", "c", "d")),
         (lambda t: 3 * t["a"] - 2 * t["c"], ("a", "c")),
         (lambda t: t["a"] / t["b"] ** 2, ("a", "b")),
@@ -67,6 +68,7 @@ def test_columns_that_give_the_target_together(label, columns):
     rng = np.random.default_rng(1)
     table = sound_table(2000)
     table[["a", "b", "c", "d"]] = rng.uniform(10, 100, (2000, 4)).round(2)
+    table["small"] = rng.uniform(0, 12, 2000).round(2)
     table[["p", "q", "r"]] = rng.integers(0, 6, (2000, 3))
     assert [finding.columns for finding in findings(RULE, table.assign(label=label(table)))] == [columns]
 

@@ -1,0 +1,133 @@
+"""Run batch functions on a dask.distributed cluster. Rows stay on the workers; only summaries come back."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dask.delayed import delayed
+from dask.sizeof import sizeof
+from distributed import Client, KilledWorker, default_client
+
+from dataset_audit.arrays import Hashes
+from dataset_audit.errors import AuditError
+from dataset_audit.reading.partitions import Partition
+from dataset_audit.reading.parts import Part
+from dataset_audit.scan import runner
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.runner import Prepare, Summary, deal
+
+PATIENCE_SECONDS = 5
+# A shuffle has a task for each part and bucket, so buckets are larger than on one machine.
+BUCKET_FACTOR = 4
+
+Loaded = list[tuple[str, Batch, Any]]
+# Workers spill to disk by what they believe their data weighs.
+sizeof.register(Batch, operator.attrgetter("nbytes"))  # type: ignore[no-untyped-call]
+
+
+class ClusterRunner:
+    """Each part is read by one task. If its worker dies, the scheduler has it read again."""
+
+    def __init__(self, client: Any, *, owned: bool) -> None:
+        self._client = client
+        self._owned = owned
+        self._held: list[tuple[Any, Counter[str]]] = []
+
+    @classmethod
+    def connect(cls, address: str) -> ClusterRunner:
+        try:
+            client: Any = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise AuditError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError as error:
+            client.close()
+            raise AuditError(f"the Dask scheduler at {address} has no workers") from error
+        return cls(client, owned=True)
+
+    @classmethod
+    def current(cls) -> ClusterRunner | None:
+        """A runner on the client that the caller has opened, if any."""
+        try:
+            return cls(default_client(), owned=False)  # type: ignore[no-untyped-call]
+        except ValueError:
+            return None
+
+    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+        read = _task(partial(_load, prepare=prepare))
+        tasks = [read(number, _on_worker(part)) for number, part in enumerate(parts)]
+        loaded = self._client.compute(tasks)
+        self._held = [(future, Counter()) for future in loaded]
+        summaries = self._results(self._client.map(_summaries, loaded, pure=False))
+        for (_, sizes), batches in zip(self._held, summaries, strict=True):
+            for table, rows, summary in batches:
+                sizes[table] += rows
+                yield table, summary
+
+    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+        apply = partial(_apply, compute=compute, tables=tuple(tables))
+        for results in self._results(self._client.map(apply, self._holding(tables), pure=False, key="pass")):
+            yield from results
+
+    def shuffle(
+        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+    ) -> Iterator[Summary]:
+        rows = sum(sizes[table] for _, sizes in self._held for table in tables)
+        buckets = max(math.ceil(rows / (runner.BUCKET_ROWS * BUCKET_FACTOR)), len(self._client.nthreads()), 1)
+        split = _task(partial(_dealt, emit=emit, tables=tuple(tables), buckets=buckets))
+        hands = [split(part) for part in self._holding(tables)]
+        finish = _task(partial(_digested, digest))
+        return self._results(self._client.compute([finish(*(hand[n] for hand in hands)) for n in range(buckets)]))
+
+    def close(self) -> None:
+        self._client.cancel([future for future, _ in self._held])
+        self._held = []
+        if self._owned:
+            self._client.close()
+
+    def _holding(self, tables: Collection[str]) -> list[Any]:
+        return [future for future, sizes in self._held if not sizes.keys().isdisjoint(tables)]
+
+    def _results(self, futures: list[Any]) -> Iterator[Any]:
+        """Results in order, each let go once it is given."""
+        futures.reverse()
+        while futures:
+            try:
+                yield futures.pop().result()
+            except KilledWorker as error:
+                raise AuditError("workers keep dying on one part; give them more memory, or smaller parts") from error
+
+
+def _task(function: Callable[..., Any]) -> Any:
+    return delayed(function, pure=False, traverse=False)
+
+
+def _on_worker(part: Part) -> Any:
+    return _task(part.as_part)(part.frame) if isinstance(part, Partition) else delayed(part, traverse=False)
+
+
+def _load(number: int, part: Part, prepare: Prepare[Any]) -> Loaded:
+    return [prepared for cells in part.read() for prepared in prepare(number, cells)]
+
+
+def _summaries(loaded: Loaded) -> list[tuple[str, int, Any]]:
+    return [(table, len(batch), summary) for table, batch, summary in loaded]
+
+
+def _apply(loaded: Loaded, compute: Callable[[Batch], Summary], tables: Collection[str]) -> list[Summary]:
+    return [compute(batch) for table, batch, _ in loaded if table in tables]
+
+
+def _dealt(loaded: Loaded, emit: Callable[[Batch], Hashes], tables: Collection[str], buckets: int) -> list[Hashes]:
+    return deal(np.concatenate(_apply(loaded, emit, tables)), buckets)
+
+
+def _digested(digest: Callable[[Hashes], Summary], *hands: Hashes) -> Summary:
+    return digest(np.concatenate(hands))

@@ -1,0 +1,97 @@
+"""The project's shape: its layers, its wheel and its example."""
+
+import ast
+import runpy
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from dataset_audit import audit
+
+ROOT = Path(__file__).parent.parent
+# A module imports from its own layer and those above it in this list.
+LAYERS = [
+    {"arrays", "errors", "evidence", "findings", "memo", "rule", "settings", "words", "__version__"},
+    {"stats"},
+    {"reading", "probes"},
+    {"scan"},
+    {"table", "label", "roles", "dataset"},
+    {"measures"},
+    {"catalog", "commands", "describing", "engine", "opening"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imports(path):
+    """The dotted names that a file imports."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def own_imports(path):
+    return {name.split(".")[1] for name in imports(path) if name.startswith("dataset_audit.")}
+
+
+def test_data_flows_one_way():
+    for path in (ROOT / "dataset_audit").rglob("*.py"):
+        home = path.relative_to(ROOT).with_suffix("").parts[1]
+        if home in DEPTH:
+            assert {name for name in own_imports(path) if DEPTH.get(name, len(LAYERS)) > DEPTH[home]} == set(), path
+
+
+def test_formats_see_only_results():
+    for path in (ROOT / "dataset_audit" / "formats").glob("*.py"):
+        assert {name for name in own_imports(path) if DEPTH.get(name, 0) > 0} <= {"catalog"}, path
+
+
+def test_rules_import_no_other_rule_and_no_machinery():
+    barred = (
+        "click",
+        "jinja2",
+        "rules",
+        "dataset_audit.rules",
+        "dataset_audit.scan.threads",
+        "dataset_audit.reading.sources",
+    )
+    for path in (ROOT / "rules").rglob("*.py"):
+        assert [name for name in imports(path) if name.startswith(barred)] == [], path
+        assert {name for name in own_imports(path) if DEPTH.get(name, len(LAYERS)) > DEPTH["measures"]} == set(), path
+
+
+def test_the_wheel_holds_every_rule_and_template_under_one_name(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info"))
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)
+    packed = {name for name in zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist() if ".dist-info/" not in name}
+    wanted = {
+        f"{prefix}{path.relative_to(ROOT).as_posix()}"
+        for folder, prefix in (("dataset_audit", ""), ("rules", "dataset_audit/"), ("templates", "dataset_audit/"))
+        for path in (ROOT / folder).rglob("*.*")
+        if "__pycache__" not in path.parts
+    }
+    assert packed == wanted
+
+
+@pytest.mark.parametrize("made_anew", [False, True])
+def test_the_example_shows_the_faults_of_its_story(made_anew, tmp_path):
+    folder = tmp_path if made_anew else ROOT / "examples"
+    if made_anew:
+        runpy.run_path(str(ROOT / "examples" / "make_example.py"))["main"](folder)
+    report = audit(folder / "clinic_train.csv", folder / "clinic_test.csv", target="readmitted", config=False)
+    assert {
+        ("target-leakage", ("followup_billed",)),
+        ("source-leakage", ("patient",)),
+        ("train-test-overlap", ()),
+        ("duplicate-rows", ()),
+        ("temporal-drift", ("glucose",)),
+        ("disguised-missing", ("systolic",)),
+        ("class-imbalance", ("readmitted",)),
+    } <= {(finding.rule, finding.columns) for finding in report.findings}
