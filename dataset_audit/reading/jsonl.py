@@ -14,8 +14,8 @@ from dataset_audit.errors import AuditError
 from dataset_audit.reading import parts
 from dataset_audit.reading.arrays import array_of
 from dataset_audit.reading.delimited import row_too_long
-from dataset_audit.reading.files import File
-from dataset_audit.reading.names import check_width
+from dataset_audit.reading.files import File, reading
+from dataset_audit.reading.names import check_width, column_names
 from dataset_audit.reading.parts import Cells, Malformed, filled_cells
 
 Record = dict[str, Any]
@@ -68,6 +68,18 @@ def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
     if not keys and failures:
         raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
     return JsonLinesPart(file, encoding, tuple(keys))
+
+
+def read_json_array(file: File, encoding: str) -> pa.Table:
+    """One array of objects. It has no lines to go by, so it is loaded whole."""
+    with reading(file.label, ValueError, RecursionError):
+        records = json.loads("".join(file.text(encoding, 2**20)))
+    if not all(isinstance(record, dict) for record in records):
+        raise AuditError(f"{file.label} is not a table: its array must hold one object for each row")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    check_width(file.label, len(keys))
+    columns = [array_of([record.get(key) for record in records]) for key in keys]
+    return pa.Table.from_arrays(columns, names=column_names(keys))
 
 
 def _record(line: str) -> Record | None:

@@ -112,7 +112,8 @@ class Levels:
         if self._unread.any():
             self._claim(word_kinds(where(self.texts, self._unread)))
         kinds = Counter({kind: int(self._counts[mask].sum()) for kind, mask in self._kinds.items()})
-        return replace(number_survey(self.numbers, kinds), words=words)
+        placeholders = frozenset(where(self.texts, self._of_kind(Kind.PLACEHOLDER)).to_pylist())
+        return replace(number_survey(self.numbers, kinds), words=words, placeholder_levels=placeholders)
 
     def _claim(self, kinds: Mapping[Kind, Mask]) -> None:
         """`kinds` covers the unread texts."""

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from dataset_audit.errors import AuditError
 from dataset_audit.reading import parts
+from dataset_audit.reading.arrays import spelled
 
 
 def check_width(label: str, width: int) -> None:
@@ -20,7 +21,7 @@ def check_width(label: str, width: int) -> None:
 
 def column_names(header: Sequence[object]) -> tuple[str, ...]:
     """Blank and repeated names become what pandas would call them: `Unnamed: 0`, `amount.1`."""
-    typed = [" ".join(str(name).split()) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    typed = [" ".join((spelled(name) or "").split()) or f"Unnamed: {position}" for position, name in enumerate(header)]
     taken = set(typed)
     repeats: dict[str, int] = {}
     names = []

@@ -21,13 +21,13 @@ from dataset_audit.reading.dialect import Dialect, checked_delimiter
 from dataset_audit.reading.excel import open_sheet
 from dataset_audit.reading.files import File, checked_encoding, reading
 from dataset_audit.reading.frames import FramePart
-from dataset_audit.reading.jsonl import open_json_lines
+from dataset_audit.reading.jsonl import open_json_lines, read_json_array
 from dataset_audit.reading.locate import find_files, partition_values, spooled
 from dataset_audit.reading.names import check_width, column_names, spelled_like
 from dataset_audit.reading.parts import AlignedPart, Part, RowUnit
 from dataset_audit.settings import Settings
 
-Format = Literal["delimited", "parquet", "arrow", "jsonl", "excel", "frame"]
+Format = Literal["delimited", "parquet", "arrow", "jsonl", "json", "excel", "frame"]
 ROW_UNITS: Mapping[Format, RowUnit] = {"delimited": "row", "excel": "row", "jsonl": "line"}
 MAX_NOTES = 5
 
@@ -155,7 +155,9 @@ def _open_file(file: File, settings: Settings, scratch: Path) -> _Opened:
     has_mark = start.startswith(codecs.BOM_UTF8)
     storage = Storage("jsonl", compression=file.compression, encoding=encoding, byte_order_mark=has_mark)
     text = next(file.text(encoding, 4096), "")
-    if re.match(r'\s*(\{\s*["}]|\[\s*[{\[])', text) or re.search(r"(?i)\.(jsonl|ndjson)(\.\w+)?$", file.label):
+    if re.match(r"\s*\[\s*\{", text):
+        return _typed(TablePart(read_json_array(file, encoding), file.label), "json")
+    if re.match(r'\s*\{\s*["}]', text) or re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", file.label):
         lines = open_json_lines(file, encoding)
         return _Opened(lines, column_names(lines.keys), replace(storage, header=lines.keys))
     part = open_delimited(file, encoding, checked_delimiter(settings.delimiter) if settings.delimiter else None)
@@ -199,4 +201,4 @@ def _open_frame(source: Any) -> _Opened:
         with reading("the frame", *CONVERSION_ERRORS):
             return _typed(TablePart(pa.RecordBatchReader.from_stream(source).read_all()), "frame")
     hint = "call .collect() on it first" if hasattr(source, "collect") else "pass a path or a data frame"
-    raise AuditError(f"cannot read a {type(source).__name__} as a table; {hint}")
+    raise AuditError(f"cannot read a value of type {type(source).__name__} as a table; {hint}")

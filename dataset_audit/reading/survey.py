@@ -31,6 +31,7 @@ class Kind(Enum):
 
     COUNTRY = auto()
     TWO_LETTERS = auto()
+    WITH_UNIT = auto()  # 12.5 kg
     SENTENCE = auto()
     WORD = auto()
 
@@ -42,7 +43,7 @@ class Kind(Enum):
 FRACTIONS = (Kind.FRACTION, Kind.POINT, Kind.COMMA, Kind.POINT_THEN_THREE, Kind.COMMA_THEN_THREE)
 NUMBERS = (Kind.WHOLE, Kind.LEADING_ZERO, Kind.LONG_INTEGER, *FRACTIONS)
 DATES = (Kind.DATE, Kind.DAY_FIRST, Kind.MONTH_FIRST, Kind.EITHER_FIRST)
-WORDS = (Kind.COUNTRY, Kind.TWO_LETTERS, Kind.SENTENCE, Kind.WORD)
+WORDS = (Kind.COUNTRY, Kind.TWO_LETTERS, Kind.WITH_UNIT, Kind.SENTENCE, Kind.WORD)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class ColumnSurvey:
     `words` counts each text that is no number, date or placeholder, and is None if there are many. `low` and `high`
     bound the numbers, and `lengths` holds the shortest and longest list. `is_categorical` says that the frame or file
     declares the column so. `placeholders` holds the misfits that stand for a missing value, by their text, and
-    `misfits` the others.
+    `misfits` the others. `placeholder_levels` are such texts in a column of any type.
     """
 
     kinds: Counter[Kind] = field(default_factory=Counter)
@@ -78,6 +79,7 @@ class ColumnSurvey:
     is_categorical: bool = False
     misfits: Misfits = Misfits()
     placeholders: Mapping[str, Misfits] = field(default_factory=dict)
+    placeholder_levels: frozenset[str] = frozenset()
 
     def count(self, *kinds: Kind) -> int:
         return sum(self.kinds[kind] for kind in kinds)
@@ -102,6 +104,7 @@ class ColumnSurvey:
             is_categorical=self.is_categorical or other.is_categorical,
             misfits=self.misfits.merge(other.misfits),
             placeholders=placeholders,
+            placeholder_levels=self.placeholder_levels | other.placeholder_levels,
         )
 
 

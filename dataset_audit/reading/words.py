@@ -51,9 +51,11 @@ def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
     countries = among(texts, COUNTRIES)
     two_letters = matches(texts, r"^[A-Z]{2}$")
     sentences = matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE)
+    with_unit = matches(texts, r"^-?(?:\d[\d.,]* |\d+[.,]\d+)[^\d\s.,]{1,6}$")
     return {
         Kind.COUNTRY: countries,
         Kind.TWO_LETTERS: two_letters & ~countries,
         Kind.SENTENCE: sentences,
-        Kind.WORD: ~two_letters & ~sentences,
+        Kind.WITH_UNIT: with_unit,
+        Kind.WORD: ~(two_letters | sentences | with_unit),
     }

@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.contents import clashing_contents, empty_cells, used_columns
+from dataset_audit.rule import Role, rule
+from dataset_audit.table import Table
+
+RENAMES_SOUGHT = 50
+
+
+@rule(needs={Role.TEST})
+def schema_mismatch(data: Dataset) -> Iterator[Finding]:
+    """Train and a held-out table differ in their columns, or in what a column holds.
+
+    ## Why it matters
+    A model cannot be scored without the features that it was trained on. A column that the test set lacks is often
+    one that is not known at prediction time.
+
+    ## How it is measured
+    Names are compared without regard to case and spacing. A feature that is absent, or that holds numbers on one side
+    and words or dates on the other, is an error; one that is wholly empty is a warning. Extra columns and another
+    order are notes. A held-out table may lack the target, ids and weights.
+
+    ## What to do
+    Make both tables with the same code. Drop from train what will not be known at prediction time.
+
+    ## When to ignore it
+    Your pipeline drops or converts the column; `--exclude` says so.
+    """
+    for table in data.held_out:
+        ours, theirs = set(data.train.columns), set(table.columns)
+        extra = [column for column in table.columns if column not in ours]
+        absent = [column for column in data.roles.having("feature", "subgroup") if column not in theirs]
+        for place, column in enumerate(absent):
+            renamed = get_close_matches(column, extra, n=1) if place < RENAMES_SOUGHT else []
+            extra = [name for name in extra if name not in renamed]
+            yield _absent(table, column, renamed)
+        for column in used_columns(data):
+            if column in theirs and (finding := _changed(data, table, column)):
+                yield finding
+        for column in extra:
+            message = f"Only {table.name} has this column, so a model cannot use it."
+            remedy = Remedy("Drop the column, or add it to train.")
+            yield Finding(Severity.INFO, message, columns=(column,), dataset=table.name, remedies=(remedy,))
+        features = set(data.roles.having("feature", "subgroup")) & theirs
+        if [name for name in data.train.columns if name in features] != [n for n in table.columns if n in features]:
+            yield Finding(
+                Severity.INFO,
+                f"The features stand in another order in {table.name}, which misleads code that goes by position.",
+                subject="order",
+                dataset=table.name,
+                remedies=(Remedy("Select the columns by name before predicting."),),
+            )
+
+
+def _absent(table: Table, column: str, renamed: list[str]) -> Finding:
+    rename = [Remedy(f"If {name!r} is the same column, rename it.") for name in renamed]
+    return Finding(
+        Severity.ERROR,
+        f"Train has this feature and {table.name} does not{f', though it has {renamed[0]!r}' if renamed else ''}.",
+        columns=(column, *renamed),
+        dataset=table.name,
+        rows_affected=table.rows,
+        remedies=(*rename, _drop(column)),
+    )
+
+
+def _changed(data: Dataset, table: Table, column: str) -> Finding | None:
+    trained = data.train.profiles[column]
+    if clash := clashing_contents(data, table, column):
+        severity, message = Severity.ERROR, f"The column holds {clash[0]} in train and {clash[1]} in {table.name}."
+        remedy = Remedy("Encode the column in the same way in both tables.")
+    elif data.roles.of[column] in ("feature", "subgroup") and empty_cells(table, column) == table.rows:
+        # A sparse column may well be empty throughout a small table.
+        if (trained.nulls / trained.rows) ** table.rows > 1e-4:
+            return None
+        share = words.percent(trained.filled / trained.rows)
+        severity, message = Severity.WARNING, f"Empty in every {table.name} row, but filled in {share} of train."
+        remedy = _drop(column)
+    else:
+        return None
+    return Finding(severity, message, (column,), dataset=table.name, rows_affected=table.rows, remedies=(remedy,))
+
+
+def _drop(column: str) -> Remedy:
+    return Remedy("If it is not known at prediction time, drop it from train.", Action("fix", {"drop": (column,)}))

@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.contents import empty_cells, empty_rows
+from dataset_audit.rule import Role, rule
+
+
+@rule(needs={Role.TARGET})
+def missing_label(data: Dataset) -> Iterator[Finding]:
+    """Some rows have no label.
+
+    ## Why it matters
+    Training stops at an empty label, or learns it as a class of its own. If the unlabelled rows differ from the
+    others, dropping them skews both the model and its score.
+
+    ## How it is measured
+    Empty target cells are counted in all rows. It is an error when no training row has a label. A held-out table
+    without any labels is normal.
+
+    ## What to do
+    Label the rows or leave them out. Where there are many, a model can label those of which it is sure; never do
+    that to test rows.
+
+    ## When to ignore it
+    The rows are meant for semi-supervised learning, or are the ones to be predicted.
+    """
+    assert data.target is not None
+    column = data.target.column
+    for table in data.tables:
+        count = empty_cells(table, column)
+        if not count or (table is not data.train and count == table.rows):
+            continue
+        remedies = [Remedy("Label these rows, or leave them out.")]
+        if table is data.train and len(data.target.classes) > 1:
+            remedies.append(
+                Remedy("Let a model label the rows that it is sure of.", Action("fix", {"pseudo_label": 0.9}))
+            )
+        yield Finding(
+            Severity.ERROR if count == table.rows else Severity.WARNING,
+            f"{count:,} of {table.rows:,} {table.name} rows ({words.percent(count / table.rows)}) "
+            f"{'has' if count == 1 else 'have'} no label.",
+            columns=(column,),
+            dataset=table.name,
+            rows_affected=count,
+            remedies=tuple(remedies),
+            rows=data.flagged(empty_rows(table, column)),
+        )

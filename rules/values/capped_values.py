@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.contents import rows_with
+from dataset_audit.measures.sentinels import Values, measurements, sampled_values, sentinels
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import rule
+
+FEWEST_VALUES = 20
+FEWEST_ROWS = 10
+NEIGHBOURS = 5
+PILE_RATIO = 4
+
+
+@rule()
+def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding]:
+    """Rows pile up at a column's largest or smallest value, as if it had been cut off there.
+
+    ## Why it matters
+    The true values lay beyond the limit. With a capped target the model learns to predict too little, and the score
+    hides its errors on just those rows.
+
+    ## How it is measured
+    In a column of at least 20 distinct numbers, the limit must hold `min_share` of the values and four times as many
+    rows as any value near it. Limits of 0, 1 and -1 are natural. It is a warning in the target, unless the limit is
+    100, as of a percentage.
+
+    ## What to do
+    Get the uncapped values. Failing that, treat the rows as censored and score them apart, or add a flag for them.
+
+    ## When to ignore it
+    The quantity cannot pass that limit.
+    """
+    for column in measurements(data, ColumnType.NUMBER):
+        if data.train.profiles[column].distinct < FEWEST_VALUES:
+            continue
+        values = sampled_values(data.train, column)
+        codes = [code.value for code in sentinels(data, data.train, column)]
+        for sign, seen in ((-1, values.mirrored()), (1, values)):
+            for code in sorted(sign * code for code in codes):
+                seen = seen.above(code) if len(seen.distinct) and seen.distinct[0] == code else seen
+            if _is_pile(seen, min_share):
+                limit = float(sign * seen.distinct[0])
+                if limit not in (-1, 0, 1):
+                    yield _finding(data, column, limit, sign, seen)
+
+
+def _is_pile(values: Values, min_share: float) -> bool:
+    """Whether the lowest value is a pile. One that holds most rows is the column's resting value, not a limit."""
+    if len(values.distinct) < FEWEST_VALUES:
+        return False
+    rows, total = values.counts[0], values.counts.sum()
+    least = max(FEWEST_ROWS, min_share * total, PILE_RATIO * values.counts[1 : NEIGHBOURS + 1].max())
+    return bool(least <= rows <= total / 2)
+
+
+def _finding(data: Dataset, column: str, limit: float, sign: int, values: Values) -> Finding:
+    rows = rows_with(data.train, column, (limit,))
+    end = "smallest" if sign == 1 else "largest"
+    matters = column == data.roles.target and limit != 100
+    nearest = slice(NEIGHBOURS, None, -1) if sign == -1 else slice(NEIGHBOURS + 1)
+    labels = tuple(words.level(sign * value) for value in values.distinct[nearest])
+    shares = {"rows": tuple((values.counts[nearest] / len(data.train.sample)).tolist())}
+    return Finding(
+        Severity.WARNING if matters else Severity.INFO,
+        f"{rows.count:,} of {data.train.rows:,} rows ({words.percent(rows.count / data.train.rows)}) hold exactly "
+        f"{words.number(limit)}, the {end} value, and far fewer hold any value near it.",
+        columns=(column,),
+        subject=end,
+        rows_affected=rows.count,
+        evidence=(Bars(f"The {end} values", labels, shares, "share", marked=(0 if sign == 1 else NEIGHBOURS,)),),
+        remedies=(Remedy("Get the uncapped values, or flag these rows and score them apart."),),
+        rows=data.flagged(rows.ids),
+    )

@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.rule import Skip, rule
+
+
+@rule()
+def constant_column(data: Dataset) -> Iterator[Finding]:
+    """A column has the same value in every training row, or none.
+
+    ## Why it matters
+    A model learns nothing from it, and scaling it divides by zero. It often shows that a join or an export went
+    wrong. A constant target leaves nothing to learn at all.
+
+    ## How it is measured
+    Distinct values are counted in all training rows, with null as a value. It is an error in the target.
+
+    ## What to do
+    Check how the column was made, then drop it.
+
+    ## When to ignore it
+    The table is one slice of a larger one, in which the column does vary.
+    """
+    rows = data.train.rows
+    if rows < 2:
+        raise Skip("there is only one row")
+    if data.target and (labels := data.train.profiles[data.target.column]).distinct == 1:
+        yield Finding(
+            Severity.ERROR,
+            f"The target has the same value in all {labels.filled:,} labelled rows, so there is nothing to learn.",
+            columns=(data.target.column,),
+            rows_affected=labels.filled,
+            remedies=(Remedy("Check the filter or join that made the table, and that this column is the target."),),
+        )
+    for column in data.roles.having("feature", "subgroup"):
+        profile = data.train.profiles[column]
+        if profile.varies or data.train.survey[column].unread:
+            continue
+        varying = [table.name for table in data.held_out if table.profiles[column].distinct > profile.distinct]
+        state = "The same value" if profile.filled else "Empty"
+        yield Finding(
+            Severity.INFO,
+            f"{state} in all {rows:,} training rows{f', though not in {varying[0]}' if varying else ''}.",
+            columns=(column,),
+            rows_affected=rows,
+            remedies=(Remedy("Drop the column.", Action("fix", {"drop": (column,)})),),
+        )

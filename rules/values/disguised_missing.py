@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.contents import rows_with, used_columns
+from dataset_audit.measures.sentinels import measurements, sentinels
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import rule
+from dataset_audit.table import Matches, Table
+
+
+@dataclass(frozen=True)
+class Disguise:
+    text: str
+    rows: Matches
+    severity: Severity
+    reason: str
+
+
+@rule()
+def disguised_missing(data: Dataset) -> Iterator[Finding]:
+    """A value such as -999, "?" or an impossible zero seems to stand for a missing one.
+
+    ## Why it matters
+    A model takes -999 for a measurement, and means, scaling and imputation follow it. A "?" among numbers makes a
+    loader read the whole column as text.
+
+    ## How it is measured
+    Placeholder words are counted in all rows. The ends of each number and date column are checked for a customary
+    code or a pile that lies apart from the other values. Zeros count only if the other values form a bell well clear
+    of zero and the column is not named as a count or an amount. Among categories a placeholder works as a level of
+    its own, so there it is only a note.
+
+    ## What to do
+    Make these cells empty, then impute them or use a model that takes nulls.
+
+    ## When to ignore it
+    The value is real, or it means "does not apply" and only tree models will see it.
+    """
+    quantities = set(measurements(data, ColumnType.NUMBER, ColumnType.DATETIME))
+    for column in used_columns(data):
+        seen: set[str] = set()
+        for table in data.tables:
+            codes = _codes(data, table, column) if column in quantities else ()
+            for found in (*_placeholders(data, table, column), *codes):
+                if found.text not in seen:
+                    seen.add(found.text)
+                    yield _finding(data, table, column, found)
+
+
+def _placeholders(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
+    survey = table.survey[column]
+    kind = data.type_of(column)
+    if kind in (ColumnType.NUMBER, ColumnType.DATETIME):
+        reason = f"among {'numbers' if kind is ColumnType.NUMBER else 'dates'}, so loaders will read the column as text"
+        for text, cells in sorted(survey.placeholders.items()):
+            yield Disguise(text, Matches(cells.count, np.array(cells.rows, np.int64)), Severity.WARNING, reason)
+        return
+    levels = tuple(table.profiles[column].counts or ())
+    for text in sorted(survey.placeholder_levels):
+        is_sign = text in ("-", "--", "*") and any(str(level).startswith("+") for level in levels)
+        if is_sign or text == "Na":  # a strand or a grade; sodium
+            continue
+        role = data.roles.of[column]
+        use = {"target": "a class", "group": "one source"}.get(role, "a level of its own")
+        severity = Severity.WARNING if role in ("target", "group") else Severity.INFO
+        yield Disguise(text, rows_with(table, column, (text,)), severity, f"and will be treated as {use}")
+
+
+def _codes(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
+    spell = data.speller(column)
+    for code in sentinels(data, table, column):
+        reason = f"apart from the other values, which run from about {spell(code.low)} to {spell(code.high)}"
+        yield Disguise(code.text, code.rows, Severity.WARNING, reason)
+
+
+def _finding(data: Dataset, table: Table, column: str, found: Disguise) -> Finding:
+    count = found.rows.count
+    action = Action("fix", {"blank_missing": True}) if table is data.train else None
+    return Finding(
+        found.severity,
+        f"{found.text!r} looks like a missing value. It stands in {count:,} of {table.rows:,} {table.name} rows "
+        f"({words.percent(count / table.rows)}) {found.reason}.",
+        columns=(column,),
+        subject=found.text,
+        dataset=table.name,
+        rows_affected=count,
+        remedies=(Remedy("Make these cells empty.", action),),
+        rows=data.flagged(found.rows.ids),
+    )

@@ -1,0 +1,89 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.contents import SHARED_BY, rows_with, used_columns
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.reading.spelling import usual_spellings
+from dataset_audit.rule import rule
+from dataset_audit.table import Table
+
+SPELLINGS_DRAWN = 12
+
+
+@rule()
+def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator[Finding]:
+    """One level is spelled in several ways.
+
+    ## Why it matters
+    A model takes `Yes`, `yes` and `yes.` for three unrelated values. In the target they are three classes, and a
+    right prediction in another spelling is scored as wrong.
+
+    ## How it is measured
+    The levels of each category column (up to 10,000) in all tables are compared without regard to case, spacing,
+    Unicode form and a trailing full stop. Signs count, so `A+` and `A-` differ. It is an error in the target, and
+    elsewhere a warning when the rarer spellings fill `warning_share` of a table's rows.
+
+    ## What to do
+    Use one spelling for each level, in train and test alike.
+
+    ## When to ignore it
+    The case carries meaning, as in `mW` and `MW`.
+    """
+    for column in used_columns(data):
+        if data.type_of(column) is not ColumnType.CATEGORY:
+            continue
+        counts = {table: _level_counts(table, column) for table in data.tables}
+        usual = usual_spellings(counts[data.train], (text for table in data.held_out for text in counts[table]))
+        if not usual:
+            continue
+        affected = {table: sum(counts[table][text] for text in usual) for table in data.tables}
+        table = max(data.tables, key=lambda table: affected[table] / table.rows)
+        is_common = affected[table] >= max(warning_share * table.rows, 2)
+        is_target = column == data.roles.target
+        pairs = _shown_pairs(usual, sum(counts.values(), Counter())) if data.roles.of[column] != "group" else []
+        examples = words.listed((f"{variant!r} for {level!r}" for variant, level in pairs[:3]))
+        unseen = table is not data.train and not any(counts[data.train][text] for text in usual)
+        levels = len(set(usual.values()))
+        yield Finding(
+            Severity.ERROR if is_target else Severity.WARNING if is_common else Severity.INFO,
+            f"{words.counted(levels, *(('class', 'classes') if is_target else ('level',)))} "
+            f"{'has' if levels == 1 else 'have'} several spellings. {affected[table]:,} of {table.rows:,} {table.name} "
+            f"rows use {'one that train lacks' if unseen else 'a rarer one'}{f': {examples}' if examples else ''}.",
+            columns=(column,),
+            dataset=table.name,
+            rows_affected=affected[table],
+            evidence=_drawn(pairs, counts),
+            remedies=(_remedy(table is data.train),),
+            rows=data.flagged(rows_with(table, column, tuple(usual)).ids),
+        )
+
+
+def _level_counts(table: Table, column: str) -> Counter[str]:
+    return Counter({str(text): count for text, count in (table.profiles[column].counts or {}).items()})
+
+
+def _shown_pairs(usual: Mapping[str, str], totals: Counter[str]) -> list[tuple[str, str]]:
+    """The commonest variants, of levels that enough rows share to be named."""
+    pairs = [(variant, level) for variant, level in usual.items() if totals[variant] + totals[level] >= SHARED_BY]
+    return sorted(pairs, key=lambda pair: (-totals[pair[0]], pair))
+
+
+def _drawn(pairs: list[tuple[str, str]], counts: Mapping[Table, Counter[str]]) -> tuple[Bars, ...]:
+    if not pairs:
+        return ()
+    texts = tuple(dict.fromkeys(text for variant, level in pairs for text in (level, variant)))[:SPELLINGS_DRAWN]
+    series = {table.name: tuple(float(rows[text]) for text in texts) for table, rows in counts.items()}
+    marked = tuple(place for place, text in enumerate(texts) if text in dict(pairs))
+    return (Bars("Rows by spelling", texts, series, marked=marked),)
+
+
+def _remedy(in_train: bool) -> Remedy:
+    if in_train:
+        return Remedy("Use the commonest spelling of each level.", Action("fix"))
+    return Remedy("Respell the held-out rows as train spells them.")
