@@ -27,7 +27,10 @@ def audit(train: object, test: object | None = None, **options: Unpack[AuditOpti
 
 
 def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
-    """Audit each table in turn. Baselines are read first, and written only once every audit is complete."""
+    """Audit each table in turn. Baselines are read first, and written only once every audit is complete.
+
+    Of several tables, one that cannot be audited does not hide the findings of the others.
+    """
     baselines: dict[Path, dict[str, tuple[Accepted, ...]]] = {}
     for job in jobs:
         if file := job.policy.baseline:
@@ -38,9 +41,10 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
         try:
             verdict = _judged(job, progress)
         except AuditError as error:
-            if len(jobs) > 1 and str(job.train) not in str(error):
-                raise AuditError(f"{job.train}: {error}") from error
-            raise
+            if len(jobs) == 1:
+                raise
+            verdicts.append(gate.refused(job, error))
+            continue
         if file := job.policy.baseline:
             tables, name = baselines[file], gate.table_name(job, file.parent)
             if job.policy.update_baseline:

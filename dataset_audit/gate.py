@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dataset_audit.baseline import Accepted
-from dataset_audit.errors import unknown
-from dataset_audit.findings import Finding, Results, Severity, Status
+from dataset_audit.errors import AuditError, unknown
+from dataset_audit.findings import DatasetSummary, Finding, Results, Severity, Status
 from dataset_audit.jobs import Job, Policy
 from dataset_audit.options import check_like
 from dataset_audit.rule import Rule
@@ -38,7 +38,11 @@ def table_name(job: Job, start: Path) -> str:
         return job.name
     if not isinstance(job.train, str | os.PathLike):
         return "data frame"
-    return "stdin" if job.train == "-" else Path(os.path.relpath(job.train, start)).as_posix()
+    if job.train == "-":
+        return "stdin"
+    # The file itself is not resolved: data tools link it to a cache entry that changes with its content.
+    path = Path(job.train)
+    return Path(os.path.relpath(path.parent.resolve() / path.name, start.resolve())).as_posix()
 
 
 def judge(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
@@ -62,6 +66,13 @@ def judge(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
         baseline=policy.baseline,
         config=job.config,
     )
+
+
+def refused(job: Job, error: AuditError) -> Verdict:
+    """The verdict on a file that could not be audited."""
+    path = str(job.train)
+    results = Results((DatasetSummary("train", path, 0, ()),), (), ())
+    return Verdict(job.name or path, results, problems=(str(error) if path in str(error) else f"{path}: {error}",))
 
 
 def _whole_command(command: str, job: Job) -> str:

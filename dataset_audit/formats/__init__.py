@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 FORMATS = ("text", "json", "html", "markdown", "sarif", "junit", "github", "gitlab", "flagged")
 BY_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown", ".sarif": "sarif", ".xml": "junit"}
 FLAGGED_HEADER = ("table", "dataset", "file", "row", "rule", "severity", "columns", "score", "suggestion")
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".feather", ".arrow", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".data", ".jsonl", ".ndjson", ".parquet", ".pq", ".feather", ".arrow"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"),
+}
 
 
 def render(format: str, verdicts: Sequence[Verdict]) -> str:
@@ -27,7 +30,7 @@ def render(format: str, verdicts: Sequence[Verdict]) -> str:
 
 def check_replaceable(format: str, output: Path) -> None:
     """A report replaces earlier reports but never a table, as `audit --html a.csv b.csv` would."""
-    if not output.is_file() or not _TABLE_SUFFIXES.intersection(suffix.lower() for suffix in output.suffixes):
+    if not output.is_file() or output.suffix.lower() not in _TABLE_SUFFIXES:
         return
     with output.open("rb") as file:
         start = file.read(200)

@@ -121,8 +121,12 @@ def scores(title: str, rows: Sequence[tuple[str, float, Interval | None]]) -> Ch
     scale = Scale.over([0.0, 1.0, *(end for _, value, interval in rows for end in (value, *(interval or ())))])
     drawn = []
     for label, value, interval in rows:
-        spread = f"{score(interval[0])} to {score(interval[1])}" if interval else ""
-        drawn.append({"label": label, "spread": spread, **_bar(scale, value, score(value), interval)})
+        spread = (
+            f"{score(interval[0])} to {score(interval[1])}" if interval and len({*map(score, interval)}) > 1 else ""
+        )
+        drawn.append(
+            {"label": label, "spread": spread, **_bar(scale, value, score(value), interval if spread else None)}
+        )
     return {"kind": "scores", "title": title, "rows": drawn, "zero": scale.at(0)}
 
 

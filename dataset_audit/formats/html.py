@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
+
+from markupsafe import Markup
 
 from dataset_audit.findings import METRIC_NAMES, Finding, Remedy, RuleResult, Severity, Status
 from dataset_audit.formats import charts, wording
@@ -160,13 +164,32 @@ class Table:
             (impact.apparent_when, impact.apparent, impact.apparent_interval),
             (impact.corrected_when, impact.corrected, impact.corrected_interval),
         ]
-        return charts.scores(f"Measured effect on a quick model's {METRIC_NAMES[impact.metric]}", rows)
+        metric = METRIC_NAMES[impact.metric]
+        return charts.scores(f"{metric[0].upper()}{metric[1:]} of a quick model", rows)
 
     def pictures(self, finding: Finding) -> list[charts.Chart]:
-        pictures = [charts.chart(evidence) for evidence in finding.evidence]
-        rows = self.verdict.dataset_of(finding).rows
-        if not pictures and finding.rows_affected and finding.rows_affected <= rows:
-            pictures.append(charts.share_of_rows(finding.rows_affected, rows))
-        if impact := self.impact_chart(finding):
-            pictures.append(impact)
-        return pictures + ([charts.chart(finding.examples)] if finding.examples else [])
+        """The evidence or, for a finding that has neither that nor an impact, its share of the rows."""
+        rows, affected = self.verdict.dataset_of(finding).rows, finding.rows_affected
+        if not finding.evidence and not finding.impact and affected and affected <= rows:
+            return [charts.share_of_rows(affected, rows)]
+        return [charts.chart(evidence) for evidence in finding.evidence]
+
+    def sentence(self, finding: Finding) -> Markup:
+        return self.marked(wording.sentence(finding), finding)
+
+    def marked(self, text: str, finding: Finding) -> Markup:
+        """The text with its column names set apart, save those that might be plain words of the sentence."""
+        own = [name for name in finding.columns[:20] if len(name) > 1]
+        names = sorted(filter(text.__contains__, {*own, *self._unmistakable_names}), key=len, reverse=True)
+        parts = re.split(rf"(?<![\w'-])({'|'.join(map(re.escape, names))})(?![\w-])", text) if names else [text]
+        forms = cycle([Markup("{}"), Markup("<var>{}</var>")])
+        return Markup().join(form.format(wording.printable(part)) for form, part in zip(forms, parts, strict=False))
+
+    @cached_property
+    def _unmistakable_names(self) -> list[str]:
+        columns = self.verdict.results.datasets[0].columns
+        return [
+            column.name
+            for column in columns
+            if "_" in column.name or (column.role == "target" and len(column.name) > 6)
+        ]

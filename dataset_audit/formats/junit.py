@@ -44,7 +44,9 @@ def _fill(case: Element, rule: RuleResult, verdict: Verdict) -> None:
     findings = [finding for finding in verdict.results.findings if finding.rule == rule.name]
     if failing := [finding for finding in findings if verdict.fails(finding)]:
         worst = failing[0]
-        SubElement(case, "failure", message=printable(worst.message), type=str(worst.severity)).text = _text(failing)
+        SubElement(case, "failure", message=printable(wording.sentence(worst)), type=str(worst.severity)).text = _text(
+            failing
+        )
     if tolerated := [finding for finding in findings if not verdict.fails(finding)]:
         SubElement(case, "system-out").text = _text(tolerated)
 

@@ -54,7 +54,7 @@ def _block(block: Block) -> Iterator[str]:
     yield f"#### {block.severity.title()} · {block.rule}{columns}"
     for cause in block.causes[:_CAUSES_SHOWN]:
         finding = cause.finding
-        parts = [(f"**{finding.baseline.title()}:** " if finding.baseline else "") + _text(finding.message)]
+        parts = [(f"**{finding.baseline.title()}:** " if finding.baseline else "") + _text(wording.sentence(finding))]
         if cause.twin_columns:
             parts.append(f"Also {_text(listing(cause.twin_columns))}.")
         if finding.impact:
@@ -71,7 +71,7 @@ def _block(block: Block) -> Iterator[str]:
 
 def _line(block: Block) -> str:
     more = f" And {len(block.findings) - 1:,} more." if len(block.findings) > 1 else ""
-    return f"**{block.rule}** {_text(block.causes[0].finding.message)}{more}"
+    return f"**{block.rule}** {_text(wording.sentence(block.causes[0].finding))}{more}"
 
 
 def _folded(title: str, lines: Sequence[str]) -> Iterator[str]:

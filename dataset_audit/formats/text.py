@@ -65,7 +65,7 @@ def _paragraphs(verdict: Verdict, terminal: Terminal) -> Iterator[Iterator[str]]
 
 def _heading(verdict: Verdict, terminal: Terminal) -> Iterator[str]:
     train, *held_out = verdict.results.datasets
-    for line in terminal.wrap(f"{verdict.name}  {wording.shape(train)}"):
+    for line in terminal.wrap(f"{verdict.name}  {wording.shape(train) if train.columns else 'not audited'}"):
         yield terminal.style(line, "strong")
     for dataset in held_out:
         where = f"{dataset.path}  " if dataset.path and dataset.path != train.path else ""
@@ -85,14 +85,16 @@ def _block(block: Block, verdict: Verdict, terminal: Terminal) -> Iterator[str]:
     shown = block.causes if len(block.causes) <= _CAUSES_SHOWN + 1 else block.causes[:_CAUSES_SHOWN]
     advised: set[str] = set()
     for cause in shown:
-        yield from _cause(cause, verdict, terminal, advised)
+        finding = cause.finding
+        message = wording.sentence(finding) if len(block.causes) > 1 else finding.message
+        yield from terminal.wrap((f"[{finding.baseline}] " if finding.baseline else "") + message, 2)
+        yield from _details(cause, verdict, terminal, advised)
     if rest := block.causes[len(shown) :]:
         yield from terminal.wrap(f"... and {len(rest):,} more; --format json lists them all.", 2)
 
 
-def _cause(cause: Cause, verdict: Verdict, terminal: Terminal, advised: set[str]) -> Iterator[str]:
+def _details(cause: Cause, verdict: Verdict, terminal: Terminal, advised: set[str]) -> Iterator[str]:
     finding = cause.finding
-    yield from terminal.wrap((f"[{finding.baseline}] " if finding.baseline else "") + finding.message, 2)
     if cause.twin_columns:
         yield from terminal.wrap(listing(cause.twin_columns), _LABEL_WIDTH, "  also")
     if finding.impact:
@@ -118,11 +120,12 @@ def _notes(block: Block, terminal: Terminal) -> Iterator[str]:
     first, *others = block.causes
     if len(others) > 1:
         columns = [column for column in block.columns if column not in first.finding.columns]
-        more = f"{len(others):,} more" + (f": {listing(columns, 4)}" if columns else "")
-        messages = [f"{first.finding.message} ({more})"]
+        more = f"also {listing(columns, 5)}" if columns else f"and {len(others):,} more"
+        messages = [f"{wording.sentence(first.finding)} ({more})"]
     else:
         messages = [
-            cause.finding.message + (f" (also {listing(cause.twin_columns, 4)})" if cause.twin_columns else "")
+            wording.sentence(cause.finding)
+            + (f" (also {listing(cause.twin_columns, 4)})" if cause.twin_columns else "")
             for cause in block.causes
         ]
     for message in messages:

@@ -46,9 +46,15 @@ def pasteable(command: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"'$'{printable(match[0])}''", command)
 
 
+def sentence(finding: Finding) -> str:
+    """The message, led by its columns where it does not name one itself."""
+    named = any(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", finding.message) for column in finding.columns[:9])
+    return finding.message if named or not finding.columns else f"{listing(finding.columns, 4)}: {finding.message}"
+
+
 def details(finding: Finding) -> list[str]:
     """The message, impact and remedies as plain lines, for formats that hold one text a finding."""
-    lines = [finding.message]
+    lines = [sentence(finding)]
     if finding.baseline == "worse":
         lines.append("This is worse than in the baseline.")
     if finding.impact:
@@ -98,7 +104,8 @@ def roles(verdict: Verdict) -> list[tuple[str, str, str]]:
 
 def target_advice(verdict: Verdict) -> str | None:
     results = verdict.results
-    if any(column.role == "target" for column in results.datasets[0].columns):
+    columns = results.datasets[0].columns
+    if not columns or any(column.role == "target" for column in columns):
         return None
     likely = f" Likely targets: {listing(results.target_candidates)}." if results.target_candidates else ""
     return f"There is no target, so the rules about labels were skipped. Name it with --target.{likely}"

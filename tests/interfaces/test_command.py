@@ -12,6 +12,7 @@ from interfaces.samples import QUICK, leaky, repeated, visits
 
 from dataset_audit import api
 from dataset_audit.cli import commands
+from dataset_audit.formats import FORMATS
 from dataset_audit.settings import Settings
 
 CHECK = ("--target", "outcome", *QUICK)
@@ -46,6 +47,14 @@ def test_several_files_make_one_document_and_the_worst_status(cli):
         ("sound.csv", True),
     ]
     assert {finding["table"] for finding in run.json["findings"]} == {"leaky.csv"}
+
+
+def test_a_bad_file_among_several_does_not_hide_the_others(cli):
+    run = cli("absent.csv", "leaky.csv", *CHECK, *(f"--write={name}=out.{name}" for name in FORMATS))
+    assert run.status == 2
+    assert "absent.csv  not audited" in run.out
+    assert "error target-leakage  billed" in run.out
+    assert "The audit is incomplete" in Path("out.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_the_custom_rule_runs(cli):
     frame.to_csv("visits.csv", index=False)
     run = cli("visits.csv", "--select", "custom")
     assert run.status == 1
-    assert "2 rows have an age above 110.\n  see     rows 5, 10\n" in run.out
+    assert "  2 rows have an age above 110.\n  see     rows 5, 10\n" in run.out
 
 
 @pytest.mark.parametrize(("page", "statuses"), [("usage.md", [1]), ("ci.md", [0, 0, 0, 1])])

@@ -104,7 +104,11 @@ def test_any_name_stays_text(name):
     ElementTree.fromstring(rendered["junit"])
     assert len(rendered["github"].splitlines()) == 4
     assert not re.search(r"^\s*::|##\[|[\x00-\x09\x0b-\x1f]", rendered["text"], re.MULTILINE)
-    assert rendered["html"].count("<") == report_of(findings_about("x"), ("x",)).to_html().count("<")
+    tags = [
+        re.findall(r"<(?!/?var>)", html)
+        for html in (rendered["html"], report_of(findings_about("x"), ("x",)).to_html())
+    ]
+    assert tags[0] == tags[1]
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(rendered["markdown"])
     message = next(token for token in tokens if "restates" in token.content)
     assert message.level == 1
@@ -141,3 +145,9 @@ def test_many_findings_fold_and_twins_go_under_their_column():
     assert str(report).count("is flat.") == 1
     assert "  c0 drifts.\n  also    copy\n" in str(report)
     assert len(json.loads(report.to_json())["findings"]) == 61
+
+
+@pytest.mark.parametrize("format", ["text", "html", "markdown", "sarif", "junit", "github", "gitlab"])
+def test_a_message_that_does_not_name_its_column_is_led_by_it(format):
+    report = report_of([Finding(Severity.INFO, "Empty on average.", ("age",), rule="missing-values")])
+    assert "age: Empty on average." in report.render(format)
