@@ -8,6 +8,7 @@ import numpy as np
 
 from dataset_audit.arrays import Floats
 from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.measures.embedding import ngrams, text_points, vector_points
 from dataset_audit.memo import memoised
 from dataset_audit.probes.model import Inputs
 from dataset_audit.reading.schema import ColumnType
@@ -18,6 +19,8 @@ LEVELS_KEPT = 2_000
 KNOTS = 64
 NULL_PLACE = -0.25
 MOST_DIMENSIONS = 96
+# Trees get a vector's widest directions; the linear model gets them all.
+TREE_AXES = 8
 # A level is a corner of an eight-dimensional cube, sized so that two levels lie as far apart as two distant numbers.
 _CORNER_BITS = np.arange(8, dtype=np.uint64)
 _CORNER_SIZE = np.float32(0.35)
@@ -29,10 +32,17 @@ def places(data: Dataset, sample: Batch, column: str) -> Floats:
 
 
 def model_inputs(data: Dataset, sample: Batch, columns: Sequence[str]) -> Inputs:
-    tabular = [column for column in columns if data.type_of(column) in TABULAR]
-    if not tabular:
+    tabular = [places(data, sample, column) for column in columns if data.type_of(column) in TABULAR]
+    texts = [column for column in columns if data.type_of(column) is ColumnType.TEXT]
+    vectors = [vector_points(sample, data, name) for name in columns if data.type_of(name) is ColumnType.VECTOR]
+    if not (tabular or texts or vectors):
         raise Skip("no features to fit a model on")
-    return Inputs(np.stack([places(data, sample, column) for column in tabular], axis=1))
+    tabular += [axis for vector in vectors for axis in vector.T[:TREE_AXES]]
+    return Inputs(
+        np.stack(tabular, axis=1) if tabular else np.empty((len(sample), 0), np.float32),
+        ngrams(sample, tuple(texts)) if texts else None,
+        np.hstack(vectors) if vectors else None,
+    )
 
 
 def points(data: Dataset, sample: Batch, columns: Sequence[str]) -> Floats:
@@ -44,13 +54,18 @@ def points(data: Dataset, sample: Batch, columns: Sequence[str]) -> Floats:
             blocks.append(corners.astype(np.float32) * _CORNER_SIZE)
         elif data.type_of(column) in TABULAR:
             blocks.append(places(data, sample, column)[:, None])
+        elif data.type_of(column) is ColumnType.TEXT:
+            blocks.append(text_points(sample, data, column))
+        elif data.type_of(column) is ColumnType.VECTOR:
+            blocks.append(vector_points(sample, data, column)[:, :MOST_DIMENSIONS])
     if not blocks:
         raise Skip("no features to compare rows by")
     matrix = np.concatenate(blocks, axis=1)
     if matrix.shape[1] <= MOST_DIMENSIONS:
         return matrix
     projection = data.random("projection").normal(size=(matrix.shape[1], MOST_DIMENSIONS)) / MOST_DIMENSIONS**0.5
-    return matrix @ projection.astype(np.float32)
+    projected: Floats = matrix @ projection.astype(np.float32)
+    return projected
 
 
 @memoised

@@ -11,6 +11,7 @@ import numpy as np
 
 from dataset_audit.arrays import Floats, Ints
 from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.measures.embedding import nearest_by_wording, resemblance
 from dataset_audit.measures.encoding import places, points
 from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import baseline, honest_features
@@ -108,13 +109,17 @@ def source_gap(data: Dataset, grouping: Grouping) -> Gap:
 def is_identified(data: Dataset, grouping: Grouping) -> bool:
     """A row's nearest neighbour, on the other columns, comes from its source far more often than by chance."""
     twins = next((group for group in twin_groups(data) if grouping.column in group), (grouping.column,))
-    columns = [column for column in honest_features(data) if column not in twins and data.type_of(column) in TABULAR]
+    columns = [column for column in honest_features(data) if column not in twins]
     sample = identity(data).distinct(_whole_sources(data, grouping))
     if not columns or len(sample) < 2 * FEWEST_SOURCES:
         return False
     codes = dense_codes(grouping.keys(sample))
-    nearest = find_neighbours(points(data, sample, columns), data.random("sources")).nearest
-    share, chance = np.mean(codes[nearest] == codes), _meeting_chance(codes)
+    texts = tuple(column for column in columns if data.type_of(column) is ColumnType.TEXT)
+    searches = [nearest_by_wording(sample, texts)] if texts else []
+    if others := [column for column in columns if column not in texts]:
+        searches.append(find_neighbours(points(data, sample, others), data.random("sources")).nearest)
+    share = max(np.mean((codes[nearest] == codes[: len(nearest)]) & (nearest >= 0)) for nearest in searches)
+    chance = _meeting_chance(codes)
     return bool(share >= chance + 0.15 and share >= 3 * chance)
 
 
@@ -132,9 +137,11 @@ def likeness(data: Dataset, grouping: Grouping) -> Likeness | None:
     if len(mates) < 15:
         return None
     others = [name != grouping.column for name in names]
+    contents = [name for name in honest_features(data) if data.type_of(name) not in TABULAR and name != grouping.column]
 
     def alike(first: Ints, second: Ints) -> Floats:
         features = 1 - np.mean(np.square(matrix[first] - matrix[second])[:, others]) / 2 if any(others) else 0.0
+        features = max([features, *(resemblance(data, sample, column, first, second) for column in contents)])
         return np.array([features, 0.0 if labels is None else _agreement(data, labels, first, second)])
 
     same = alike(rows[mates], rows[mates - 1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,13 @@ import numpy as np
 from dataset_audit.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.dataset import TABULAR, Dataset
 from dataset_audit.evidence import Bars
+from dataset_audit.measures.embedding import along_axes, vector_axes
 from dataset_audit.measures.encoding import points
 from dataset_audit.measures.identity import identity
+from dataset_audit.measures.text_copies import telling_texts
 from dataset_audit.memo import memoised
 from dataset_audit.probes.neighbours import components, find_neighbours
+from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import scramble
@@ -48,10 +52,17 @@ class Nearness:
         return components(len(self.sample), np.flatnonzero(self.near), self.nearest[self.near])
 
 
+def compared_as_points(data: Dataset) -> bool:
+    """Rows with unlike texts are no copies, however close their numbers lie; `text_copies` compares those."""
+    return not telling_texts(data) or bool(data.features(ColumnType.VECTOR))
+
+
 @memoised
 def nearness(data: Dataset, held_out: Table | None = None) -> Nearness:
     same = identity(data, held_out)
-    columns = [column for column in data.features() if column in same.columns]
+    columns = [column for column in data.features(*TABULAR, ColumnType.VECTOR) if column in same.columns]
+    if not columns or not compared_as_points(data):
+        raise Skip("rows differ by their texts")
     train = _local_sample(data, data.train)
     joined = Batch.join([train, _local_sample(data, held_out)]) if held_out else train
     firsts = first_of_each(joined.key(columns))
@@ -82,20 +93,16 @@ def closeness_chart(groups: dict[str, Floats]) -> Bars:
 @memoised
 def _local_sample(data: Dataset, table: Table) -> Batch:
     """A uniform sample would part twins, so a large table gives all the rows of a few small cells of its space."""
-    columns = sorted(data.features(*TABULAR), key=lambda column: -data.train.profiles[column].distinct)
+    columns = sorted(data.features(*TABULAR, ColumnType.VECTOR), key=lambda name: -data.train.profiles[name].distinct)
     columns = [column for column in columns if all(column in other.columns for other in data.tables)]
     if data.train.rows <= WHOLE_TABLE_ROWS or not columns:
         return table.sample
     halvings = math.log2(data.train.rows / CELL_ROWS)
-    numeric = [column for column in columns if not data.train.sample.holds_strings(column)] or columns
-    numeric = numeric[: math.ceil(halvings)]
-    binnings = [data.binning(column, max(round(2 ** (halvings / len(numeric))), 2)) for column in numeric]
+    vectors = [column for column in columns if data.type_of(column) is ColumnType.VECTOR]
+    codes = _vector_cells(data, vectors[0], halvings) if vectors else _tabular_cells(data, columns, halvings)
 
     def cell(batch: Batch) -> Hashes:
-        codes = np.zeros(len(batch), np.intp)
-        for binning in binnings:
-            codes = codes * binning.size + binning.codes(batch)
-        return scramble(codes.astype(np.uint64) + np.uint64(1))
+        return scramble(codes(batch).astype(np.uint64) + np.uint64(1))
 
     drawn = cell(data.train.sample.head(CELLS_DRAWN))
 
@@ -104,3 +111,31 @@ def _local_sample(data: Dataset, table: Table) -> Batch:
         return np.where(np.isin(cells, drawn), cells, np.uint64(0))
 
     return table.draw(drawn_cell, cap=3 * CELL_ROWS)
+
+
+def _tabular_cells(data: Dataset, columns: list[str], halvings: float) -> Callable[[Batch], Ints]:
+    numeric = [column for column in columns if not data.train.sample.holds_strings(column)] or columns
+    numeric = numeric[: math.ceil(halvings)]
+    binnings = [data.binning(column, max(round(2 ** (halvings / len(numeric))), 2)) for column in numeric]
+
+    def cell(batch: Batch) -> Ints:
+        codes = np.zeros(len(batch), np.intp)
+        for binning in binnings:
+            codes = codes * binning.size + binning.codes(batch)
+        return codes
+
+    return cell
+
+
+def _vector_cells(data: Dataset, column: str, halvings: float) -> Callable[[Batch], Ints]:
+    """Cut along the vectors' widest directions, into equal shares."""
+    centre, axes = vector_axes(data, column)
+    axes = axes[:, : math.ceil(halvings)]
+    cuts = max(round(2 ** (halvings / axes.shape[1])), 2)
+    edges = np.quantile(along_axes(data.train.sample, column, centre, axes), np.arange(1, cuts) / cuts, axis=0)
+
+    def cell(batch: Batch) -> Ints:
+        places = map(np.searchsorted, edges.T, along_axes(batch, column, centre, axes).T)
+        return np.asarray(np.ravel_multi_index(tuple(places), [cuts] * axes.shape[1]))
+
+    return cell

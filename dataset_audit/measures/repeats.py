@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
@@ -79,11 +79,13 @@ def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
 @memoised
 def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
     """For rows made up like the training rows, the chance that another row equals each."""
-    if data.features(ColumnType.TEXT, ColumnType.VECTOR):
-        return np.zeros(1)
     sample = data.train.sample
     label = [sample.hashes(data.target.column)] if labelled and data.target else []
-    return row_chances([*label, *same.parts(sample)], data.random("chance"))
+    # A text or a vector does not repeat by chance, though the lack of one does.
+    free = [column for column in data.features(ColumnType.TEXT, ColumnType.VECTOR) if column in same.columns]
+    own = [np.where(sample.nulls(column), -1, sample.ids).astype(np.uint64) for column in free]
+    others = replace(same, columns=tuple(column for column in same.columns if column not in free))
+    return row_chances([*label, *own, *others.parts(sample)], data.random("chance"))
 
 
 def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeats:

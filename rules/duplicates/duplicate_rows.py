@@ -47,7 +47,8 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     yield Finding(
         Severity.WARNING if many else Severity.INFO,
         f"{copies:,} of {rows:,} rows ({words.percent(copies / rows)}) repeat an earlier row"
-        f"{f', apart from {words.listed(ids)}' if ids else ''}; chance would give {expected:,.0f}.",
+        f"{f', apart from {words.listed(ids)}' if ids else ''}{identity(data).proviso}; "
+        f"chance would give {expected:,.0f}.",
         rows_affected=copies,
         impact=_impact(data) if many else None,
         evidence=(Bars("Rows by how many times they stand", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),

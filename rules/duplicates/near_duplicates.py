@@ -6,14 +6,22 @@ from contextlib import suppress
 import numpy as np
 
 from dataset_audit import words
+from dataset_audit.arrays import Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
-from dataset_audit.measures.nearness import NEAR, Nearness, closeness_chart, nearness
+from dataset_audit.measures.nearness import NEAR, closeness_chart, compared_as_points, nearness
+from dataset_audit.measures.repeats import repeats
+from dataset_audit.measures.text_copies import same_source, telling_texts, text_copies, whole_families
 from dataset_audit.rule import Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
+
+LEAST_TEXT_SHARE = 0.002
+_REMEDY = Remedy("Split so that near copies stay on one side.", Action("split"))
 
 
 @rule()
@@ -27,6 +35,8 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
     A row has a near copy if its nearest neighbour is under a fifth as far as its tenth nearest. In sound data such
     rows are rarer than those with a neighbour up to twice as far, so only the excess counts. Exact repeats, and
     rows of one source, are left to their own rules. It is a warning when `warning_share` of the rows are copies.
+    Texts are near copies when they share 65% of their five-character runs, boilerplate aside. They are found among
+    all rows by MinHash.
 
     ## What to do
     Keep near copies on one side of every split.
@@ -34,6 +44,38 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
     ## When to ignore it
     New rows will lie as close to old ones in use.
     """
+    copies = list(_of_texts(data, warning_share)) if telling_texts(data) else []
+    yield from copies
+    if not copies and compared_as_points(data):
+        yield from _of_points(data, warning_share)
+
+
+def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
+    found = text_copies(data)
+    near = found.near
+    for grouping in known_sources(data) if near.any() else ():
+        near = near & ~same_source(data, found, grouping)
+    share = _copy_share(near, found.nearest)
+    if share < LEAST_TEXT_SHARE:
+        return
+    distinct, twins, damage = repeats(data).inputs, found.most_similar_first(near), None
+    if share >= warning_share and data.target:
+        sample, places = whole_families(data, found, MODEL_ROWS)
+        damage = _impact(data, sample, dense_codes(found.families[places]))
+    yield Finding(
+        Severity.WARNING if share >= warning_share else Severity.INFO,
+        f"About {words.percent(share)} of rows repeat most of the wording of another row, and are not exact copies.",
+        columns=telling_texts(data),
+        rows_affected=round(share * distinct),
+        basis="sampled",
+        impact=damage,
+        evidence=(found.chart(near),),
+        remedies=(_REMEDY,),
+        rows=data.flagged(found.ids[twins], found.similarity[twins]),
+    )
+
+
+def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     found = nearness(data)
     if found.crowded:
         raise Skip("too few independent columns to tell copies from neighbours")
@@ -45,20 +87,24 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
         near = near & (keys != keys[found.nearest])
     if not _stands_out(near.sum(), beside.sum()):
         return
-    # Of two rows that are each other's nearest, only one is the copy.
-    mutual = found.nearest[found.nearest] == np.arange(len(near))
-    share = (near.sum() - (near & mutual).sum() / 2) / len(near)
+    share = _copy_share(near, found.nearest)
     twins = np.flatnonzero(near)[np.argsort(found.closeness[near])]
     yield Finding(
         Severity.WARNING if share >= warning_share else Severity.INFO,
         f"About {words.percent(share)} of rows are near copies of another row, though not exact ones.",
         rows_affected=round(share * data.train.rows),
         basis="sampled",
-        impact=_impact(data, found) if share >= warning_share else None,
+        impact=_impact(data, found.sample, found.families) if share >= warning_share else None,
         evidence=(closeness_chart({"train": found.closeness}),),
-        remedies=(Remedy("Split so that near copies stay on one side.", Action("split")),),
+        remedies=(_REMEDY,),
         rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
     )
+
+
+def _copy_share(near: Mask, nearest: Ints) -> float:
+    # Of two rows that are each other's nearest, only one is the copy.
+    mutual = nearest[nearest] == np.arange(len(near))
+    return float((near.sum() - (near & mutual).sum() / 2) / max(len(near), 1))
 
 
 def _stands_out(near: int, beside: int) -> bool:
@@ -66,11 +112,10 @@ def _stands_out(near: int, beside: int) -> bool:
     return bool(near - beside > critical_z() * np.sqrt(2 * (near + beside)))
 
 
-def _impact(data: Dataset, found: Nearness) -> Impact | None:
+def _impact(data: Dataset, sample: Batch, families: Ints) -> Impact | None:
     with suppress(Skip):
-        families = found.families
-        rows = ~np.isnan(data.label.values(found.sample)) & (families < families.max() * MODEL_ROWS / len(families) + 1)
-        sample, columns = found.sample.take(rows), honest_features(data)
+        rows = ~np.isnan(data.label.values(sample)) & (families < families.max() * MODEL_ROWS / len(families) + 1)
+        sample, columns = sample.take(rows), honest_features(data)
         apart = cross_validate(data, sample, columns, families[rows].astype(np.uint64))
         return impact(cross_validate(data, sample, columns), apart, "on a random split", "with copies kept together")
     return None

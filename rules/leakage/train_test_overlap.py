@@ -15,11 +15,14 @@ from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, nearness
 from dataset_audit.measures.repeats import chances, overlap
+from dataset_audit.measures.text_copies import telling_texts, text_copies, whole_families
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.chance import beyond_chance, expected_matches
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.table import Table
+
+_SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split"))
 
 
 @rule(needs={Role.TEST})
@@ -33,7 +36,8 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
     All rows are hashed, leaving out ids and the target, and the matches are set against those that rows of so few
     distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from
     half of that. Near copies are held-out rows that lie much closer to a training row than training rows lie to
-    each other; they are a warning from `near_share`.
+    each other; they are a warning from `near_share`. Texts are matched without their case, spacing and punctuation,
+    and are near copies when they share most of their wording.
 
     ## What to do
     Remove the copies from the training data, or pool the rows and split again.
@@ -44,7 +48,7 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
     for table in data.held_out:
         yield from _exact(data, table, error_share)
         with suppress(Skip):
-            yield from _near(data, table, near_share)
+            yield from list(_near_texts(data, table, near_share)) or _near(data, table, near_share)
 
 
 def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]:
@@ -69,7 +73,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     yield Finding(
         severity,
         f"{copied.count:,} of {table.rows:,} {table.name} rows ({words.percent(copied.count / table.rows)}) also stand "
-        f"in train; chance would give {expected:,.0f}.",
+        f"in train{same.proviso}; chance would give {expected:,.0f}.",
         subject="exact",
         dataset=table.name,
         rows_affected=copied.count,
@@ -77,6 +81,35 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         evidence=(Bars(f"Rows of {table.name} that stand in train", ("found", "by chance"), counts, marked=(0,)),),
         remedies=(Remedy("Remove those rows from the training data.", Action("fix", {"drop_overlap": True})),),
         rows=data.flagged(copied.ids),
+    )
+
+
+def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
+    if not telling_texts(data):
+        return
+    found = text_copies(data, table)
+    copied = found.near & ~found.trained
+    held, usual = found.near[~found.trained], found.near[found.trained]
+    if share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) < critical_z() or held.mean() < 1.5 * usual.mean():
+        return
+    excess, twins, damage = held.mean() - usual.mean(), found.most_similar_first(copied), None
+    if excess >= near_share and data.target:
+        sample, places = whole_families(data, found, MODEL_ROWS)
+        trained = found.trained[places]
+        damage = _impact(data, sample.take(trained), sample.take(~trained), copied[places][~trained])
+    yield Finding(
+        Severity.WARNING if excess >= near_share else Severity.INFO,
+        f"{words.percent(held.mean())} of {table.name} rows repeat most of the wording of a training row; "
+        f"{words.percent(usual.mean())} of training rows are that like each other.",
+        columns=telling_texts(data),
+        subject="near",
+        dataset=table.name,
+        rows_affected=round(held.mean() * (table.rows - overlap(data, table)[0].count)),
+        basis="sampled",
+        impact=damage,
+        evidence=(found.chart(copied),),
+        remedies=(_SPLIT_AGAIN,),
+        rows=data.flagged(found.ids[twins], found.similarity[twins]),
     )
 
 
@@ -106,7 +139,7 @@ def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
         evidence=(
             closeness_chart({table.name: found.closeness[~found.trained], "train": found.closeness[found.trained]}),
         ),
-        remedies=(Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split")),),
+        remedies=(_SPLIT_AGAIN,),
         rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
     )
 
