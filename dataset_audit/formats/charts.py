@@ -110,10 +110,10 @@ def _bars(bars: Bars, *, whole: float = 0.0) -> Chart:
     }
 
 
-def share_of_rows(affected: int, rows: int) -> Chart:
-    """The picture of a finding that brings none of its own."""
-    labels, share = (f"{affected:,} of {words.counted(rows, 'row')}",), affected / rows
-    return _bars(Bars("Rows affected", labels, {"rows": (share,)}, "share", marked=(0,)), whole=1.0)
+def shares_of_rows(shares: Sequence[tuple[str, float]]) -> Chart:
+    """The picture of findings that bring none of their own."""
+    labels, values = zip(*sorted(shares, key=lambda pair: -pair[1]), strict=True)
+    return _bars(Bars("Rows affected", labels, {"rows": values}, "share"), whole=1.0)
 
 
 def scores(title: str, rows: Sequence[tuple[str, float, Interval | None]]) -> Chart:

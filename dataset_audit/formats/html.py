@@ -167,12 +167,18 @@ class Table:
         metric = METRIC_NAMES[impact.metric]
         return charts.scores(f"{metric[0].upper()}{metric[1:]} of a quick model", rows)
 
-    def pictures(self, finding: Finding) -> list[charts.Chart]:
-        """The evidence or, for a finding that has neither that nor an impact, its share of the rows."""
-        rows, affected = self.verdict.dataset_of(finding).rows, finding.rows_affected
-        if not finding.evidence and not finding.impact and affected and affected <= rows:
-            return [charts.share_of_rows(affected, rows)]
-        return [charts.chart(evidence) for evidence in finding.evidence]
+    def pictures(self, finding: Finding, block: Block | None = None) -> list[charts.Chart]:
+        """The evidence or, failing that and an impact, the share of rows affected: of each column, in a block."""
+        if finding.evidence or finding.impact:
+            return [charts.chart(evidence) for evidence in finding.evidence]
+        shares = []
+        for each in block.findings if block else [finding]:
+            rows, affected = self.verdict.dataset_of(each).rows, each.rows_affected
+            if affected and affected <= rows:
+                name = wording.listing(each.columns, 2) or each.subject or each.dataset
+                is_alone = block is None or len(block.findings) == 1
+                shares.append((f"{affected:,} of {rows:,}" if is_alone else name, affected / rows))
+        return [charts.shares_of_rows(shares)] if shares else []
 
     def sentence(self, finding: Finding) -> Markup:
         return self.marked(wording.sentence(finding), finding)
