@@ -153,8 +153,9 @@ def _fit(sample: list[Row]) -> float:
     if len(rows[0]) > 1:
         return share + 1 + (0.5 if is_named else 0) + (0.2 if len(rows[0]) == width else 0)
     # The first line is a title, or else the header of a single column whose cells hold this mark.
-    has_values = any(map(is_value, rows[-1]))
-    is_table = share >= 0.8 and (is_named or width > 2) and (has_values or share >= 0.95) and top < len(rows) - 1
+    body = [row for row in rows[top + 1 :] if len(row) == width]
+    has_values = sum(any(map(is_value, row)) for row in body) > 0.8 * len(body)
+    is_table = body and (is_named or width > 2) and share >= (0.6 if has_values else 0.95)
     return share + 1 + (0.5 if is_named else 0) - top / 1000 if is_table else 0
 
 

@@ -130,17 +130,23 @@ def _first_table_row(rows: Sequence[Row], body: Sequence[Row]) -> int:
     width = len(body[0])
     used = sum(any(row[column].strip() for row in body) for column in range(width))
     positions = [position for position, row in enumerate(rows) if filled(row)][:MAX_TITLE_ROWS]
+
+    def below(position: int) -> list[Row]:
+        return [row for row in rows[position + 1 :] if len(row) == width and filled(row)]
+
+    def is_full(row: Row) -> bool:
+        return filled(row) >= used and not (is_comment(row) and len(row) != width)
+
+    # Titles and group names have gaps. The first row without any is the header, if it has the look of one.
+    full = next((position for position in positions if is_full(rows[position])), None)
+    if full is not None and len(rows[full]) == width and _heads_values(rows[full], below(full)):
+        return full
     for position, following in pairwise(positions):
         row, next_row = rows[position], rows[following]
-        if filled(row) >= used and not (is_comment(row) and len(row) != width):
-            return position
-        below = [other for other in rows[following + 1 :] if len(other) == width and filled(other)]
-        if filled(next_row) > filled(row) and len(next_row) == width and _heads_values(next_row, below):
-            continue  # a title, or group names over the real header
         names_an_index = len(row) == width and not row[0].strip() and filled(row) == used - 1
-        if names_an_index or (filled(row) * 2 > used and not is_comment(row)):
+        if position == full or names_an_index or (filled(row) * 2 > used and not is_comment(row)):
             return position
-        if len(row) == len(next_row) == width and _is_data(next_row, below):
+        if len(row) == len(next_row) == width and _is_data(next_row, below(following)):
             return position  # sparse, but the data has begun
     return positions[0]
 

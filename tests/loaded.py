@@ -1,0 +1,68 @@
+"""Read a table as an audit does, and hold the result as plain Python values."""
+
+import math
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from dataset_audit.reading.schema import Schema, Survey, guess_schema
+from dataset_audit.reading.sources import Source, open_source
+from dataset_audit.settings import Settings
+
+
+@dataclass
+class Loaded:
+    """`values` holds each column as a list, with None for null."""
+
+    source: Source
+    schema: Schema
+    survey: Survey
+    values: dict
+    rows: list
+    malformed: dict
+
+    @property
+    def types(self):
+        return dict(self.schema.types)
+
+    @property
+    def notes(self):
+        return " ".join([*self.source.notes, *self.schema.notes])
+
+
+def load(table, **options):
+    """`table` is what `audit` takes, or a file's content as bytes."""
+    settings = Settings(**options)
+    with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(table, bytes):
+            (path := Path(scratch, "table")).write_bytes(table)
+            table = path
+        source = open_source(table, settings, Path(scratch))
+        schema = guess_schema([source], settings)
+        for _ in range(3):
+            loaded = _read(source, schema)
+            loaded.schema = schema.revised(loaded.survey)
+            if loaded.schema.converts_like(schema):
+                return loaded
+            schema = loaded.schema
+    raise AssertionError("the schema did not settle")
+
+
+def column(cells, delimiter=",", **options):
+    """Read the cells as the column `x` of a delimited file."""
+    rows = [f'"{cell}"{delimiter}{number}' for number, cell in enumerate(cells)]
+    return load("\n".join([f"x{delimiter}n", *rows]).encode(), **options)
+
+
+def _read(source, schema):
+    loaded = Loaded(source, schema, Survey(), {name: [] for name in source.columns}, [], {})
+    for part in source.parts:
+        for cells in part.read():
+            batch, survey = schema.convert(cells.table, cells.rows)
+            batch.validate(full=True)
+            loaded.survey = loaded.survey.merge(survey)
+            loaded.rows += cells.rows.tolist()
+            loaded.malformed |= {row.number: row.text for row in cells.malformed}
+            for name, values in batch.to_pydict().items():
+                loaded.values[name] += [None if isinstance(v, float) and math.isnan(v) else v for v in values]
+    return loaded
