@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from dataset_audit.settings import Settings
 _CARRIED = (
     *("split_column", "target", "task", "positive", "weight", "group", "group_pattern", "time", "subgroup"),
     *("id", "text", "exclude", "edges", "predictions", "encoding", "delimiter", "date_format", "na_values", "sheet"),
-    "seed",
+    *("types", "seed"),
 )
 _ADDED_TO = ("exclude", "id", "subgroup", "na_values")
 
@@ -71,6 +72,8 @@ class Invocation:
 
 def _fixed_name(path: str) -> str:
     stem, dot, suffixes = PurePath(path).name.partition(".")
+    # Of the workbooks that can be read, only this kind can be written.
+    suffixes = re.sub(r"(?i)\b(xls[mb]?|ods)$", "xlsx", suffixes)
     if path == "-" or "*" in path or not dot:
         return f"fixed.{suffixes or 'csv'}"
     return f"{stem}.fixed.{suffixes}"
@@ -79,6 +82,8 @@ def _fixed_name(path: str) -> str:
 def _flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, Mapping):
+            value = tuple(f"{key}={item}" for key, item in value.items())
         for item in value if isinstance(value, tuple) else [value]:
             if item is True:
                 yield flag

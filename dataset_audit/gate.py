@@ -79,7 +79,6 @@ def _whole_command(command: str, job: Job) -> str:
     """The engine's command says how the table was read; repeating the run also takes the choice of rules and gate."""
     settings, policy = job.settings, job.policy
     flags = [
-        *(("types", f"{column}={kind}") for column, kind in settings.types.items()),
         *(("costs", f"{label}={cost:g}") for label, cost in settings.costs.items()),
         ("goal", settings.goal),
         ("select", ",".join(settings.select)),

@@ -79,21 +79,21 @@ def checked(options: Mapping[str, Any], what: str = "keyword") -> dict[str, Any]
 def check_like(key: str, value: object, default: object) -> None:
     """Refuse a rule's option that is of another kind than its default."""
     if isinstance(default, bool):
-        _flag(key, value)
+        flag(key, value)
     elif isinstance(default, int):
-        _whole(0)(key, value)
-    elif isinstance(default, float) and not _is_number(value):
-        raise _refusal(key, "a number", value)
+        whole(0)(key, value)
+    elif isinstance(default, float) and not is_number(value):
+        raise refusal(key, "a number", value)
     elif isinstance(default, str) and not isinstance(value, str):
-        raise _refusal(key, "text", value)
+        raise refusal(key, "text", value)
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     is_real = isinstance(value, Real) and not isinstance(value, bool)
     return is_real and bool(abs(value) < 1e300)
 
 
-def _refusal(key: str, wanted: str, value: object) -> AuditError:
+def refusal(key: str, wanted: str, value: object) -> AuditError:
     shown = repr(value) if isinstance(value, str | Real) else f"a {type(value).__name__}"
     return AuditError(f"{key} must be {wanted}, not {shown}")
 
@@ -101,25 +101,25 @@ def _refusal(key: str, wanted: str, value: object) -> AuditError:
 def _name(key: str, value: object) -> str:
     # Frames may have numbers for column names and labels.
     if not isinstance(value, str | Real):
-        raise _refusal(key, "one name", value)
+        raise refusal(key, "one name", value)
     return str(value)
 
 
 def path(key: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
-        raise _refusal(key, "a path", value)
+        raise refusal(key, "a path", value)
     return Path(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on Excel's "~$book.xlsx")
 
 
-def _flag(key: str, value: object) -> bool:
+def flag(key: str, value: object) -> bool:
     if not isinstance(value, bool):
-        raise _refusal(key, "true or false", value)
+        raise refusal(key, "true or false", value)
     return value
 
 
 def _cost(key: str, value: Any) -> float:
-    if not _is_number(value) or value <= 0:
-        raise _refusal(key, "a number above 0", value)
+    if not is_number(value) or value <= 0:
+        raise refusal(key, "a number above 0", value)
     return float(value)
 
 
@@ -127,28 +127,28 @@ def _as_given(key: str, value: object) -> object:
     return value
 
 
-def _whole(least: int, most: int = 2**32 - 1) -> Check:
+def whole(least: int, most: int = 2**32 - 1) -> Check:
     def check(key: str, value: object) -> int:
         if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-            raise _refusal(key, f"a whole number from {least} to {most:,}", value)
+            raise refusal(key, f"a whole number from {least} to {most:,}", value)
         return int(value)
 
     return check
 
 
-def _one_of(*choices: str) -> Check:
+def one_of(*choices: str) -> Check:
     def check(key: str, value: object) -> str:
         if not isinstance(value, str) or value not in choices:
-            raise _refusal(key, "one of " + ", ".join(choices), value)
+            raise refusal(key, "one of " + ", ".join(choices), value)
         return value
 
     return check
 
 
-def _several(check_item: Check) -> Check:
+def several(check_item: Check) -> Check:
     def check(key: str, value: object) -> tuple[Any, ...]:
         if isinstance(value, Mapping):
-            raise _refusal(key, "a list", value)
+            raise refusal(key, "a list", value)
         items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         return tuple(check_item(key, item) for item in items)
 
@@ -158,42 +158,42 @@ def _several(check_item: Check) -> Check:
 def _table(check_item: Check) -> Check:
     def check(key: str, value: object) -> dict[str, Any]:
         if not isinstance(value, Mapping):
-            raise _refusal(key, "a table of names and values", value)
+            raise refusal(key, "a table of names and values", value)
         return {str(name): check_item(f"{key}[{name!r}]", item) for name, item in value.items()}
 
     return check
 
 
 def _selectors(key: str, value: object) -> tuple[str, ...]:
-    parts = ",".join(_several(_name)(key, value)).split(",")
+    parts = ",".join(several(_name)(key, value)).split(",")
     return tuple(part.strip() for part in parts if part.strip())
 
 
 def _rule_table(key: str, value: object) -> dict[str, Any]:
     table = {name.replace("-", "_"): item for name, item in _table(_as_given)(key, value).items()}
     if "severity" in table:
-        _one_of("error", "warning", "info")(f"the severity in {key}", table["severity"])
+        one_of("error", "warning", "info")(f"the severity in {key}", table["severity"])
     return table
 
 
 CHECKS: Mapping[str, Check] = {
     **dict.fromkeys(["target", "positive", "weight", "group_pattern", "time", "split_column"], _name),
     **dict.fromkeys(["encoding", "delimiter", "date_format", "sheet", "scheduler", "name"], _name),
-    **dict.fromkeys(["group", "subgroup", "id", "text", "exclude", "na_values"], _several(_name)),
+    **dict.fromkeys(["group", "subgroup", "id", "text", "exclude", "na_values"], several(_name)),
     **dict.fromkeys(["test", "edges", "predictions"], _as_given),
     **dict.fromkeys(["select", "ignore"], _selectors),
-    **dict.fromkeys(["update_baseline", "all_rows"], _flag),
-    "task": _one_of(*get_args(Task)),
-    "goal": _one_of(*get_args(Goal)),
-    "fail_on": _one_of(*get_args(FailOn)),
-    "types": _table(_one_of(*get_args(ColumnType))),
+    **dict.fromkeys(["update_baseline", "all_rows"], flag),
+    "task": one_of(*get_args(Task)),
+    "goal": one_of(*get_args(Goal)),
+    "fail_on": one_of(*get_args(FailOn)),
+    "types": _table(one_of(*get_args(ColumnType))),
     "costs": _table(_cost),
     "rules": _table(_rule_table),
     "per_column_ignores": _table(_selectors),
-    "rule_files": _several(path),
+    "rule_files": several(path),
     "baseline": path,
     "config": lambda key, value: value if value is False else path(key, value),
-    "seed": _whole(0),
-    "jobs": _whole(1, 1024),
-    "examples": _whole(0, 1000),
+    "seed": whole(0),
+    "jobs": whole(1, 1024),
+    "examples": whole(0, 1000),
 }

@@ -37,7 +37,7 @@ class JsonLinesPart:
         records: dict[int, Record] = {}
         malformed: list[Malformed] = []
         size = 0
-        for number, line in _lines(self.file, self.encoding):
+        for number, line in numbered_lines(self.file, self.encoding):
             if (record := _record(line)) is None:
                 malformed.append(Malformed(number, line))
             else:
@@ -59,7 +59,7 @@ def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
     """Any line may bring a new key, so this reads the whole file once."""
     keys: Record = {}
     failures = 0
-    for _, line in _lines(file, encoding):
+    for _, line in numbered_lines(file, encoding):
         if record := _record(line):
             keys.update(record)
             check_width(file.label, len(keys))
@@ -90,7 +90,7 @@ def _record(line: str) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def _lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     number, rest = 0, ""
     for piece in file.text(encoding, 2**20):

@@ -72,6 +72,8 @@ class _Opened:
 
 def open_source(source: object, settings: Settings, scratch: Path, like: Source | None = None) -> Source:
     """Open a path, a folder, a glob, `-`, a stream or a frame. Columns take the spelling that `like` gives them."""
+    if isinstance(source, Source):
+        return source
     if isinstance(source, str | os.PathLike):
         path = os.fsdecode(source)
         files = find_files(path, scratch)
