@@ -20,6 +20,7 @@ from dataset_audit.reading.files import File, reading
 from dataset_audit.reading.layout import Layout, filled, find_layout
 from dataset_audit.reading.names import check_width, column_names
 from dataset_audit.reading.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
+from dataset_audit.reading.totals import with_totals_set_aside
 
 HEAD_BYTES = 2**18
 HEAD_LINES = 20
@@ -42,6 +43,9 @@ class DelimitedPart:
         return self.file.label
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        return with_totals_set_aside(self._batches(batch_rows), self.dialect.joined)
+
+    def _batches(self, batch_rows: int | None) -> Iterator[Cells]:
         size = int(rows_per_batch(self.row_bytes, batch_rows) * self.row_bytes)
         next_row, to_skip, rest = self.layout.skipped + 1, self.start, ""
         with reading(self.label, UnicodeEncodeError):
@@ -134,7 +138,7 @@ def row_too_long(label: str, number: int) -> AuditError:
 
 def open_delimited(file: File, encoding: str, delimiter: str | None) -> DelimitedPart:
     head = _head(file, encoding)
-    if "\0" in head[:1000]:
+    if head.count("\0", 0, 1000) * 20 > len(head[:1000]):
         raise AuditError(f"{file.label} is not a table in a known format; if it is UTF-16 text, pass --encoding")
     dialect = find_dialect(head, delimiter)
     records = list(islice(dialect.records(head), SAMPLE_ROWS))

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError, unknown
-from dataset_audit.reading.dialect import SAMPLE_ROWS
+from dataset_audit.reading.dialect import SAMPLE_ROWS, Dialect
 from dataset_audit.reading.files import File, reading
 from dataset_audit.reading.layout import Layout, filled, find_layout
 from dataset_audit.reading.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.reading.totals import with_totals_set_aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,9 @@ class SheetPart:
     notes: tuple[str, ...]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        return with_totals_set_aside(self._batches(batch_rows), Dialect().joined)
+
+    def _batches(self, batch_rows: int | None) -> Iterator[Cells]:
         step = rows_per_batch(8 * self.table.num_columns, batch_rows)
         for start in range(0, len(self.table), step):
             piece = self.table.slice(start, step)

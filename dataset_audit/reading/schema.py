@@ -88,6 +88,8 @@ class Schema:
         for name, kind in types.items():
             spelling, doubt = _settled(self.readings[name].spelling, kind, survey[name], habit)
             readings[name] = Reading(kind, spelling, min(survey[name].lengths) if kind is ColumnType.VECTOR else 0)
+            if kind is ColumnType.NUMBER and decide.holds_serial_dates(name, survey[name]):
+                doubt = "the numbers look like a spreadsheet's serial dates, and are read as numbers; --time takes them"
             if doubt:
                 doubts[name] = doubt
         ambiguous = frozenset(name for name in doubts if types[name] is ColumnType.DATETIME)

@@ -110,7 +110,8 @@ def _joined(opened: Sequence[_Opened], constants: Sequence[Mapping[str, str | No
 
     parts = []
     for file, own, partition in zip(opened, names, constants, strict=True):
-        if absent := [name for name in columns if name not in {*own, *partition}] if own != tuple(columns) else []:
+        present = {*own, *partition}
+        if absent := [name for name in columns if name not in present]:
             if len(absent) * 2 > len(columns):
                 raise AuditError(
                     f"{file.part.label} lacks most columns of the files beside it, so they are not one table; "

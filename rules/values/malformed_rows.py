@@ -17,8 +17,9 @@ def malformed_rows(data: Dataset, *, error_share: float = 0.05) -> Iterator[Find
     out of the audit, so no other rule has seen them.
 
     ## How it is measured
-    Every row is counted that has too many or too few cells, repeats the header, or in JSON Lines is not an object.
-    Empty cells left off the end of a row are no fault. From `error_share` of all rows it is an error.
+    Every row is counted that has too many or too few cells, repeats the header, gives totals below the table,
+    or in JSON Lines is not an object. Empty cells left off the end of a row are no fault.
+    From `error_share` of all rows it is an error.
 
     ## What to do
     Look at the rows listed. The usual causes are a delimiter or line break in a cell without quotes, a file cut
@@ -34,10 +35,10 @@ def malformed_rows(data: Dataset, *, error_share: float = 0.05) -> Iterator[Find
         rows, total, unit = data.flagged(table.malformed.ids), table.rows + count, table.source.row_unit
         places = [f"{row.number:,}" + (f" of {row.file}" if row.file else "") for row in rows[:5]]
         more = [f"{count - len(places):,} more"] if count > len(places) else []
-        fault = "not be read as JSON objects" if unit == "line" else "not be matched to the header"
+        fault = "as JSON objects" if unit == "line" else "as data under the header"
         yield Finding(
             Severity.ERROR if count >= error_share * total and count > 2 else Severity.WARNING,
-            f"{count:,} of {total:,} {table.name} {unit}s could {fault} and went unaudited: "
+            f"{count:,} of {total:,} {table.name} {unit}s could not be read {fault} and went unaudited: "
             f"{unit}{'s' * (count > 1)} {words.listed([*places, *more], most=6)}.",
             dataset=table.name,
             rows_affected=count,

@@ -80,6 +80,12 @@ def test_a_repeated_header_is_no_data():
     assert (loaded.values["size"], loaded.malformed) == (VALUES["size"] * 2, {6: "name,size,kind"})
 
 
+def test_a_row_of_totals_is_no_data_unless_total_is_a_level():
+    loaded = load((CLEAN + "Total,12,\n\n\n\nThe end\n").encode())
+    assert (loaded.values, loaded.malformed) == (VALUES, {6: "Total,12,", 10: "The end"})
+    assert load(b"sex,n\nF,1\nTotal,1\nM,2\nTotal,2\n").values["n"] == [1, 1, 2, 2]
+
+
 def test_empty_cells_may_be_left_off_but_a_lost_cell_is_malformed():
     loaded = load(b"n,town,note\n1,Rome,\n2,Oslo,ok\n3,Bern,\n4,Riga\nLima,ok\n5\n6,Kyiv,\n")
     assert loaded.values["n"] == [1, 2, 3, 4, 6]

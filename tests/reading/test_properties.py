@@ -105,7 +105,7 @@ def test_any_bytes_are_read_or_refused_in_one_line(start, rest):
     assert "\n" not in outcome
 
 
-@fuzz
+@settings(fuzz, max_examples=80)
 @given(st.lists(NUMBER_LIKE | DATE_LIKE, min_size=1, max_size=6))
 def test_a_cell_is_read_alike_alone_and_among_others(cells):
     whole = column(cells)
