@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,8 +55,13 @@ def matches_among(texts: pa.Array, candidates: Mask, pattern: str) -> Mask:
     return found
 
 
-def among(texts: pa.Array, choices: Sequence[str]) -> Mask:
-    return mask_of(pc.is_in(texts, pa.array(choices, pa.string())))
+def among(texts: pa.Array, choices: tuple[str, ...]) -> Mask:
+    return mask_of(pc.is_in(texts, _string_array(choices)))
+
+
+@lru_cache(maxsize=32)
+def _string_array(texts: tuple[str, ...]) -> pa.Array:
+    return pa.array(texts, pa.string())
 
 
 def where(values: pa.Array, chosen: Mask) -> pa.Array:

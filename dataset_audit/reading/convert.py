@@ -24,11 +24,10 @@ from dataset_audit.reading.arrays import (
     nulled,
     offsets_of,
     spelled,
-    try_cast,
 )
 from dataset_audit.reading.dates import iso_seconds, seconds_of
 from dataset_audit.reading.levels import Levels, Spelling, number_survey
-from dataset_audit.reading.numbers import EXACT_INTEGERS, plain_kinds, regrouped
+from dataset_audit.reading.numbers import EXACT_INTEGERS, cast_numbers
 from dataset_audit.reading.survey import ColumnSurvey, Kind
 
 
@@ -104,12 +103,11 @@ def _from_text(texts: pa.Array, reading: Reading, rows: Integers) -> Converted:
 
 
 def _plain_numbers(texts: pa.Array, spelling: Spelling) -> Converted | None:
-    if (numbers := try_cast(texts, pa.float64())) is None:
+    if (parsed := cast_numbers(texts, spelling.grouping)) is None:
         return None
-    values = spelling.without_null_numbers(floats_of(numbers))
-    kinds = plain_kinds(texts, values)
-    if kinds:
-        values = regrouped(values, kinds[Kind.POINT_THEN_THREE], spelling.grouping)
+    values, kinds = spelling.without_null_numbers(parsed[0]), parsed[1]
+    if spelling.na_values:
+        kinds = {kind: mask & ~np.isnan(values) for kind, mask in kinds.items()}
     return pa.array(values), _surveyed(values, kinds)
 
 

@@ -47,7 +47,7 @@ class Layout:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def is_value(cell: str) -> bool:

@@ -14,7 +14,7 @@ from dataset_audit.reading.arrays import Floats, Integers, Mask, among, floats_o
 from dataset_audit.reading.dates import formatted_seconds, parse_dates
 from dataset_audit.reading.numbers import PLAIN, Grouping, parse_numbers
 from dataset_audit.reading.survey import MAX_MISFIT_ROWS, MAX_WORDS, ColumnSurvey, Kind, Misfits
-from dataset_audit.reading.words import NULL_WORDS, is_placeholder, word_kinds
+from dataset_audit.reading.words import NULL_WORDS, is_none, is_placeholder, word_kinds
 
 EXAMPLE_LENGTH = 40
 
@@ -72,7 +72,7 @@ class Levels:
     def as_dictionary(self) -> pa.Array:
         is_null = self._is_null
         if self._spelling.keeps_na:
-            is_null = is_null & ~among(self.texts, ["NA"])
+            is_null = is_null & ~among(self.texts, ("NA",))
         if not is_null.any():
             return pa.DictionaryArray.from_arrays(pa.array(self.codes), self.texts, safe=False)
         renumbered = np.maximum(np.cumsum(~is_null, dtype=np.int32) - 1, 0)
@@ -143,4 +143,4 @@ class Levels:
         self._claim(kinds)
 
     def _read_placeholders(self, texts: pa.Array) -> None:
-        self._claim({Kind.PLACEHOLDER: is_placeholder(texts), Kind.NONE: matches(texts, r"(?i)^(none|[-+]?nan)$")})
+        self._claim({Kind.PLACEHOLDER: is_placeholder(texts), Kind.NONE: is_none(texts)})

@@ -8,7 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.reading.arrays import Floats, Mask, floats_of, matches, matches_among, offsets_of, where
+from dataset_audit.reading.arrays import (
+    Floats,
+    Mask,
+    floats_of,
+    mask_of,
+    matches,
+    matches_among,
+    offsets_of,
+    try_cast,
+    where,
+)
 from dataset_audit.reading.survey import NUMBERS, Kind
 
 EXACT_INTEGERS = 2.0**53
@@ -19,6 +29,7 @@ _UNIT = r"(?:(?:US|[ACR]|HK|NZ)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?(?:[eE][-+]?\d+)?"
 _AMOUNT = rf"(?:{_UNIT}[{_SPACE}]?[-\x{{2212}}]?{_DIGITS}|{_DIGITS}(?:[{_SPACE}]?{_UNIT})?)"
 DRESSED = rf"^(?:[-+\x{{2212}}]?{_AMOUNT}|{_AMOUNT}-|{_UNIT}?\({_AMOUNT}\))$"
+_MAY_BE_NUMBER = r"^\W*(?:(?:[A-Z]{1,3}\W+|[A-Z]{3})?\d|(?i:inf))"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _SPACED = r"[1-9]\d{0,2}(?:_\d{3})+"
@@ -40,65 +51,89 @@ class Grouping:
     comma: bool = True
 
 
-def plain_kinds(texts: pa.Array, values: Floats) -> dict[Kind, Mask]:
-    """The kinds of cells that Arrow has cast to `values`. It looks at single bytes, since a regex is too slow here."""
-    present = ~np.isnan(values)
-    if not present.any():
-        return {}
+Parsed = tuple[Floats, dict[Kind, Mask]]
+
+
+def cast_numbers(texts: pa.Array, grouping: Grouping) -> Parsed | None:
+    """The values and kinds in one cast, if every cell is null or bare digits with one and the same decimal mark."""
+    if (numbers := try_cast(texts, pa.float64())) is not None:
+        marked, then_three, sets_off_thousands = Kind.POINT, Kind.POINT_THEN_THREE, grouping.point
+    elif (numbers := try_cast(texts := _with_marks_swapped(texts), pa.float64())) is not None:
+        marked, then_three, sets_off_thousands = Kind.COMMA, Kind.COMMA_THEN_THREE, grouping.comma
+    else:
+        return None
+    values = floats_of(numbers)
+    if np.isnan(values).all():
+        return values, {}
+    kinds = _cast_kinds(texts, values, marked, then_three)
+    if sets_off_thousands and kinds[then_three].any():
+        values = np.where(kinds[then_three], np.round(values * 1000), values)
+    return values, kinds
+
+
+def _with_marks_swapped(texts: pa.Array) -> pa.Array:
+    validity, offsets, data = texts.buffers()
+    swapped = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
+    return pa.Array.from_buffers(texts.type, len(texts), [validity, offsets, swapped], offset=texts.offset)
+
+
+def _cast_kinds(texts: pa.Array, values: Floats, marked: Kind, then_three: Kind) -> dict[Kind, Mask]:
+    """Looks at single bytes, since a regex over every cell would take longer than the cast."""
     offsets = offsets_of(texts)
     data = np.frombuffer(texts.buffers()[2], np.uint8)
-    starts, ends = offsets[:-1], offsets[1:]
+    lengths = np.diff(offsets)
+
+    def narrowed(chosen: Mask, from_end: int, byte: str) -> Mask:
+        """The chosen cells that have this byte so far from their end."""
+        places = np.flatnonzero(chosen)
+        found = np.zeros(len(chosen), dtype=bool)
+        has_byte = data.take(offsets[places + 1] - from_end, mode="clip") == ord(byte)
+        found[places] = has_byte & (lengths[places] >= from_end)
+        return found
+
     size = np.abs(values)
     whole = np.floor(values) == values
-
-    then_three = (data.take(ends - 4, mode="clip") == ord(".")) & (size >= 1) & (size < 1000) & (ends - starts > 4)
-    zero_led = np.zeros(len(values), dtype=bool)
-    if whole.any():
-        zero_led = whole & (data.take(starts, mode="clip") == ord("0")) & (ends - starts > 1)
-        zero_led[zero_led] = _are_digits(texts, zero_led)
-    long = size > EXACT_INTEGERS - 1
+    three = (data.take(offsets[1:] - 4, mode="clip") == ord(".")) & (size >= 1) & (size < 1000) & (lengths > 4)
+    ends = offsets[1:][three]
+    three[three] = np.maximum(data[ends - 2], data[ends - 3]) <= ord("9")  # not 1.5e2
+    zero_decimals = narrowed(whole, 2, ".") | narrowed(whole, 3, ".")
+    long = size >= EXACT_INTEGERS
     long[long] = _are_digits(texts, long)
+    zero_led = whole & ~long & (lengths > 1)
+    zero_led[zero_led] = data[offsets[:-1][zero_led]] == ord("0")
+    zero_led[zero_led] = _are_digits(texts, zero_led)
     return {
-        Kind.POINT_THEN_THREE: then_three,
-        Kind.POINT: present & ~whole & ~then_three,
-        Kind.LEADING_ZERO: zero_led & ~long,
+        then_three: three,
+        marked: (~np.isnan(values) & ~whole & ~three) | zero_decimals,
+        Kind.LEADING_ZERO: zero_led,
         Kind.LONG_INTEGER: long,
-        Kind.WHOLE: whole & ~(then_three | zero_led | long),
+        Kind.WHOLE: whole & ~(three | zero_decimals | zero_led | long),
     }
 
 
 def _are_digits(texts: pa.Array, chosen: Mask) -> Mask:
+    """Whether each chosen cell is all digits after any sign."""
     if not chosen.any():
         return np.zeros(0, dtype=bool)
-    digits = pc.ascii_is_decimal(pc.ascii_ltrim(where(texts, chosen), "+-"))
-    return np.asarray(digits.to_numpy(zero_copy_only=False))
+    return mask_of(pc.ascii_is_decimal(pc.ascii_ltrim(where(texts, chosen), "+-")))
 
 
-def regrouped(values: Floats, then_three: Mask, grouping: Grouping) -> Floats:
-    """Plain values, with `1.234` as 1234 where the point sets off thousands."""
-    return np.where(then_three, np.round(values * 1000), values) if grouping.point else values
-
-
-def parse_numbers(texts: pa.Array, grouping: Grouping) -> tuple[Floats, dict[Kind, Mask]]:
+def parse_numbers(texts: pa.Array, grouping: Grouping) -> Parsed:
     """The value (NaN if it is no number) and the kind of each trimmed text."""
     values = np.full(len(texts), np.nan)
     kinds = {kind: np.zeros(len(texts), dtype=bool) for kind in NUMBERS}
-    plain = matches(texts, PLAIN)
-    if plain.any():
-        chosen = where(texts, plain)
-        values[plain] = floats_of(chosen)
-        for kind, mask in plain_kinds(chosen, values[plain]).items():
-            kinds[kind][plain] = mask
-        values = regrouped(values, kinds[Kind.POINT_THEN_THREE], grouping)
-    dressed = matches_among(texts, matches_among(texts, ~plain, r"^\W*(?:[A-Z]{1,3}\W+|[A-Z]{3})?\d"), DRESSED)
-    if dressed.any():
-        values[dressed], found = _parse_dressed(where(texts, dressed), grouping)
-        for kind, mask in found.items():
-            kinds[kind][dressed] = mask
+    unread = matches(texts, _MAY_BE_NUMBER)
+    for pattern, parse in ((PLAIN, cast_numbers), (PLAIN.replace(r"\.", ","), cast_numbers), (DRESSED, _parse_dressed)):
+        chosen = matches_among(texts, unread, pattern)
+        if chosen.any() and (parsed := parse(where(texts, chosen), grouping)):
+            values[chosen], found = parsed
+            for kind, mask in found.items():
+                kinds[kind][chosen] = mask
+            unread &= ~chosen
     return values, kinds
 
 
-def _parse_dressed(texts: pa.Array, grouping: Grouping) -> tuple[Floats, dict[Kind, Mask]]:
+def _parse_dressed(texts: pa.Array, grouping: Grouping) -> Parsed:
     """Numbers with thousands marks, a decimal comma, a currency, a percent sign or an accountant's minus."""
     digits = texts
     if matches(texts, r"[^-\d.,]|-$").any():

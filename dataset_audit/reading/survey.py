@@ -6,13 +6,13 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 MAX_WORDS = 50
 MAX_MISFIT_ROWS = 1_000
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """Each cell that is not null has one kind."""
 
     WHOLE = auto()
@@ -82,7 +82,7 @@ class ColumnSurvey:
     placeholder_levels: frozenset[str] = frozenset()
 
     def count(self, *kinds: Kind) -> int:
-        return sum(self.kinds[kind] for kind in kinds)
+        return sum(self.kinds.get(kind, 0) for kind in kinds)
 
     @property
     def unread(self) -> int:

@@ -47,6 +47,11 @@ def is_placeholder(texts: pa.Array) -> Mask:
     return among(pc.ascii_lower(texts), PLACEHOLDERS)
 
 
+def is_none(texts: pa.Array) -> Mask:
+    """Null among numbers, but among words perhaps a level or a name."""
+    return among(pc.ascii_lower(texts), ("none", "nan", "-nan", "+nan"))
+
+
 def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
     countries = among(texts, COUNTRIES)
     two_letters = matches(texts, r"^[A-Z]{2}$")
