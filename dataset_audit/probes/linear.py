@@ -9,7 +9,7 @@ import numpy as np
 from dataset_audit.arrays import Floats
 from dataset_audit.probes.tokens import Sparse, rarity, weighted
 
-PENALTY = 0.5
+PENALTY = 1.0
 STEPS = 8
 
 

@@ -21,6 +21,8 @@ HEAD_CHARACTERS, TAIL_CHARACTERS = 900, 400
 # Runs of characters see through typing slips and word endings. That matters most in short texts, and they are many.
 SPELLED_CHARACTERS = 120
 RUN_LENGTH = 4
+# Words take the lower half of the slots. Pairs and runs, in the upper half, are many and would drown them.
+PIECE_WEIGHT = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,11 @@ def shortened(texts: pa.Array) -> pa.Array:
     return pc.if_else(long, pc.binary_join_element_wise(head, tail, " "), texts)
 
 
+def tokenised(texts: pa.Array) -> Tokens:
+    """The tokens of a sample of texts, with long ones shortened."""
+    return Tokens.of(Characters.of(shortened(texts).to_pylist()))
+
+
 def word_counts(texts: pa.Array) -> Ints:
     counts = [np.empty(0, np.intp)]
     for tokens in map(Tokens.of, in_chunks(texts)):
@@ -85,16 +92,18 @@ def hashed_ngrams(texts: pa.Array, salt: np.uint64) -> Sparse:
         spelled = early & characters.fits(RUN_LENGTH)
         rows = np.concatenate([tokens.rows, tokens.rows[firsts], characters.each(np.arange(len(characters)))[spelled]])
         hashes = np.concatenate([tokens.hashes, pairs, characters.runs(RUN_LENGTH)[spelled]])
-        slots = scramble(hashes ^ salt) % np.uint64(SLOTS)
+        slots = scramble(hashes ^ salt) % np.uint64(SLOTS // 2)
+        slots[len(tokens.rows) :] += np.uint64(SLOTS // 2)
         cells = (rows.astype(np.int32), slots.astype(np.int32))
         blocks.append(csr_array((np.ones(len(rows), bool), cells), shape=(len(characters), SLOTS)))
     return vstack(blocks, format="csr")
 
 
 def rarity(ngrams: Sparse) -> Floats:
-    """Each n-gram's inverse document frequency."""
+    """Each n-gram's weight: mainly its inverse document frequency."""
     texts = np.bincount(ngrams.indices, minlength=ngrams.shape[1]).astype(np.float32)
     weights: Floats = 1 + np.log((1 + ngrams.shape[0]) / (1 + texts))
+    weights[SLOTS // 2 :] *= PIECE_WEIGHT
     return weights
 
 

@@ -1,0 +1,107 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.measures.edges import edges
+from dataset_audit.measures.graph import MOST_CELLS, Graph, Homophily, graph, homophily
+from dataset_audit.probes.collective import neighbour_vote, seeded
+from dataset_audit.rule import Role, rule
+from dataset_audit.stats import scores
+
+HELD_SHARE = 0.2
+SCORED_CELLS = 2_000_000
+FEWEST_SCORED = 20
+
+
+@rule(needs={Role.TARGET, Role.EDGES})
+def graph_leakage(data: Dataset, *, warning_share: float = 0.3) -> Iterator[Finding]:
+    """Linked rows share labels, so that training rows give away the labels of their held-out neighbours.
+
+    ## Why it matters
+    The score then holds only for new rows that are linked with known ones. On another graph, or another part of
+    this one, it can be far lower.
+
+    ## How it is measured
+    The share of edges that join equal labels is set against that of rows paired at random; a numeric
+    target is correlated instead. Where it is clearly higher, each held-out row is predicted from its training
+    neighbours' labels alone; without a test set, a random fifth of the rows is held out. It is a warning when
+    `warning_share` of the held-out rows have such a neighbour, and those labels score well above a guess.
+
+    ## What to do
+    Split so that linked rows stay on one side. `audit compare --edges` shows how much of a score comes from links.
+
+    ## When to ignore it
+    The task is to label the remaining nodes of this very graph.
+    """
+    alike = homophily(data)
+    if not alike.matters:
+        return
+    found = graph(data)
+    tables = [table.name for table in data.held_out if edges(data).column in table.columns]
+    for name in tables:
+        yield from _leak(data, alike, found.taught, found.of_table(name), name, warning_share)
+    if not tables:
+        held = found.taught & (data.random("linked rows").random(len(found.ids)) < HELD_SHARE)
+        yield from _leak(data, alike, found.taught & ~held, held, "train", warning_share)
+
+
+def _leak(
+    data: Dataset, alike: Homophily, known: Mask, held: Mask, name: str, warning_share: float
+) -> Iterator[Finding]:
+    found = graph(data)
+    linked = held & (found.links @ known > 0)
+    if not linked.any():
+        return
+    share, damage = linked.sum() / held.sum(), _impact(data, found, known, held)
+    gain = share * alike.strength if damage is None else _gain(damage)
+    rows = f"{linked.sum():,} of {held.sum():,} {name} rows ({words.percent(share)}) have"
+    if name == "train":
+        rows = f"After a random split, {words.percent(share)} of test rows would have"
+    agreement = f"Linked rows' {data.label.column} correlates at {alike.seen:.2f}."
+    if data.label.classes:
+        agreement = f"{alike.seen:.0%} of edges join equal labels, against {alike.chance:.0%} by chance."
+    title = "Edges that join equal labels" if data.label.classes else "Correlation of linked rows"
+    yield Finding(
+        Severity.WARNING if share >= warning_share and gain >= 0.1 else Severity.INFO,
+        f"{agreement} {rows} a labelled training neighbour.",
+        columns=(data.label.column,),
+        dataset=name,
+        rows_affected=round(share * data.train.rows) if name == "train" else int(linked.sum()),
+        basis="sampled" if name == "train" else "exact",
+        impact=damage,
+        evidence=(Bars(title, ("found", "by chance"), {"edges": (alike.seen, alike.chance)}, "share", marked=(0,)),),
+        remedies=(
+            Remedy("Split so that linked rows stay on one side.", Action("split")),
+            Remedy("See how much of the score comes from the links.", Action("compare")),
+        ),
+        rows=() if name == "train" else data.flagged(found.ids[linked]),
+    )
+
+
+def _gain(damage: Impact) -> float:
+    """The share of a guess's shortfall that the neighbours make up."""
+    return (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9)
+
+
+def _impact(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | None:
+    classes = len(data.label.classes)
+    rows = data.random("scored nodes").permutation(np.flatnonzero(held & ~np.isnan(found.labels)))
+    rows = rows[: SCORED_CELLS // max(classes, 10)]
+    if len(rows) < FEWEST_SCORED or len(known) * classes > MOST_CELLS:
+        return None
+    seeds = seeded(found.labels, known, classes)
+    votes = neighbour_vote(found.links[rows], seeds, known)
+    guess = np.broadcast_to(seeds[known].mean(axis=0), votes.shape)
+    metric = scores.metric_for(classes)
+    apparent, corrected = (round(scores.score(metric, found.labels[rows], each), 4) for each in (votes, guess))
+    if math.isnan(apparent):
+        return None
+    return Impact(metric, apparent, corrected, "from neighbours' labels alone", "by guessing")

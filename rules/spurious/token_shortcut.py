@@ -1,0 +1,182 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.cues import Corpus, corpus, cost_of_losing, own_names
+from dataset_audit.measures.fading_cues import Fading, fadings
+from dataset_audit.measures.label_charts import label_chart
+from dataset_audit.probes.artefacts import artefact, is_stop_phrase
+from dataset_audit.probes.phrases import Cue, apart_from
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.binning import Ranges
+from dataset_audit.stats.links import link
+from dataset_audit.stats.significance import ALPHA
+
+FEWEST_ROWS = 40
+# How many times commoner an artefact is in its classes than in the others.
+LIFT = 6
+LENGTH_RANGES = 12
+TELLING_LENGTH, DECIDING_LENGTH = 0.6, 0.85
+SHOWN = 10
+
+
+@rule(needs={Role.TARGET, Role.TEXT})
+def token_shortcut(data: Dataset, *, least_share: float = 0.3) -> Iterator[Finding]:
+    """A phrase, or the length of a text, gives the label away for a reason that will not last.
+
+    ## Why it matters
+    A model learns the footer or the markup instead of the meaning, and fails on texts from anywhere else.
+
+    ## How it is measured
+    In a sample of distinct texts, phrases that are far commoner in some classes are grown to their full length. A
+    warning names those that look added rather than written: a footer, a header, a template, markup, or the class's
+    own name. Short ones must stand in `least_share` of a class. It also names phrases whose link to the label is
+    strong in one split or source and gone in another. Other words carry the topic, and are no finding. A numeric
+    target is cut into four ranges.
+
+    ## What to do
+    Strip the phrase from all texts, or collect texts of every class in the same way.
+
+    ## When to ignore it
+    Texts will carry the same phrase, with the same meaning, when the model is in use.
+    """
+    columns = [
+        name for name in data.features(ColumnType.TEXT) if len(corpus(data, data.train, name).sample) >= FEWEST_ROWS
+    ]
+    if not columns:
+        raise Skip(f"fewer than {FEWEST_ROWS} distinct labelled texts")
+    for column in columns:
+        texts = corpus(data, data.train, column)
+        found = list(_phrases(data, column, texts, least_share))
+        # A footer or a template makes texts longer too.
+        yield from found or _length(data, column, texts)
+
+
+def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> Iterator[Finding]:
+    """Each phrase is reported once, for the first reason that applies."""
+    cues = texts.cues
+    if names := own_names(texts):
+        told = f"The texts of {words.counted(len(names), 'class', 'classes')} hold the class's own name"
+        yield _added(data, column, names, f"{told}: {_described(data, texts, names[0])}.", "name")
+        cues = apart_from(cues, names)
+    rare_elsewhere = [cue for cue in cues if cue.contrast.share >= LIFT * cue.contrast.elsewhere]
+    kinds = {cue: kind for cue in rare_elsewhere if (kind := artefact(cue.phrase, cue.contrast.share, least_share))}
+    if added := list(kinds):
+        message = f"The {kinds[added[0]]} {_described(data, texts, added[0])}.{_more(added)}"
+        yield _added(data, column, added, message, "artefact")
+    cues = [cue for cue in apart_from(cues, added) if cue.contrast.gap >= least_share]
+    cues = [cue for cue in cues if not is_stop_phrase(cue.phrase)]
+
+    for fading in fadings(data, column, cues, least_share):
+        yield _fading(data, column, fading)
+        cues = [cue for cue in cues if cue not in fading.cues]
+    if giveaways := [cue for cue in cues if _all_but_decides(cue)]:
+        yield Finding(
+            Severity.INFO,
+            f"{_described(data, texts, giveaways[0])}.{_more(giveaways)}",
+            columns=(column,),
+            subject="giveaway",
+            basis="sampled",
+            evidence=(_chart(giveaways),),
+            remedies=(Remedy("Check that the writers chose these words, and that no tool added them."),),
+        )
+
+
+def _added(data: Dataset, column: str, cues: Sequence[Cue], message: str, subject: str) -> Finding:
+    texts = corpus(data, data.train, column)
+    present = np.any([cue.phrase.present for cue in cues], axis=0)
+    # The sample holds more than their share of rare classes.
+    rates = np.bincount(texts.labels, present) / np.maximum(np.bincount(texts.labels), 1)
+    sizes = data.label.counts[: len(rates)] if data.label.classes else None
+    return Finding(
+        Severity.WARNING,
+        message,
+        columns=(column,),
+        subject=subject,
+        rows_affected=round(float(present.mean() * data.train.rows if sizes is None else rates @ sizes)),
+        basis="sampled",
+        impact=cost_of_losing(data, column, [cue.phrase for cue in cues]),
+        evidence=(_chart(cues),),
+        remedies=(Remedy("Strip this from all texts, or collect the texts of every class in the same way."),),
+        rows=data.flagged(np.sort(texts.sample.ids[present])),
+    )
+
+
+def _fading(data: Dataset, column: str, fading: Fading) -> Finding:
+    cue, strong, weak = fading.cues[0], fading.strong[0], fading.weak[0]
+    shown = fading.cues[:SHOWN]
+    gaps = {
+        name: tuple(max(contrast.gap, 0.0) for contrast in contrasts[:SHOWN])
+        for name, contrasts in ((fading.strong_in, fading.strong), (fading.weak_in, fading.weak))
+    }
+    remedy = Remedy("Find out why the two parts were written or collected differently, and strip what was added.")
+    if fading.grouping:
+        remedy = Remedy("Score on sources that the model has not seen.", Action("split", fading.grouping.options))
+    return Finding(
+        Severity.WARNING,
+        f"In {fading.strong_in}, {_quoted(cue)} stands in {words.percent(strong.share)} of the texts with "
+        f"{_classes(data, corpus(data, data.train, column), cue)} and {words.percent(strong.elsewhere)} of the others; "
+        f"in {fading.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}.{_more(fading.cues)}",
+        columns=(column, fading.grouping.column) if fading.grouping else (column,),
+        subject=f"{fading.strong_in}, not {fading.weak_in}",
+        basis="sampled",
+        evidence=(Bars("How much commoner each phrase is in its classes", tuple(map(_quoted, shown)), gaps, "share"),),
+        remedies=(remedy,),
+    )
+
+
+def _length(data: Dataset, column: str, texts: Corpus) -> Iterator[Finding]:
+    lengths = np.asarray(pc.utf8_length(texts.sample.strings(column)), float)
+    ranges = Ranges.quantiles(column, np.sort(lengths), LENGTH_RANGES, words.number)
+    codes = ranges.of(lengths)
+    found = link(codes, data.label.values(texts.sample), len(data.label.classes))
+    if found.strength >= TELLING_LENGTH and found.p < ALPHA:
+        yield Finding(
+            Severity.WARNING if found.strength >= DECIDING_LENGTH else Severity.INFO,
+            f"The length of {column} alone explains {words.percent(found.strength)} of {data.label.column}.",
+            columns=(column,),
+            subject="length",
+            basis="sampled",
+            evidence=(label_chart(data, texts.sample, codes, ranges.labels[:-1], "characters", ordered=True),),
+            remedies=(Remedy("Check that the texts of every class were collected and cut in the same way."),),
+        )
+
+
+def _all_but_decides(cue: Cue) -> bool:
+    """Nearly all texts of one class have it, and hardly any other."""
+    return len(cue.classes) == 1 and cue.contrast.share >= 0.9 and cue.contrast.outside <= 0.02 * cue.contrast.inside
+
+
+def _described(data: Dataset, texts: Corpus, cue: Cue) -> str:
+    return (
+        f"{_quoted(cue)} stands in {words.percent(cue.contrast.share)} of the texts with {_classes(data, texts, cue)} "
+        f"and in {words.percent(cue.contrast.elsewhere)} of the others"
+    )
+
+
+def _classes(data: Dataset, texts: Corpus, cue: Cue) -> str:
+    return f"{data.label.column} {words.listed((texts.names[number] for number in cue.classes), 3, 'or')}"
+
+
+def _quoted(cue: Cue) -> str:
+    return cue.phrase.quoted
+
+
+def _more(cues: Sequence[Cue]) -> str:
+    return f" The same goes for {words.listed(map(_quoted, cues[1:]), 3)}." if len(cues) > 1 else ""
+
+
+def _chart(cues: Sequence[Cue]) -> Bars:
+    shares = {
+        "in its classes": tuple(cue.contrast.share for cue in cues[:SHOWN]),
+        "in the others": tuple(cue.contrast.elsewhere for cue in cues[:SHOWN]),
+    }
+    return Bars("Texts that have each phrase", tuple(map(_quoted, cues[:SHOWN])), shares, "share")
