@@ -149,7 +149,7 @@ def _fit(sample: list[Row]) -> float:
         return 0.01 if len(rows[0]) > 1 and len(rows) <= 3 else 0
     top = next(position for position, row in enumerate(rows) if len(row) > 1 and len(row) >= width - 1)
     share = sum(len(row) == width for row in rows[top:]) / len(rows[top:])
-    is_named = not any(map(is_value, rows[top])) and all(len(cell.split()) < 6 for cell in rows[top])
+    is_named = all(map(_is_name, rows[top]))
     if len(rows[0]) > 1:
         return share + 1 + (0.5 if is_named else 0) + (0.2 if len(rows[0]) == width else 0)
     # The first line is a title, or else the header of a single column whose cells hold this mark.
@@ -157,6 +157,11 @@ def _fit(sample: list[Row]) -> float:
     has_values = sum(any(map(is_value, row)) for row in body) > 0.8 * len(body)
     is_table = body and (is_named or width > 2) and share >= (0.6 if has_values else 0.95)
     return share + 1 + (0.5 if is_named else 0) - top / 1000 if is_table else 0
+
+
+def _is_name(cell: str) -> bool:
+    """A cell with another delimiter in it is more likely a piece of a row that was cut in the wrong places."""
+    return not is_value(cell) and len(cell.split()) < 6 and not re.search(r"[\t;|]", cell)
 
 
 def _is_spaced_table(sample: list[Row]) -> bool:

@@ -124,6 +124,7 @@ def test_finds_the_names(text, names):
         "5.1,3.5,setosa\n4.9,3.0,setosa\n6.2,2.9,virginica\n",
         "ham\tsee you at the station\nham\tcall me when you can\nham\tok then see you soon\n",
         "1,5;2,5\n3,5;4,5\n7,5;1,5\n",
+        "a;1,5;x\nb;3,5;y\nc;7,5;z\n",
     ],
 )
 def test_says_when_there_is_no_header(text):
