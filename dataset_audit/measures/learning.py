@@ -147,7 +147,8 @@ def inflates(apparent: Predicted, corrected: Predicted, *, least_gap: float = 0.
 
     Near a perfect score, a gap matters if it doubles what is left to gain.
     """
-    gap = apparent.score - corrected.score
+    # Folds of unlike labels push a useless model's AUC below a half, which is no loss.
+    gap = apparent.score - (max(corrected.score, 0.5) if apparent.metric == "auc" else corrected.score)
     if not (gap >= least_gap or (gap >= 0.4 * least_gap and gap >= 1 - apparent.score)):
         return False
     error = scores.jackknife_error(lambda rows: apparent.score_of(rows) - corrected.score_of(rows), corrected.units)

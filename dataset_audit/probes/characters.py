@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dataset_audit.arrays import Hashes, Ints, Mask
-from dataset_audit.scan.hashing import scramble
+from dataset_audit.stats.mixing import scramble
 
 Codes = NDArray[np.uint32]
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dataset_audit.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.probes.characters import DIGIT, LETTER, MARK, SIGN, Characters, in_chunks
-from dataset_audit.scan.hashing import scramble
+from dataset_audit.stats.mixing import scramble
 
 Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which is imported late
 

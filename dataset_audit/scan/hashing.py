@@ -8,20 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.arrays import Floats, Hashes
+from dataset_audit.stats.mixing import scramble as scramble
 
 
 def salt(name: object) -> np.uint64:
     return np.uint64(int.from_bytes(hashlib.blake2b(repr(name).encode(), digest_size=8).digest()))
-
-
-def scramble(keys: Hashes) -> Hashes:
-    """The SplitMix64 finaliser: one to one, and every input bit moves every output bit."""
-    mixed = keys ^ (keys >> np.uint64(30))
-    mixed *= np.uint64(0xBF58476D1CE4E5B9)
-    mixed ^= mixed >> np.uint64(27)
-    mixed *= np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> np.uint64(31)
-    return mixed
 
 
 def number_keys(values: Floats) -> Hashes:
