@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from dataset_audit.findings import Finding as Finding
     from dataset_audit.findings import Remedy as Remedy
     from dataset_audit.findings import Severity as Severity
+    from dataset_audit.remedies.comparing import compare as compare
+    from dataset_audit.remedies.fixing import fix as fix
+    from dataset_audit.remedies.samplers import AnnealedBalanceSampler as AnnealedBalanceSampler
+    from dataset_audit.remedies.samplers import CrossDatasetSampler as CrossDatasetSampler
+    from dataset_audit.remedies.splitter import LeakFreeSplit as LeakFreeSplit
+    from dataset_audit.remedies.splitting import split as split
     from dataset_audit.report import Report as Report
 
 __version__ = "0.1.0"
@@ -23,6 +29,12 @@ _HOMES = {
     "Report": "report",
     "Severity": "findings",
     "audit": "api",
+    "AnnealedBalanceSampler": "remedies.samplers",
+    "CrossDatasetSampler": "remedies.samplers",
+    "LeakFreeSplit": "remedies.splitter",
+    "compare": "remedies.comparing",
+    "fix": "remedies.fixing",
+    "split": "remedies.splitting",
 }
 __all__ = sorted(_HOMES)
 

@@ -13,6 +13,7 @@ from dataset_audit.cli.check import check
 from dataset_audit.cli.console import complain
 from dataset_audit.cli.init import init
 from dataset_audit.cli.options import list_options
+from dataset_audit.cli.remedies import compare, fix, split
 from dataset_audit.cli.rules import rules
 from dataset_audit.errors import AuditError
 
@@ -42,7 +43,7 @@ class _CheckByDefault(click.Group):
 
 @click.group(
     cls=_CheckByDefault,
-    commands=[check, rules, init],
+    commands=[check, split, fix, compare, rules, init],
     options_metavar="[OPTIONS] [FILE]...",
     subcommand_metavar="| COMMAND ...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

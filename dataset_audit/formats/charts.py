@@ -84,6 +84,9 @@ def _bar(scale: Scale, value: float, text: str, interval: Interval | None = None
 
 
 def _bars(bars: Bars, *, whole: float = 0.0) -> Chart:
+    # A track that is nearly full of a share reads as the whole, so it must be.
+    if bars.unit == "share" and any(value > 0.4 for value in _values(bars.series)):
+        whole = 1.0
     scale = Scale.over([0.0, whole, *_values(bars.series), *(end for ends in bars.intervals for end in ends)])
     # The labels at fault are the last to be left out.
     kept = sorted(sorted(range(len(bars.labels)), key=lambda index: index not in bars.marked)[:_MOST_BARS])

@@ -23,17 +23,17 @@ def render(verdicts: Sequence[Verdict]) -> str:
     writer = csv.writer(out)
     writer.writerow(FLAGGED_HEADER)
     for verdict in verdicts:
-        table = _cell(verdict.name)
-        files = {dataset.name: _cell(dataset.path or "") for dataset in verdict.results.datasets}
+        table = text_cell(verdict.name)
+        files = {dataset.name: text_cell(dataset.path or "") for dataset in verdict.results.datasets}
         for finding in verdict.results.findings:
-            fault = (finding.rule, finding.severity, _cell(", ".join(finding.columns)))
+            fault = (finding.rule, finding.severity, text_cell(", ".join(finding.columns)))
             for row in finding.rows:
-                file = _cell(row.file) if row.file else files.get(row.dataset, "")
+                file = text_cell(row.file) if row.file else files.get(row.dataset, "")
                 score = "" if row.score is None or not math.isfinite(row.score) else f"{row.score:.4g}"
-                suggestion = _cell(row.suggestion) if row.suggestion else ""
+                suggestion = text_cell(row.suggestion) if row.suggestion else ""
                 writer.writerow((table, row.dataset, file, row.number, *fault, score, suggestion))
     return out.getvalue()
 
 
-def _cell(text: str) -> str:
+def text_cell(text: str) -> str:
     return text if _NEGATIVE_NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", printable(text))

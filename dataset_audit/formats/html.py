@@ -132,7 +132,7 @@ class Table:
         ]
         states.sort(key=lambda pair: order.index(pair[1]))
         tally = Counter("found" if rule in worst else state for rule, state in states)
-        counts = ", ".join(f"{number} {state}" for state, number in tally.items())
+        counts = ", ".join(f"{number}\N{NO-BREAK SPACE}{state}" for state, number in tally.items())
         return Family(name, states, counts, states[0][1], cards[0].anchor if cards else f"{self.prefix}-rules")
 
     @cached_property

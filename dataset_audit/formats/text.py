@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dataset_audit.findings import Severity
+from dataset_audit.findings import Remedy, Severity
 from dataset_audit.formats import wording
 from dataset_audit.formats.blocks import Block, Cause, fold
 from dataset_audit.formats.wording import listing, printable
@@ -104,16 +104,23 @@ def _details(cause: Cause, verdict: Verdict, terminal: Terminal, advised: set[st
     if examples := finding.examples:
         for position, row in enumerate((examples.header, *examples.rows)):
             yield from terminal.wrap(" | ".join(row), _LABEL_WIDTH, "" if position else "  rows")
-    if finding.remedies:
-        first = finding.remedies[0]
-        with_code = next(filter(wording.runnable, finding.remedies), first)
-        for remedy in (first, with_code):
-            if remedy.text not in advised:
-                yield from terminal.wrap(remedy.text, _LABEL_WIDTH, "  fix")
-            if (code := wording.runnable(remedy)) and code not in advised:
+    yield from _remedies(finding.remedies, terminal, advised)
+
+
+def _remedies(remedies: Sequence[Remedy], terminal: Terminal, advised: set[str]) -> Iterator[str]:
+    """The first remedy and the first that runs. Further findings of a block add only commands that are new."""
+    with_code = [remedy for remedy in remedies if wording.runnable(remedy)][:1]
+    chosen = with_code if advised else [*remedies[:1], *with_code]
+    label = "  fix"
+    for remedy in chosen:
+        code = wording.runnable(remedy)
+        if (code or remedy.text) not in advised:
+            advised.add(code or remedy.text)
+            yield from terminal.wrap(remedy.text, _LABEL_WIDTH, label)
+            label = ""
+            if code:
                 # Never wrapped, so that it can be pasted.
                 yield " " * _LABEL_WIDTH + terminal.style(printable(code), "strong")
-            advised.update([remedy.text, code or ""])
 
 
 def _notes(block: Block, terminal: Terminal) -> Iterator[str]:

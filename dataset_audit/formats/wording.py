@@ -143,7 +143,7 @@ def coverage(verdict: Verdict) -> str:
     statuses = Counter(rule.status for rule in rules)
     parts = [f"{counted(statuses[Status.PASSED] + statuses[Status.FOUND], 'rule')} ran"]
     if reasons := Counter(str(rule.reason) for rule in rules if rule.status is Status.SKIPPED):
-        commonest = [reason for reason, _ in reasons.most_common(2)] + (["..."] if len(reasons) > 2 else [])
+        commonest = [reason for reason, _ in reasons.most_common(2)] + (["others"] if len(reasons) > 2 else [])
         parts.append(f"{reasons.total()} skipped ({'; '.join(commonest)})")
     if statuses[Status.CRASHED]:
         parts.append(f"{statuses[Status.CRASHED]} crashed")

@@ -94,6 +94,13 @@ def test_the_page_is_complete_without_javascript(show):
     assert page.locator("button:visible, input:visible").count() == 0
 
 
+def test_printing_leaves_out_the_controls(show):
+    page = show(sample.to_html())
+    assert page.locator("button:visible, input:visible").count() > 0
+    page.emulate_media(media="print")
+    assert page.locator("button:visible, input:visible").count() == 0
+
+
 def test_long_names_fit_a_phone_and_dark_mode_is_dark(show):
     name = "a_very_long_column_name_" * 5
     html = report_of(findings_about(name), (name,), f"{name}.csv").to_html()
