@@ -18,6 +18,9 @@ from dataset_audit.stats.significance import share_interval
 FEWEST_ROWS = 50
 FEW_LEVELS = 10
 UNDECLARED_SHOWN = 2
+# A thin group has surely less than this part of an even share.
+OF_EVEN = 1 / 2
+UNDECLARED_OF_EVEN = 1 / 8
 
 
 @rule()
@@ -31,7 +34,7 @@ def subgroup_imbalance(data: Dataset, *, ratio: float = 4.0, undeclared_ratio: f
     A level is thin when the largest outweighs it `ratio` times, and the 95% interval of its share lies below half of
     an even share. A measurement is cut into five ranges of one width. Two declared subgroups are also crossed, for
     thin pairs of levels that are not thin alone. Declared subgroups give a warning. Of the other columns with up to
-    ten levels, the two most lopsided give info, from `undeclared_ratio`.
+    ten levels, the two most lopsided give info, from `undeclared_ratio` and below an eighth of an even share.
 
     ## What to do
     Collect more rows of the thin groups, and score each group apart. Weights make the groups count alike in training,
@@ -45,13 +48,13 @@ def subgroup_imbalance(data: Dataset, *, ratio: float = 4.0, undeclared_ratio: f
     declared = data.settings.subgroup
     for column in declared:
         groups = _shares(data, column)
-        if (thin := _thin(groups, ratio)).any():
+        if (thin := _thin(groups, ratio, OF_EVEN)).any():
             yield _thin_levels(data, column, groups, thin)
     for pair in combinations(declared, 2):
         yield from _thin_intersections(data, pair, ratio)
     for column in _most_lopsided(data, undeclared_ratio):
         groups = _shares(data, column)
-        if (thin := _thin(groups, undeclared_ratio)).any():
+        if (thin := _thin(groups, undeclared_ratio, UNDECLARED_OF_EVEN)).any():
             yield _thin_levels(data, column, groups, thin)
 
 
@@ -63,8 +66,8 @@ def _shares(data: Dataset, column: str) -> Shares:
     return shares_of(group_names(data, binning), rows, weights)
 
 
-def _thin(groups: Shares, ratio: float) -> Mask:
-    thin: Mask = (groups.mass * ratio <= groups.mass.max()) & (groups.intervals[:, 1] < 0.5 / len(groups.names))
+def _thin(groups: Shares, ratio: float, of_even: float) -> Mask:
+    thin: Mask = (groups.mass * ratio <= groups.mass.max()) & (groups.intervals[:, 1] < of_even / len(groups.names))
     return thin
 
 
@@ -114,7 +117,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
     total, shares = rows.sum(), (weights / weights.sum())[np.ix_(*kept)]
     rows = rows[np.ix_(*kept)]
     highs = np.array([[share_interval(share * total, total)[1] for share in line] for line in shares])
-    thin = (shares * ratio <= shares.max()) & (highs < 0.5 * shares.mean())
+    thin = (shares * ratio <= shares.max()) & (highs < OF_EVEN * shares.mean())
     if not thin.any():
         return
     down, across = (tuple(np.array(group_names(data, b))[k].tolist()) for b, k in zip(binnings, kept, strict=True))

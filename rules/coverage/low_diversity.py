@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats
+from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.encoding import points
+from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.identity import identity
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Skip, rule
+
+FEWEST_ROWS = 200
+SAMPLE_ROWS = 1_200
+MOST_COLUMNS = 60
+# Two rows are one situation within this share of the usual distance between rows.
+ALIKE = 0.2
+# Situations can be counted only while the sample has several rows of each.
+SAMPLED_A_SITUATION = 4
+FEWER_THAN_CHANCE = 5
+
+
+@rule()
+def low_diversity(data: Dataset, *, info_rows: float = 10.0, warning_rows: float = 20.0) -> Iterator[Finding]:
+    """Many rows describe only a few distinct situations.
+
+    ## Why it matters
+    Rows that are almost alike teach what one of them would. The data is then worth far fewer rows than it has: scores
+    look surer than they are, and the model has seen little of what it will meet.
+
+    ## How it is measured
+    Rows within a fifth of the usual distance of each other count as one situation, in a sample of 1,200 distinct rows.
+    There must be five times fewer situations than the same columns give when shuffled apart. It is info from
+    `info_rows` rows a situation, and a warning from `warning_rows` if the situations lie clearly apart and no known
+    source accounts for them.
+
+    ## What to do
+    Collect new situations (other subjects, sites, days or settings) rather than more rows of these, and keep each
+    situation on one side of a split.
+
+    ## When to ignore it
+    These few situations are all that the model will meet.
+    """
+    if data.features(ColumnType.TEXT, ColumnType.VECTOR):
+        raise Skip("rows differ by text or vectors")
+    head = data.train.sample.head(4 * SAMPLE_ROWS)
+    distinct = identity(data).distinct(head)
+    if len(distinct) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} distinct rows")
+    sample, columns = distinct.head(SAMPLE_ROWS), data.features(*TABULAR)
+    rng = data.random("diversity")
+    blocks = [points(data, sample, [columns[place]]) for place in rng.permutation(len(columns))[:MOST_COLUMNS]]
+    matrix = np.hstack(blocks)
+    situations = _situations(matrix, ALIKE)
+    # Exact repeats are `duplicate-rows`'s to report.
+    rows_each = data.train.rows * len(distinct) / len(head) / situations
+    if rows_each < min(info_rows, warning_rows) or situations * SAMPLED_A_SITUATION > len(sample):
+        return
+    by_chance = _situations(np.hstack([rng.permutation(block) for block in blocks]), ALIKE)
+    if situations * FEWER_THAN_CHANCE > by_chance:
+        return
+    # Rows along a path merge as the reach grows; separate clusters do not.
+    clustered = situations < 1.4 * _situations(matrix, 1.75 * ALIKE)
+    counts = {"count": (float(data.train.rows), float(round(situations)))}
+    yield Finding(
+        Severity.WARNING if rows_each >= warning_rows and clustered and not known_sources(data) else Severity.INFO,
+        f"The {words.counted(data.train.rows, 'row')} hold only about {words.counted(situations, 'distinct situation')}"
+        "; the rest are close variations of those.",
+        rows_affected=data.train.rows - round(situations),
+        basis=data.basis(sample),
+        evidence=(Bars("Rows, and what they are worth", ("rows", "distinct situations"), counts, marked=(1,)),),
+        remedies=(Remedy("Collect new situations rather than more rows of these, and split between situations."),),
+    )
+
+
+def _situations(matrix: Floats, alike: float) -> float:
+    """Each row counts for one over the number of rows like it, so a tight cluster adds up to one."""
+    norms = np.square(matrix).sum(axis=1)
+    squares = norms[:, None] + norms - 2 * matrix @ matrix.T
+    usual = 2 * matrix.var(axis=0).sum()
+    return float((1 / np.maximum((squares <= alike**2 * usual + 1e-6).sum(axis=1), 1)).sum())

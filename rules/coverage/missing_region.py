@@ -1,0 +1,124 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.one_sided import one_sided
+from dataset_audit.measures.region_charts import region_charts
+from dataset_audit.measures.regions import (
+    Region,
+    Space,
+    condition,
+    most_promising,
+    names_source,
+    searchable,
+    without_repeats,
+)
+from dataset_audit.probes.boxes import Box
+from dataset_audit.probes.holes import EMPTY, find_gap, find_holes, in_valley
+from dataset_audit.rule import Skip, rule
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.binning import Ranges
+
+FEWEST_ROWS = 200
+SEARCH_ROWS = 7_000
+WARNING_ROWS = 50
+GAP_STEPS = 4
+
+
+@rule()
+def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: float = 0.05) -> Iterator[Finding]:
+    """A region is empty though its surroundings are full.
+
+    ## Why it matters
+    A filter, a failed join or a gap in collection has probably removed those rows. A model has to guess there, and a
+    test set cut from the same file cannot show it.
+
+    ## How it is measured
+    Boxes on two or three columns are sought where independent columns would have rows, on two thirds of the rows, and
+    are confirmed on the rest. A box counts only if rows lie as usual right up to its edges, which rules out the empty
+    corners of correlated columns and the gaps between clusters. A band of one column counts if values stay dense up to
+    both its ends. It is info when `info_share` of the rows are due there, and a warning from `warning_share` and 50
+    rows if rows lie on every side of it. Of more than 40 columns, the 40 with the most values are searched together.
+
+    ## What to do
+    Find out why the rows are absent, and restore or collect them.
+
+    ## When to ignore it
+    Such rows cannot exist, or the model will never meet them.
+    """
+    columns = searchable(data, data.features())
+    if not columns:
+        raise Skip("no number or category features")
+    if data.train.rows < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} rows")
+    (sample,) = without_repeats(data, data.train.sample.head(SEARCH_ROWS))
+    for region, share, enclosed in (*_bands(data, sample, columns), *_boxes(data, sample, columns)):
+        if share < min(info_share, warning_share) or _is_uncovered(data, region):
+            continue
+        seen, due = data.train.matches(region.holds).count, share * data.train.rows
+        if seen > 2 * EMPTY * due or names_source(data, region.columns):
+            continue
+        yield Finding(
+            Severity.WARNING if enclosed and share >= warning_share and due >= WARNING_ROWS else Severity.INFO,
+            f"Train has {words.counted(seen, 'row')} where {region}, though the rows around lead one to expect about "
+            f"{due:,.0f}.",
+            columns=region.columns,
+            evidence=region_charts(region, {"train rows": data.train.sample}),
+            remedies=(
+                Remedy(
+                    f"Look for a filter or join that drops such rows. If they can occur, collect about "
+                    f"{words.counted(due - seen, 'row')} where {region}."
+                ),
+            ),
+        )
+
+
+def _bands(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:
+    for column in columns:
+        if sample.holds_strings(column) or not (gap := find_gap(data.sorted_values(column))):
+            continue
+        low, high, share = gap
+        # The band stops just short of the value that ends it.
+        step = 10 ** np.floor(np.log10((high - low) / 20))
+        below = high - 1 if data.train.profiles[column].whole else round(high - step, -int(np.log10(step)) + 1)
+        around = (below - low) / 2 * np.arange(1, GAP_STEPS + 1)
+        edges = np.concatenate([low - around[::-1], [low, below], below + around])
+        ranges = Ranges(column, edges, data.train.profiles[column].high, False, words.level)
+        yield Region((condition(data, ranges, np.arange(ranges.size) == GAP_STEPS + 1),)), share, True
+
+
+def _boxes(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:
+    space = Space.of(data, sample, most_promising(columns, lambda column: data.train.profiles[column].distinct))
+    told: set[int] = set()
+    for hole in find_holes(space.axes, data.random("holes")):
+        # Copies and stand-ins of a column would show the same hole again.
+        if told.isdisjoint(hole.box) and (hole.enclosed or not _between_clusters(space, hole.box)):
+            told.update(hole.box)
+            yield space.region(hole.box), hole.due, hole.enclosed
+
+
+def _between_clusters(space: Space, box: Box) -> bool:
+    for place, chosen in box.items():
+        binning = space.binnings[place]
+        if isinstance(binning, Ranges):
+            bounds = binning.edges[np.flatnonzero(np.diff(chosen[:-1]))]
+            if any(in_valley(space.data.sorted_values(binning.column), bound) for bound in bounds):
+                return True
+    return False
+
+
+def _is_uncovered(data: Dataset, region: Region) -> bool:
+    """A held-out table has rows in the hole, so that `uncovered-region` reports it."""
+    for held_out in data.held_out:
+        within = region.holds(held_out.sample)
+        with suppress(Skip):
+            for found in one_sided(data, held_out, data.train):
+                if (within & found.region.holds(held_out.sample)).sum() > within.sum() / 2:
+                    return True
+    return False

@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.one_sided import one_sided
+from dataset_audit.rule import Role, rule
+
+
+@rule(needs={Role.TEST})
+def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_share: float = 0.1) -> Iterator[Finding]:
+    """Test has rows in a region where train has almost none.
+
+    ## Why it matters
+    A model has to guess there. If the test set is like the data in use, so will the model in use.
+
+    ## How it is measured
+    Boxes on one to three columns are sought on two thirds of the rows, must show on the other third too, and must be
+    beyond chance for the number of boxes tried. Rows are then counted exactly. A box is info from 1% of the test rows,
+    and a warning from `warning_share`. Where its column has shifted as a whole, it is left to `feature-shift` unless it
+    holds `shifted_share`. Later dates, new sources and new levels do not count. Of more than 40 columns, the 40 that
+    differ most are searched.
+
+    ## What to do
+    Collect training rows in the region, or find the filter that removed them. Until then, score it apart.
+
+    ## When to ignore it
+    The test set is meant to measure how the model does beyond its training data.
+    """
+    for held_out in data.held_out:
+        for found in one_sided(data, held_out, data.train):
+            if found.shifted and found.share < shifted_share:
+                continue
+            yield Finding(
+                Severity.WARNING if found.share >= warning_share else Severity.INFO,
+                f"{words.percent(found.share)} of {held_out.name} ({words.counted(found.present.count, 'row')}) lies "
+                f"where {found.region}, but train has {words.counted(found.absent, 'row')} there, against about "
+                f"{found.due:,.0f} expected.",
+                columns=found.region.columns,
+                dataset=held_out.name,
+                rows_affected=found.present.count,
+                evidence=found.evidence,
+                remedies=(
+                    Remedy(
+                        f"Collect about {words.counted(found.due - found.absent, 'training row')} where "
+                        f"{found.region}, or find the filter that removed them."
+                    ),
+                ),
+                rows=data.flagged(found.present.ids),
+            )

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.unseen import unseen_levels
+from dataset_audit.rule import Role, Skip, rule
+
+
+@rule(needs={Role.TARGET, Role.TEST})
+def unseen_class(data: Dataset) -> Iterator[Finding]:
+    """Test has classes that train lacks.
+
+    ## Why it matters
+    A model cannot predict a class that it never saw, so each such row counts as a mistake, and most label encoders
+    stop with an error.
+
+    ## How it is measured
+    The labels of all held-out rows are compared with those of all training rows. Another spelling of a training class
+    is left to `spelling-variants`.
+
+    ## What to do
+    Split again so that train has every class, map the new classes to known ones, or score them apart.
+
+    ## When to ignore it
+    The task is to notice new classes, as in intrusion detection, and your metric allows for that.
+    """
+    label = data.label
+    if label.levels is None:
+        raise Skip("the target has no classes")
+    labelled = [table for table in data.held_out if table.profiles[label.column].filled]
+    if not labelled:
+        raise Skip("the test set has no labels")
+    for held_out in labelled:
+        unseen = unseen_levels(data, held_out, label.column)
+        if not unseen.counts:
+            continue
+        rows = held_out.matches(unseen.holds)
+        share = rows.count / held_out.profiles[label.column].filled
+        yield Finding(
+            Severity.ERROR,
+            f"In {held_out.name}, {label.column} has {words.counted(len(unseen.counts), 'class', 'classes')} that "
+            f"train lacks{unseen.examples}, in {words.counted(rows.count, 'row')}, so accuracy cannot pass "
+            f"{words.percent(1 - share)}.",
+            columns=(label.column,),
+            dataset=held_out.name,
+            rows_affected=rows.count,
+            evidence=(unseen.chart(f"Rows of {held_out.name} in classes that train lacks"),),
+            remedies=(Remedy("Add training rows of these classes, map them to known ones, or score them apart."),),
+            rows=data.flagged(rows.ids),
+        )

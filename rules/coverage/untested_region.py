@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.chronology import is_forward
+from dataset_audit.measures.one_sided import one_sided
+from dataset_audit.rule import Role, rule
+
+
+@rule(needs={Role.TEST})
+def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: float = 0.08) -> Iterator[Finding]:
+    """Train has rows in a region where test has almost none.
+
+    ## Why it matters
+    The test score says nothing about such rows, though the model will probably meet them.
+
+    ## How it is measured
+    By the search of `uncovered-region`, with the tables changing places. A box is info from `info_share` of the
+    training rows, and a warning from `warning_share`, unless the test set is a later period, which cannot hold every
+    situation. A box that a whole column has moved out of is left to `feature-shift`.
+
+    ## What to do
+    Add test rows in the region, or split again so that both sides cover it.
+
+    ## When to ignore it
+    The model will not be used on such rows.
+    """
+    for held_out in data.held_out:
+        for found in one_sided(data, held_out, held_out):
+            if found.shifted or found.share < min(info_share, warning_share):
+                continue
+            serious = found.share >= warning_share and not is_forward(data, held_out)
+            yield Finding(
+                Severity.WARNING if serious else Severity.INFO,
+                f"{words.percent(found.share)} of train ({words.counted(found.present.count, 'row')}) lies where "
+                f"{found.region}, but {held_out.name} has {words.counted(found.absent, 'row')} there, against about "
+                f"{found.due:,.0f} expected.",
+                columns=found.region.columns,
+                subject=held_out.name,
+                rows_affected=found.present.count,
+                evidence=found.evidence,
+                remedies=(
+                    Remedy(
+                        f"Add about {words.counted(found.due - found.absent, f'{held_out.name} row')} where "
+                        f"{found.region}, or say that the score does not cover such rows."
+                    ),
+                ),
+                rows=data.flagged(found.present.ids),
+            )

@@ -1,0 +1,172 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats, Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.measures.learning import Predicted, hold_out
+from dataset_audit.measures.predictions import judged
+from dataset_audit.measures.region_charts import region_charts
+from dataset_audit.measures.regions import Region, Space, most_promising, names_source, searchable
+from dataset_audit.probes.boxes import Box, find_boxes, inside
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.stats.links import group_means, link
+from dataset_audit.stats.ranks import midranks
+from dataset_audit.stats.scores import unexplained
+
+FEWEST_ROWS = 200
+FEWEST_SLICE_ROWS = 30
+SEARCH_ROWS = 9_000
+LEAST_SHARE, MOST_SHARE = 0.02, 0.4
+PREDICTION_BANDS = 8
+ORDINARY_ROWS = 1_500
+SLICES_PROBED = 2
+LOST_SKILL = 1.5
+
+
+@rule(needs={Role.TARGET})
+def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float = 3.0) -> Iterator[Finding]:
+    """Out-of-sample error concentrates in a readable slice of the rows.
+
+    ## Why it matters
+    An overall score hides a slice where the model fails. Its labels may be noisy, it may follow other laws, or the
+    features may lack what decides it.
+
+    ## How it is measured
+    By your `--predictions`, or else by a probe. Slices on one to three columns, of 2% to 40% of the rows, are sought on
+    two thirds of the rows and confirmed on the rest. The error is the Brier score or, for regression, the absolute
+    error, and must be `info_ratio` times that of the other rows; from `warning_ratio` it is a warning. Rows near a
+    class boundary, or with large predictions, are hard in any table, so the slice must also be worse than those.
+
+    ## What to do
+    Check the slice's labels first. If they are right, collect more such rows, or a feature that tells them apart.
+
+    ## When to ignore it
+    The outcome really is less predictable there, and you report the slice's score.
+    """
+    predicted = judged(data)
+    predicted = predicted.take(np.arange(len(predicted.labels)) < SEARCH_ROWS)
+    if len(predicted.labels) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
+    if not predicted.unexplained < 0.95:
+        raise Skip("the predictions are no better than guessing")
+    errors, strain = _errors(predicted)
+    if not strain.std():
+        return
+    space = _space(data, predicted, strain)
+
+    def surprise(box: Box, rows: Mask) -> float:
+        return _surprise(strain[rows], inside(space.axes, box)[rows])
+
+    def ratio(within: Mask) -> float:
+        return float(errors[within].mean() / max(errors[~within].mean(), errors.mean() / 1000))
+
+    def is_weak(box: Box) -> bool:
+        within = inside(space.axes, box)
+        sizeable = within.sum() >= FEWEST_SLICE_ROWS and LEAST_SHARE <= within.mean() <= MOST_SHARE
+        weak = sizeable and ratio(within) >= min(info_ratio, warning_ratio)
+        return bool(weak and not names_source(data, space.region(box).columns))
+
+    # The log-likelihood of a mean that is higher by half a standard deviation.
+    gains = (strain - strain.mean()) / strain.std() / 2 - 1 / 8
+    slices = space.apart(filter(is_weak, find_boxes(space.axes, gains, surprise)), np.ones(len(gains), bool))
+    for box in list(slices)[:SLICES_PROBED]:
+        within = inside(space.axes, box)
+        excess = min(ratio(within), _beyond_ordinary(data, predicted, strain, within))
+        if excess >= min(info_ratio, warning_ratio):
+            serious = excess >= warning_ratio and _loses_skill(predicted, within)
+            severity = Severity.WARNING if serious else Severity.INFO
+            yield _finding(data, predicted, errors, space.region(box), severity)
+
+
+def _errors(predicted: Predicted) -> tuple[Floats, Floats]:
+    """Each row's error, and its strain: the error with some allowance for how hard the prediction says the row is."""
+    if predicted.metric != "r2":
+        return predicted.errors, predicted.errors - 0.7 * _doubt(predicted)
+    errors = np.sqrt(predicted.errors)
+    # A few wild rows are outliers, not a slice.
+    capped = np.minimum(errors, np.quantile(errors, 0.98))
+    bands = (midranks(predicted.predictions[:, 0]) * PREDICTION_BANDS).astype(np.intp)
+    usual = group_means(bands, capped[:, None])[bands, 0]
+    return errors, np.divide(capped, usual, out=np.ones(len(usual)), where=usual > 0)
+
+
+def _doubt(predicted: Predicted) -> Floats:
+    """The Brier score that each prediction expects of itself."""
+    doubt: Floats = 1 - np.square(predicted.predictions).sum(axis=1)
+    return doubt
+
+
+def _space(data: Dataset, predicted: Predicted, strain: Floats) -> Space:
+    def promise(column: str) -> float:
+        return -link(data.codes(judged(data).sample, column)[: len(strain)], strain, 0).unexplained
+
+    columns = searchable(data, dict.fromkeys([*honest_features(data), *_watched(data)]))
+    if not columns:
+        raise Skip("no number or category features")
+    return Space.of(data, predicted.sample, most_promising(columns, promise))
+
+
+def _watched(data: Dataset) -> list[str]:
+    """Declared subgroups that the model does not see."""
+    return [column for column in data.settings.subgroup if data.roles.of[column] == "excluded"]
+
+
+def _surprise(values: Floats, within: Mask) -> float:
+    """From Welch's test that the values inside are higher, which allows for their greater spread."""
+    from scipy.special import log_ndtr
+
+    if min(within.sum(), (~within).sum()) < FEWEST_SLICE_ROWS / 6:
+        return 0.0
+    spread = max(values[within].var(), values.var())
+    error = np.sqrt(spread / within.sum() + values[~within].var() / (~within).sum())
+    return -float(log_ndtr((values[~within].mean() - values[within].mean()) / error)) if error else 0.0
+
+
+def _beyond_ordinary(data: Dataset, predicted: Predicted, strain: Floats, within: Mask) -> float:
+    """The slice's error against what the rest of the table leads one to expect of such rows.
+
+    A probe fitted outside the slice is unsure of rows near a class boundary, but sure and wrong in a weak slice.
+    """
+    if predicted.metric == "r2":
+        return float(strain[within].mean() / max(strain[~within].mean(), 0.001))
+    ordinary = predicted.sample.take(~within).head(ORDINARY_ROWS)
+    try:
+        outsider = hold_out(data, ordinary, predicted.sample.take(within), honest_features(data))
+    except Skip:
+        return 0.0
+    error = max(outsider.errors.mean(), predicted.errors[within].mean())
+    return float(error / max(_doubt(outsider).mean(), 0.001))
+
+
+def _loses_skill(predicted: Predicted, within: Mask) -> bool:
+    """The error is not just that of more evenly mixed classes: less of the label is explained than elsewhere."""
+    inner, outer = (unexplained(predicted.labels[rows], predicted.predictions[rows]) for rows in (within, ~within))
+    return not inner < LOST_SKILL * outer
+
+
+def _finding(data: Dataset, predicted: Predicted, errors: Floats, region: Region, severity: Severity) -> Finding:
+    within, rows = region.holds(predicted.sample), data.train.matches(region.holds)
+    judge = "the probe" if data.settings.predictions is None else "your model"
+    name = "mean absolute error" if predicted.metric == "r2" else "Brier score"
+    return Finding(
+        severity,
+        f"Where {region} ({words.counted(rows.count, 'row')}), {judge} has a {name} of {errors[within].mean():.3g}, "
+        f"against {errors[~within].mean():.3g} elsewhere.",
+        columns=region.columns,
+        rows_affected=rows.count,
+        basis=data.basis(predicted.sample),
+        evidence=region_charts(region, {name: predicted.sample}, errors),
+        remedies=(
+            Remedy(
+                f"Check the labels where {region}. If they are right, collect about "
+                f"{words.counted(rows.count, 'more row')} there, to double the slice, or a feature that explains it."
+            ),
+        ),
+        rows=data.flagged(rows.ids),
+    )

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tables import Case, findings, sound_table
+
+RULE = "missing-region"
+CUTS = {
+    ("age",): "40 <= age <= 49",
+    ("tenure",): "4 < tenure < 5.5",
+    ("age", "tenure"): "40 <= age <= 58 and 3.5 < tenure < 6.5",
+    ("age", "income"): "30 <= age <= 45 and income > 25000",
+    ("age", "plan"): "age > 60 and plan == 'plus'",
+}
+
+
+def without(cut):
+    return Case(sound_table(3000).query(f"not ({cut})"))
+
+
+def faulty():
+    return without(CUTS["age", "tenure"])
+
+
+def sound():
+    return Case(sound_table(3000))
+
+
+@pytest.mark.parametrize("columns", CUTS)
+def test_one_hole_is_one_finding(columns):
+    assert [finding.columns for finding in without(CUTS[columns]).findings(RULE)] == [columns]
+
+
+def test_says_how_many_rows_to_collect():
+    (finding,) = without(CUTS["age",]).findings(RULE)
+    assert "0 rows where age is 40 to 49" in finding.message
+    expected = int(finding.message.split()[-1].rstrip("."))
+    assert expected == pytest.approx(sound_table(3000).eval(CUTS["age",]).sum(), rel=0.25)
+
+
+def test_a_hole_in_correlated_columns():
+    table = sound_table(5000)
+    table["score"] += (table["height"] - 170) / 15
+    found = findings(RULE, table.query("not (166 < height < 174 and -0.5 < score < 0.5)"))
+    assert [finding.columns for finding in found] == [("score", "height")]
+
+
+def shapes(rng, rows):
+    x, y, noise = rng.normal(size=(3, rows))
+    angle, cluster = rng.uniform(0, 2 * np.pi, rows), rng.integers(0, 3, rows)
+    return {
+        "correlated": (x, x + y),
+        "weakly correlated": (x, x + 2.5 * y),
+        "curve": (x, x**2 + 0.3 * y),
+        "ring": (np.cos(angle) * (1 + 0.1 * noise), np.sin(angle) * (1 + 0.1 * noise)),
+        "fan": (np.abs(x), np.abs(x) * y),
+        "part and whole": (np.abs(x), np.abs(x) + np.abs(y)),
+        "clusters": (x + 9 * (cluster == 1), y + 9 * (cluster == 2)),
+        "discrete": (rng.choice([1, 2, 3, 6, 12, 24, 36], rows), y),
+        "clock": (rng.integers(8, 12, rows) * 100 + rng.integers(0, 60, rows), y),
+    }
+
+
+@pytest.mark.parametrize("rows", [600, 5000])
+def test_the_empty_parts_of_ordinary_shapes_are_no_finding(rows):
+    drawn = shapes(np.random.default_rng(rows), rows)
+    assert [name for name, (a, b) in drawn.items() if findings(RULE, pd.DataFrame({"a": a, "b": b}))] == []
