@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +16,6 @@ from dataset_audit.measures.learning import Predicted, hold_out
 from dataset_audit.measures.predictions import judged, supplied
 from dataset_audit.memo import memoised
 from dataset_audit.probes.ridge import Ridge, bumps
-from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.links import link
 from dataset_audit.stats.ranks import midranks
@@ -26,6 +24,8 @@ MOST_COLUMNS = 40
 LEVELS = 12
 BENDS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
 LANDMARKS = 200
+LEAST_SAY = 0.02
+POWER = 0.35
 # Added to a probability before its logarithm is taken: a few trees' votes cannot tell 1% from none.
 PROBE_FLOOR, OWN_FLOOR = 0.03, 1e-4
 # Puts a least-squares share on the scale of a log-probability.
@@ -46,7 +46,7 @@ class Opinions:
 
 @memoised
 def opinions(data: Dataset) -> Opinions:
-    """The user's model if it gives probabilities or values. Else the probe and two smooth models have a say too."""
+    """The user's model if it gives probabilities or values. Else the probe and two smooth models."""
     own = None if data.settings.predictions is None else supplied(data)
 
     def scaled(predictions: Floats, floor: float) -> Floats:
@@ -67,31 +67,36 @@ def opinions(data: Dataset) -> Opinions:
     unit = 1.0 if data.label.classes else float(answers.std())
     smooth = [(design, Ridge.fit(design(sample), answers / unit)) for design in _designs(data, predicted)]
 
-    def stacked(rows: Batch, probed: Floats, smoothed: list[Floats]) -> Floats:
-        named = [own.of(rows).T] if own else []
-        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed), *named])
+    def stacked(probed: Floats, smoothed: list[Floats]) -> Floats:
+        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed)])
 
     def ask(rows: Batch) -> Floats:
         probed = hold_out(data, sample, rows, columns).predictions
-        return stacked(rows, probed, [ridge.predict(design(rows)) for design, ridge in smooth])
+        return stacked(probed, [ridge.predict(design(rows)) for design, ridge in smooth])
 
-    return Opinions(predicted, stacked(sample, predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
+    return Opinions(predicted, stacked(predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
 
 
 def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:
-    columns = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
-    if len(columns) > MOST_COLUMNS:
-        classes = len(data.label.classes)
-        labels = predicted.labels if classes else midranks(predicted.labels)
+    """An additive model, and one of nearness in which a column counts by how much it says of the label."""
+    classes, sample = len(data.label.classes), predicted.sample
+    labels = predicted.labels if classes else midranks(predicted.labels)
+    strengths = {
+        column: link((places(data, sample, column).clip(-0.2, 1) * 10 + 2).astype(np.intp), labels, classes).strength
+        for column in honest_features(data)
+        if data.type_of(column) in TABULAR
+    }
+    columns = sorted(strengths, key=lambda column: -strengths[column])[:MOST_COLUMNS]
+    if not columns:
+        return []
+    most = max(strengths[columns[0]], 1e-3)
+    scales = [(max(strengths[column], 0) / most + LEAST_SAY) ** POWER for column in columns]
 
-        def unexplained(column: str) -> float:
-            return link((places(data, predicted.sample, column) * 6 + 2).astype(np.intp), labels, classes).unexplained
+    def scaled_points(rows: Batch) -> Floats:
+        return np.hstack([points(data, rows, [name]) * scale for name, scale in zip(columns, scales, strict=True)])
 
-        columns = sorted(columns, key=unexplained)[:MOST_COLUMNS]
-    with suppress(Skip):
-        landmarks = points(data, predicted.sample.head(LANDMARKS), columns)
-        return [partial(_additive, data, columns), lambda rows: bumps(points(data, rows, columns), landmarks)]
-    return []
+    landmarks = scaled_points(sample.head(LANDMARKS))
+    return [partial(_additive, data, columns), lambda rows: bumps(scaled_points(rows), landmarks)]
 
 
 def _additive(data: Dataset, columns: list[str], rows: Batch) -> Floats:

@@ -23,11 +23,13 @@ ROUNDING = 0.05
 def predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels: Floats) -> Floats:
     """One column a class, or a single one of class numbers or values. Rows without a label may lack a prediction."""
     label, labelled = data.label, ~np.isnan(labels)
-    own = [column for column in columns if column not in data.train.columns and not _counts_rows(rows, column)]
-    own = own or [column for column in columns if column == label.column]
+    own = _own_columns(data, rows, columns)
     if by_class := _class_columns(label, own):
         values = np.stack([_numbers(rows, column, labelled) for column in by_class], axis=1)
         return _probabilities(values, labelled)
+    if len(label.classes) == 2 and len(own) == 2:
+        # A probability says more than the predicted class beside it.
+        own = [column for column in own if np.isnan(_class_numbers(label, rows, column)[labelled]).any()]
     if len(own) != 1:
         each = f", or one for each class ({words.listed(label.classes)})" if label.classes else ""
         raise AuditError(f"--predictions must have one column of predictions{each}; it has {words.listed(columns)}")
@@ -41,6 +43,14 @@ def predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels:
     chance = _numbers(rows, own[0], labelled)
     pair = np.c_[1 - chance, chance]
     return _probabilities(pair if _class_meant(data, own[0], chance, labels) else pair[:, ::-1], labelled)
+
+
+def _own_columns(data: Dataset, rows: Batch, columns: Sequence[str]) -> list[str]:
+    """Ids and copies of training columns are passed over, unless one of those is all that there is."""
+    ids = data.roles.having("id")
+    rest = [column for column in columns if column not in ids and not _counts_rows(rows, column)]
+    new = [column for column in rest if column not in data.train.columns]
+    return new or [column for column in rest if len(rest) == 1 or column == data.label.column]
 
 
 def _counts_rows(rows: Batch, column: str) -> bool:

@@ -86,7 +86,12 @@ def _read(data: Dataset) -> tuple[Batch, tuple[str, ...]]:
     schema = guess_schema([source], Settings(types=types))
     with closing(ThreadRunner(1, scratch)) as runner:
         load({"train": source}, schema, None, runner, lambda rows: None)
-        return Batch.join(list(runner.map(lambda batch: batch, ["train"]))), source.columns
+        rows = Batch.join(list(runner.map(lambda batch: batch, ["train"])))
+    # pandas heads a nameless column with 0, which reads as one more row.
+    is_lone = source.storage.header is None and len(source.columns) == 1 and len(rows) == data.train.rows + 1
+    if is_lone and rows.cells.column(0)[0].as_py() in (0, "0"):
+        rows = rows.take(np.arange(1, len(rows)))
+    return rows, source.columns
 
 
 def _places_by_id(data: Dataset, rows: Batch, key: str) -> Ints:

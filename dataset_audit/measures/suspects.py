@@ -12,6 +12,7 @@ from dataset_audit import words
 from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.measures.opinions import Opinions, opinions
+from dataset_audit.measures.predictions import supplied
 from dataset_audit.memo import memoised
 from dataset_audit.probes.noise import Noise
 from dataset_audit.rule import Skip
@@ -140,6 +141,10 @@ class _ValueJudge:
 def _suspects_of(data: Dataset, judge: Judge, rows: Batch, scores: Floats) -> tuple[Ints, Floats, Floats, Floats]:
     labels = data.label.values(rows)
     doubts, likeliest, suspect = judge.verdicts(scores, labels)
+    if data.settings.predictions is not None and supplied(data).names_classes:
+        # Bare classes cannot rank rows, so the probe does; but the user's model must disagree with the label too.
+        likeliest = supplied(data).of(rows).argmax(axis=1).astype(float)
+        suspect &= likeliest != labels
     return rows.ids[suspect], doubts[suspect], likeliest[suspect], labels[suspect]
 
 

@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.joint_shift import JointShift, joint_shift
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.measures.shift import Shift, column_shift, compared_tables, sides, tells_time
+from dataset_audit.measures.traits import LARGE, source_columns
+from dataset_audit.rule import Role, rule
+from dataset_audit.table import Table
+
+WARNING_AUC = 0.7
+# Weights help only if they leave the training rows at least this share of their worth.
+LEAST_WORTH = 0.2
+
+
+@rule(needs={Role.TEST})
+def feature_shift(data: Dataset) -> Iterator[Finding]:
+    """Features are distributed differently in train and in the test set.
+
+    ## Why it matters
+    The model is scored on rows unlike those that it learnt from. If that was not intended, the two tables were
+    drawn, cleaned or measured differently, and the score says little about either.
+
+    ## How it is measured
+    Each column's share of empty cells, and its values, levels or text lengths, are compared in samples. A change must
+    be beyond chance, with the rows of a source counted as alike, and move some share by as much as from 50% to 60%
+    (a note) or to 65% (a warning). Row weights can ease a shift. A classifier then tries to tell the tables apart by
+    the columns that passed. Ids, dates, parts of the calendar and sources are left out.
+
+    ## What to do
+    Check that both tables have the same units and cleaning. If the test rows are what the model will meet, weight
+    the training rows to resemble them, or collect more such rows.
+
+    ## When to ignore it
+    The test set is meant to be different: a later period, or a test of robustness.
+    """
+    for table in compared_tables(data):
+        both = sides(data, table)
+        columns = [column for column in honest_features(data) if column in table.columns]
+        found = filter(None, (column_shift(data, both, column, len(columns)) for column in columns))
+        shifted = {shift.trait.column: shift for shift in sorted(found, key=lambda shift: -shift.size)}
+        for column, shift in shifted.items():
+            if column not in source_columns(data) and not tells_time(data, both, column):
+                yield _finding(data, table, shift, shift.message, (column,), shift.size >= LARGE)
+        rest = [column for column in columns if column not in shifted]
+        if joint := joint_shift(data, both, rest, pairs_only=bool(shifted)):
+            message = _joint_message(joint, table)
+            yield _finding(data, table, joint.shift, message, joint.columns, joint.auc >= WARNING_AUC)
+
+
+def _joint_message(joint: JointShift, table: Table) -> str:
+    names, told = words.listed(joint.columns), f"a classifier tells the two apart with an AUC of {joint.auc:.2f}"
+    if joint.paired:
+        return f"{names} each look alike in train and {table.name}, but go together differently: {told}."
+    if len(joint.columns) == 1:
+        return f"The contents of {names} differ between train and {table.name}: {told}."
+    return f"No single column differs much between train and {table.name}, but by {names} {told}."
+
+
+def _finding(data: Dataset, table: Table, shift: Shift, message: str, columns: tuple[str, ...], large: bool) -> Finding:
+    remedies = [Remedy(f"Check that train and {table.name} measure and clean {words.listed(columns, 3)} alike.")]
+    if not _train_covers(shift):
+        remedies.append(Remedy(f"Collect training rows like those of {table.name}: too few are, for weights to help."))
+    elif not shift.eased:
+        weigh = Action("fix", {"weights": "shift"}) if table is data.held_out[0] else None
+        remedies.append(Remedy(f"If {table.name} is what the model will meet, weight train to resemble it.", weigh))
+    return Finding(
+        Severity.WARNING if large else Severity.INFO,
+        message,
+        columns,
+        subject="" if columns == (shift.trait.column,) else "joint",
+        dataset=table.name,
+        basis="exact" if len(shift.sides.sample) == data.train.rows + table.rows else "sampled",
+        evidence=(shift.chart,),
+        remedies=tuple(remedies),
+    )
+
+
+def _train_covers(shift: Shift) -> bool:
+    first, second = shift.shares
+    return bool((np.square(second) / np.maximum(first, 1e-3)).sum() * LEAST_WORTH <= 1)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.chronology import is_forward
+from dataset_audit.measures.shift import column_shift, compared_tables, sides
+from dataset_audit.measures.traits import LARGE
+from dataset_audit.rule import Role, Skip, rule
+
+
+@rule(needs={Role.TARGET, Role.TEST})
+def label_shift(data: Dataset) -> Iterator[Finding]:
+    """The target is distributed differently in train and in the test set.
+
+    ## Why it matters
+    A model learns how common each outcome is. Where that differs, its probabilities and thresholds are off, and its
+    accuracy and precision cannot be set beside those from training.
+
+    ## How it is measured
+    The classes or values are compared in samples, with the rows of a source counted as alike. A warning needs a
+    change beyond chance and as large as from 50% to 60%, or one of two classes twice as common. Row weights can ease
+    it. Spellings of a class count as one, and classes that train lacks are left to `unseen-class`.
+
+    ## What to do
+    Find out which table has the rates that the model will meet. Split again with stratification, or correct the
+    predictions for those rates.
+
+    ## When to ignore it
+    One of the tables was balanced on purpose, and the predictions are corrected for that.
+    """
+    column = data.label.column
+    tables = [table for table in compared_tables(data) if table.profiles[column].filled]
+    if not tables:
+        raise Skip("the test set has no labels")
+    for table in tables:
+        both = sides(data, table)
+        if not (shift := column_shift(data, both, column, len(tables))):
+            continue
+        if is_forward(data, table):
+            cause = "The target moves with time: retrain often, and expect it to move again."
+        else:
+            cause = "Unless this is intended, split again so that both tables have the same mix of labels."
+        if data.label.classes:
+            correction = (
+                f"Or multiply each class's predicted probability by its share in {table.name} over its share in "
+                "train, and scale them to add up to 1."
+            )
+        else:
+            correction = f"Check that train and {table.name} measure {column} in the same units."
+        yield Finding(
+            Severity.WARNING if shift.size >= LARGE else Severity.INFO,
+            shift.message,
+            (column,),
+            dataset=table.name,
+            basis="exact" if len(both.sample) == data.train.rows + table.rows else "sampled",
+            evidence=(shift.chart,),
+            remedies=(Remedy(cause), Remedy(correction)),
+        )

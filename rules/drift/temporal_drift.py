@@ -1,0 +1,137 @@
+from __future__ import annotations
+
+import calendar
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars, Series
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.clocks import forward_split, restates_time, time_span, time_speller
+from dataset_audit.measures.drift import Drift, column_drift, dated, phases
+from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.leaks import honest_features
+from dataset_audit.measures.newcomers import Newcomers, newcomers
+from dataset_audit.measures.time_charts import time_chart
+from dataset_audit.measures.traits import LARGE, source_columns
+from dataset_audit.probes.timeline import Shape
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.rule import Role, rule
+from dataset_audit.scan.grouping import Grouping
+
+MANY_NEW = 0.2
+PHASE_NAMES = {
+    "day": tuple(f"{hour:02}:00" for hour in range(24)),
+    "week": tuple(calendar.day_abbr),
+    "year": tuple(calendar.month_abbr[1:]),
+}
+
+
+@rule(needs={Role.TIME})
+def temporal_drift(data: Dataset) -> Iterator[Finding]:
+    """A feature or the target changes over time.
+
+    ## Why it matters
+    A model learns the past's ranges and rates. If they move, it goes stale, and a random split does not show it.
+    A sudden change is often one of units, sensors or logging.
+
+    ## How it is measured
+    Each column's share of empty cells, and its values, levels or text lengths, are compared between every run of
+    periods and the rest. A change must be beyond chance, with the rows of a source or moment counted as alike, and
+    move some share by as much as from 50% to 60% (a note) or to 65% (a warning). It is named a step, trend, season
+    or burst by the shape that fits best, and a swing if none does. A season is a note. Levels and sources that first
+    appear late are set against chance. Counters and parts of the calendar are left out.
+
+    ## What to do
+    Find out what happened at that time, and repair the column if the change is one of recording. Score the model on
+    later rows than it learnt from.
+
+    ## When to ignore it
+    The change is understood, and the model is scored on a later period.
+    """
+    sample = dated(data)[0]
+    target = () if data.target is None else (data.target.column,)
+    columns = (*target, *honest_features(data))
+    found = {column: drift for column in columns if (drift := column_drift(data, column, len(columns)))}
+    for column in sorted(found, key=lambda column: -found[column].size):
+        if column in target or not (column in source_columns(data) or restates_time(data, sample, column)):
+            yield _drift_finding(data, column, found[column])
+
+    categories = [name for name in columns if data.type_of(name) is ColumnType.CATEGORY and name not in found]
+    sources = known_sources(data) if found else data.groupings
+    groupings = [*sources, *(Grouping(name) for name in categories if name not in {each.column for each in sources})]
+    for grouping in groupings:
+        new = newcomers(data, grouping, len(groupings))
+        if new and (grouping in sources or not restates_time(data, sample, grouping.column)):
+            yield _newcomer_finding(data, grouping.column, new)
+
+
+def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
+    time, times = data.roles.having("time")[0], dated(data)[1].times
+    spell, figure = time_speller(data, time), drift.figure
+    base, moved = figure.say(drift.base), figure.say(drift.moved)
+    first, last = spell(times[drift.moved].min()), spell(times[drift.moved].max())
+    verb = "rises" if figure.read(drift.moved) > figure.read(drift.base) else "falls"
+    check = f"Find out what changed at {first}; if it was the recording of {column}, repair the column."
+    if drift.shape is Shape.STEP:
+        message = f"changes in a step at {first}: its {figure.name} {verb} from {base} to {moved}"
+    elif drift.shape is Shape.TREND:
+        message = f"follows a trend from {spell(drift.since)}: its {figure.name} {verb} from {base} to {moved}"
+        check = f"Expect later rows to go further: retrain often, or express {column} relative to its recent level."
+    elif drift.shape is Shape.SEASON:
+        length = _cycle_name(data, drift) or time_span(data, time, drift.cycle)
+        message = f"has a season that repeats every {length}: its {figure.name} moves between {base} and {moved}"
+        check = "Let the training rows and the test rows each cover whole cycles."
+    else:
+        shape = "has a burst" if drift.shape is Shape.BURST else "swings over time, most"
+        message = f"{shape} from {first} to {last}: its {figure.name} is {moved} then, and {base} at other times"
+    cyclic = drift.shape is Shape.SEASON
+    return Finding(
+        Severity.WARNING if drift.size >= LARGE and not cyclic else Severity.INFO,
+        f"{column} {message}.",
+        (column,),
+        rows_affected=None if cyclic else round(drift.moved.sum() * data.train.rows / len(data.train.sample)),
+        basis=data.basis(data.train.sample),
+        evidence=(_chart(data, column, drift),),
+        remedies=(Remedy(check), *(() if cyclic else forward_split(data))),
+    )
+
+
+def _cycle_name(data: Dataset, drift: Drift) -> str | None:
+    return next((name for name, length in dated(data)[1].cycles.items() if length == drift.cycle), None)
+
+
+def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
+    timeline, figure = dated(data)[1], drift.figure
+    name = f"{figure.name} in {column}"
+    if drift.shape is Shape.SEASON and (cycle := _cycle_name(data, drift)):
+        codes = phases(timeline, cycle)
+        used = np.unique(codes).tolist()
+        labels = tuple(PHASE_NAMES[cycle][code] for code in used)
+        bars = {name: tuple(figure.read(codes == code) for code in used)}
+        return Bars(f"{name[0].upper()}{name[1:]}, through the {cycle}", labels, bars, figure.unit, ordered=True)
+    marked = None if drift.shape is Shape.SEASON else timeline.times[drift.moved]
+    return time_chart(data, name, timeline.times, figure.read, figure.unit, marked)
+
+
+def _newcomer_finding(data: Dataset, column: str, new: Newcomers) -> Finding:
+    is_source = column in source_columns(data)
+    noun, cut = "source" if is_source else "level", time_speller(data, data.roles.having("time")[0])(new.cut)
+    advice = (
+        "Score the model on sources that it has not seen."
+        if is_source
+        else "Give the model a way to treat levels that it has not seen."
+    )
+    name = f"share of rows with a new {column}"
+    chart = time_chart(data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", new.times[new.is_new])
+    return Finding(
+        Severity.WARNING if new.share - new.chance >= MANY_NEW and not is_source else Severity.INFO,
+        f"New {noun}s of {column} keep appearing: {words.percent(new.share)} of the rows from {cut} on have one that "
+        f"no earlier row has, against {words.percent(round(new.chance, 3))} by chance.",
+        (column,),
+        basis=data.basis(data.train.sample),
+        evidence=(chart,),
+        remedies=(Remedy(advice), *forward_split(data)),
+    )

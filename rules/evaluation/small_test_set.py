@@ -1,0 +1,113 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.score_margin import ENOUGH, Margin, score_margin
+from dataset_audit.measures.sources import census
+from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan import row_ids
+from dataset_audit.table import Table
+
+NOTABLE, WIDE = 0.05, 0.1
+# A test set with less than this share of the rows could simply be larger.
+SMALL_SHARE = 0.15
+FEWEST_ROWS = 30
+# With fewer rows than the first, a rate may be off by 0.2; the second bring that to 0.1.
+FEW_GROUP_ROWS, ENOUGH_GROUP_ROWS = 25, 100
+MOST_BARS = 12
+
+
+@rule(needs={Role.TARGET, Role.TEST})
+def small_test_set(data: Dataset) -> Iterator[Finding]:
+    """The test set has too few rows for its score to be trusted.
+
+    ## Why it matters
+    A score is an estimate. On few rows its margin is wider than the differences between models, so the winner is
+    picked by luck.
+
+    ## How it is measured
+    The 95% margin of the AUC, accuracy or R² is worked out for the test set's rows of each class, from how the
+    errors of out-of-sample predictions vary. Rows of a declared source count as alike. It is a note from ±0.05, or
+    where a class or subgroup has under 25 test rows. It is a warning from ±0.1 if the test set has under 15% of all
+    rows, or under 30.
+
+    ## What to do
+    Hold out more rows, or cross-validate so that every row is scored. Report the margin with the score.
+
+    ## When to ignore it
+    The test set is only a check that the code runs.
+    """
+    column = data.label.column
+    tables = [table for table in data.held_out if table.profiles[column].filled]
+    if not tables:
+        raise Skip("the test set has no labels")
+    for table in tables:
+        rows = table.profiles[column].filled
+        margin, thin = _margin(data, table), _thin_groups(data, table)
+        if margin.reach < NOTABLE and not thin:
+            continue
+        sentences = []
+        if margin.reach >= NOTABLE:
+            sentences.append(
+                f"{words.counted(rows, f'{table.name} row')} can fix the {margin.metric} only to within "
+                f"±{margin.reach:.2f}; about {words.counted(margin.rows_needed, 'row')} would give ±{ENOUGH}."
+            )
+        if thin:
+            named = words.listed((f"{name} ({count})" for name, count in thin.items()), 4)
+            sentences.append(
+                f"Too few {table.name} rows to score apart have {named}; {ENOUGH_GROUP_ROWS} each would give ±0.1."
+            )
+        avoidable = rows < FEWEST_ROWS or table.rows < SMALL_SHARE * (table.rows + data.train.rows)
+        yield Finding(
+            Severity.WARNING if margin.reach >= WIDE and avoidable else Severity.INFO,
+            " ".join(sentences),
+            dataset=table.name,
+            rows_affected=rows,
+            basis="sampled",
+            evidence=(_group_chart(table, thin) if thin else margin.chart,),
+            remedies=(
+                Remedy("Report the margin with the score, and label more rows if models must be told apart."),
+                Remedy("Or cross-validate, so that every row is scored.", Action("split", {"folds": 5})),
+            ),
+        )
+
+
+def _margin(data: Dataset, table: Table) -> Margin:
+    label = data.label
+    labels, rows = label.values(table.sample), table.profiles[label.column].filled
+    sizes = np.array([float(rows)])
+    if label.classes:
+        sizes = np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=len(label.classes)).astype(float)
+        # Where no label is one of train's, another rule says so; the classes are then taken to be as common as there.
+        sizes = sizes if sizes.any() else label.counts.astype(float)
+        sizes *= rows / sizes.sum()
+    source_rows = 1.0
+    if data.groupings:
+        counts, place = census(data, data.groupings[0]), row_ids.TABLES.index(table.name)
+        if counts.shared_rows[place] < counts.rows[place] / 2:
+            source_rows = counts.rows[place] / counts.sources[place]
+    return score_margin(data, sizes, source_rows)
+
+
+def _thin_groups(data: Dataset, table: Table) -> dict[str, int]:
+    """The classes and declared subgroups with few held-out rows, the fewest first, unless train has few too."""
+    found = {}
+    for column in (*([data.label.column] if data.label.classes else []), *data.settings.subgroup):
+        trained, held = data.train.profiles[column].counts, table.profiles[column].counts
+        if trained is None or held is None or not trained.keys() & held.keys():
+            continue
+        for level, rows in trained.items():
+            if held[level] < FEW_GROUP_ROWS <= rows / 2:
+                found[f'{column} "{words.level(level)}"'] = held[level]
+    return dict(sorted(found.items(), key=lambda item: (item[1], item[0])))
+
+
+def _group_chart(table: Table, thin: dict[str, int]) -> Bars:
+    shown = dict(list(thin.items())[:MOST_BARS])
+    return Bars(f"Rows in {table.name}", tuple(shown), {"rows": tuple(map(float, shown.values()))})

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.score_margin import ENOUGH, score_margin
+from dataset_audit.measures.sources import census
+from dataset_audit.rule import Role, Skip, rule
+
+TEST_SHARE = 0.2
+NOTABLE, WIDE = 0.05, 0.15
+
+
+@rule(needs={Role.TARGET})
+def unstable_split(data: Dataset) -> Iterator[Finding]:
+    """The score depends much on which rows a random split holds out.
+
+    ## Why it matters
+    Where one seed gives 0.70 and the next 0.85, a single split cannot compare two models, and trying seeds finds a
+    score that nobody can repeat.
+
+    ## How it is measured
+    From how the errors of out-of-sample predictions vary, the range is worked out in which 19 of 20 random splits
+    would score, if each held out a fifth of the rows or of the declared sources. It is a note from ±0.05 and a
+    warning from ±0.15. Given a labelled test set, `small-test-set` judges that instead.
+
+    ## What to do
+    Cross-validate, and report the spread with the mean.
+
+    ## When to ignore it
+    You cross-validate already.
+    """
+    label = data.label
+    if any(table.profiles[label.column].filled for table in data.held_out):
+        raise Skip("the split is given")
+    rows = data.train.profiles[label.column].filled
+    source_rows = 1.0
+    if data.groupings:
+        counts = census(data, data.groupings[0])
+        source_rows = counts.rows[0] / counts.sources[0]
+    margin = score_margin(data, TEST_SHARE * (label.counts if label.classes else np.array([rows])), source_rows)
+    if margin.reach < NOTABLE:
+        return
+    yield Finding(
+        Severity.WARNING if margin.reach >= WIDE else Severity.INFO,
+        f"The {margin.metric} of about {margin.score:.2f} moves by ±{margin.reach:.2f} with the fifth of the "
+        f"{'sources' if data.groupings else 'rows'} that a split holds out; about "
+        f"{words.counted(margin.rows_needed / TEST_SHARE, 'row')} in all would hold it to ±{ENOUGH}.",
+        rows_affected=rows,
+        basis="sampled",
+        evidence=(margin.chart,),
+        remedies=(Remedy("Cross-validate, and report the spread with the mean.", Action("split", {"folds": 5})),),
+    )

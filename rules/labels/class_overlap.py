@@ -1,0 +1,131 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Grid, Listing
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
+from dataset_audit.measures.learning import Predicted
+from dataset_audit.measures.predictions import judged
+from dataset_audit.probes.confusion import Overlap, confusion_shares, find_overlaps
+from dataset_audit.probes.neighbours import components
+from dataset_audit.reading.spelling import fold
+from dataset_audit.rule import Role, Skip, rule
+
+PAIRS_NAMED, PAIRS_SHOWN, CLASSES_SHOWN = 3, 10, 12
+# AUCs: of a pair against the other classes, and between the two where they are as good as one.
+LEAST_DISTINCT, SAME = 0.8, 0.65
+# Neighbouring grades and the like are always mixed up a little. Among few classes, only more than that is news.
+FEW_CLASSES, MOST_APART_AMONG_FEW = 10, 0.8
+FEWEST_WARNED_ROWS = 50
+CHANCE_AUC = 0.58
+
+
+@rule(needs={Role.TARGET})
+def class_overlap(data: Dataset) -> Iterator[Finding]:
+    """The features cannot tell some classes apart, or one class lies within another.
+
+    ## Why it matters
+    No model can part classes whose rows look alike. They cap the score, and often mean that the labellers had two
+    names for one thing, or a general and a special name.
+
+    ## How it is measured
+    Out-of-sample predictions, the probe's or yours with `--predictions`, are corrected for each class's size. A pair
+    is named if a tenth of its rows are taken for each other while the two together stand out from the other classes.
+    A class lies within another if it has almost no region to itself and the other has. It is a warning if the AUC
+    between two large classes is under 0.65. Spellings of one class are left to `spelling-variants`.
+
+    ## What to do
+    Merge the classes, allow several labels a row, or add a feature that parts them.
+
+    ## When to ignore it
+    The classes are neighbouring grades, or your model sees more than the table holds.
+    """
+    label = data.label
+    if not label.classes:
+        raise Skip("the target is not a class")
+    predicted = judged(data)
+    if len(label.classes) == 2:
+        yield from _no_signal(data, predicted)
+        return
+    pairs = [
+        pair for pair in find_overlaps(predicted.labels.astype(np.intp), predicted.predictions) if _is_news(data, pair)
+    ]
+    if not pairs:
+        return
+    named = [_said(data, pair) for pair in pairs[:PAIRS_NAMED]]
+    more = f" So do {words.counted(len(pairs) - len(named), 'more pair')}." if len(pairs) > len(named) else ""
+    involved = list(dict.fromkeys(klass for pair in pairs for klass in (pair.first, pair.second)))
+    same = any(pair.apart <= SAME and pair.rows >= FEWEST_WARNED_ROWS and pair.distinct >= 0.9 for pair in pairs)
+    yield Finding(
+        Severity.WARNING if same else Severity.INFO,
+        f"Classes of {label.column} overlap: {'; '.join(named)}.{more}",
+        (label.column,),
+        rows_affected=int(label.counts[involved].sum()),
+        basis=data.basis(predicted.sample),
+        impact=_if_merged(data, predicted, pairs),
+        evidence=(_grid(data, predicted, involved[:CLASSES_SHOWN]), _listing(data, pairs[:PAIRS_SHOWN])),
+        remedies=(Remedy("Merge these classes, allow several labels a row, or add a feature that parts them."),),
+    )
+
+
+def _is_news(data: Dataset, pair: Overlap) -> bool:
+    classes = data.label.classes
+    if fold(classes[pair.first]) == fold(classes[pair.second]) or not pair.distinct >= LEAST_DISTINCT:
+        return False
+    return pair.nested or len(classes) > FEW_CLASSES or pair.apart <= MOST_APART_AMONG_FEW
+
+
+def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
+    """With two classes there is one pair, and nothing to merge."""
+    interval = predicted.interval if predicted.score < CHANCE_AUC else None
+    if interval and interval[1] < CHANCE_AUC:
+        first, second = data.label.classes
+        yield Finding(
+            Severity.INFO,
+            f'The features tell "{first}" from "{second}" little better than a guess: AUC {predicted.score:.2f}.',
+            (data.label.column,),
+            basis=data.basis(predicted.sample),
+            remedies=(Remedy("Check that the labels belong to these rows, and look for features that bear on them."),),
+        )
+
+
+def _said(data: Dataset, pair: Overlap) -> str:
+    first, second = data.label.classes[pair.first], data.label.classes[pair.second]
+    if pair.nested:
+        return f'"{first}" lies within "{second}"'
+    return (
+        f'"{first}" and "{second}" are taken for each other in {words.percent(round(pair.confusion, 2))} of their rows'
+    )
+
+
+def _if_merged(data: Dataset, predicted: Predicted, pairs: list[Overlap]) -> Impact:
+    counts, labels = data.label.counts, predicted.labels.astype(np.intp)
+    merged = components(len(counts), *np.array([(pair.first, pair.second) for pair in pairs]).T)
+    guesses = (predicted.predictions @ (merged[:, None] == np.arange(merged.max() + 1))).argmax(axis=1)
+    return Impact(
+        "accuracy",
+        round(predicted.score, 4),
+        round(float(np.mean(guesses == merged[labels])), 4),
+        "with the classes as they are",
+        "with these classes merged",
+    )
+
+
+def _grid(data: Dataset, predicted: Predicted, shown: list[int]) -> Grid:
+    shares = confusion_shares(predicted.labels.astype(np.intp), predicted.predictions)[np.ix_(shown, shown)]
+    names = tuple(data.label.classes[klass] for klass in shown)
+    cells = tuple(map(tuple, shares.round(3).tolist()))
+    return Grid("What each class is taken for", "taken for", names, data.label.column, names, cells, "share")
+
+
+def _listing(data: Dataset, pairs: list[Overlap]) -> Listing:
+    classes = data.label.classes
+    rows = tuple(
+        (classes[pair.first], classes[pair.second], words.percent(round(pair.confusion, 2)), f"{pair.apart:.2f}")
+        for pair in pairs
+    )
+    return Listing("Overlapping pairs", ("class", "other class", "taken for each other", "AUC between them"), rows)

@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.suspects import Suspects, suspect_labels
+from dataset_audit.rule import Role, rule
+
+MOST_BARS = 10
+# A warning needs this share of all rows, and this many rows in hand, to be suspects.
+WARNING_SHARE, WARNING_ROWS = 0.02, 10
+
+
+@rule(needs={Role.TARGET})
+def label_noise(data: Dataset) -> Iterator[Finding]:
+    """Some rows' labels are probably wrong.
+
+    ## Why it matters
+    Wrong labels blur what a model learns and cap the score that it can show. In a test set they can make the worse
+    model win.
+
+    ## How it is measured
+    Each sampled row is predicted by three models that have not seen it, or by yours with `--predictions`. Rows near
+    the border between classes are hard, not wrong, so a rate of wrong labels is estimated from the disagreements far
+    from it, and must be beyond chance. A row is listed if its label is more likely wrong than right, and its features
+    speak strongly against its class, however rare that is. For regression, every model must miss it by six times
+    the usual error. It is a warning from 2% of the rows. With `--flagged`, every row is judged.
+
+    ## What to do
+    Check the worst rows at their source. Correct or drop the rest only if those prove wrong, and never in a test set.
+
+    ## When to ignore it
+    The label depends on things that the table does not hold, so that surprises are real outcomes.
+    """
+    suspects = suspect_labels(data)
+    if not len(suspects.ids):
+        return
+    label = data.label
+    share = suspects.expected / data.train.profiles[label.column].filled
+    count = f"{'' if suspects.complete else 'About '}{words.counted(suspects.expected, 'row')} ({words.percent(share)})"
+    has = "has" if suspects.expected == 1 else "have"
+    if label.classes:
+        message = f"{count} {has} a {label.column} that the features speak strongly against{_commonest(suspects)}."
+    else:
+        message = f"{count} {has} a {label.column} far from that of any like row."
+    yield Finding(
+        Severity.WARNING if share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS else Severity.INFO,
+        message,
+        (label.column,),
+        rows_affected=suspects.expected,
+        basis="exact" if suspects.complete else "sampled",
+        evidence=(_swap_chart(suspects) if label.classes else _miss_chart(suspects),),
+        remedies=(
+            Remedy("Check the worst rows at their source.", Action("check", {"flagged": "flagged.csv"})),
+            Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
+            Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
+        ),
+        rows=data.flagged(suspects.ids, suspects.scores, suspects.suggestions),
+    )
+
+
+def _swaps(suspects: Suspects) -> list[tuple[tuple[str, str], int]]:
+    return Counter(zip(suspects.given, suspects.suggestions, strict=True)).most_common(MOST_BARS)
+
+
+def _commonest(suspects: Suspects) -> str:
+    (given, suggested), rows = _swaps(suspects)[0]
+    if rows < max(3, 0.2 * len(suspects.ids)):
+        return ""
+    return f'; most often it is "{given}" where like rows are "{suggested}"'
+
+
+def _swap_chart(suspects: Suspects) -> Bars:
+    swaps = _swaps(suspects)
+    return Bars(
+        f"Suspects among {words.counted(suspects.examined, 'row')}, by given and suggested label",
+        tuple(f"{given} → {suggested}" for (given, suggested), _ in swaps),
+        {"rows": tuple(float(rows) for _, rows in swaps)},
+    )
+
+
+def _miss_chart(suspects: Suspects) -> Bars:
+    above = np.array(suspects.given, float) > np.array(suspects.suggestions, float)
+    return Bars(
+        f"Suspects among {words.counted(suspects.examined, 'row')}",
+        ("far below like rows", "far above like rows"),
+        {"rows": (float((~above).sum()), float(above.sum()))},
+    )
