@@ -1,8 +1,9 @@
 """Edge lists as people save them, and graphs in the rules and commands that every table goes through."""
 
+import numpy as np
 import pytest
 
-from corpora import network
+from corpora import TOPICS, network
 from dataset_audit import AuditError
 from tables import findings
 
@@ -52,3 +53,18 @@ def test_edges_that_cannot_be_matched_are_refused():
         findings("graph-quality", nodes, edges=edges[["source"]])
     with pytest.raises(AuditError, match="--id"):
         findings("graph-quality", nodes.drop(columns="node_id"), edges=edges)
+
+
+@pytest.mark.parametrize("columns", [["node_id", "score", "label"], ["node_id", "label"]])
+def test_neighbours_expose_wrong_labels_that_the_features_cannot(columns):
+    nodes, edges = network()
+    nodes.loc[:29, "label"] = nodes["label"].map(dict(zip(TOPICS, np.roll(TOPICS, 1), strict=True)))
+    assert not findings("label-noise", nodes)
+    (finding,) = findings("label-noise", nodes[columns], edges=edges, id="node_id")
+    assert 24 <= finding.rows_affected <= 34
+    assert all(row.number < 30 for row in finding.rows)
+
+
+def test_labels_that_agree_with_their_neighbours_are_not_doubted():
+    nodes, edges = network()
+    assert not findings("label-noise", nodes, edges=edges)

@@ -5,14 +5,14 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from corpora import CYRILLIC, HAN, LATIN, embedded, reworded, texts, vocabulary
+from corpora import CYRILLIC, HAN, LATIN, TOPICS, embedded, reworded, texts, vocabulary
 from dataset_audit import audit
 from dataset_audit.measures import nearness, text_copies
 from dataset_audit.measures.leaks import baseline
 from dataset_audit.opening import open_dataset
 from dataset_audit.probes.characters import folded_keys
 from dataset_audit.settings import Settings
-from tables import findings, halves, sound_table
+from tables import findings, halves, sound_table, timed
 
 every_script = pytest.mark.parametrize("alphabet", [LATIN, CYRILLIC, HAN], ids=["latin", "cyrillic", "han"])
 
@@ -167,3 +167,38 @@ def test_no_rule_crashes_on_odd_texts_or_vectors(name):
 def test_sound_texts_and_vectors_raise_no_warning(make):
     report = audit(*halves(make(1500)), config=False)
     assert [finding.message for finding in report.findings if finding.severity != "info"] == []
+
+
+def changed(make, rows, seed):
+    """Rows like those of `make`, with a part of the vocabulary replaced or the vectors moved."""
+    table = make(rows, seed)
+    if "embedding" in table:
+        return table.assign(embedding=table["embedding"] + 0.3)
+    return table.assign(text=table["text"].str.replace(r"\b(\w\w)(\w\w\w)\b", r"\2\1", regex=True))
+
+
+@pytest.mark.parametrize("make", [texts, embedded])
+def test_a_change_of_content_is_found_between_tables_and_over_time(make):
+    before, after = make(1200), changed(make, 600, seed=1)
+    assert [found.severity for found in findings("feature-shift", before, after)] == ["warning"]
+    (drift,) = findings("temporal-drift", timed(pd.concat([before, after])))
+    assert drift.severity == "warning"
+    assert "in a step at 2024-0" in drift.message
+    assert not findings("temporal-drift", timed(make(1800)))
+
+
+@pytest.mark.parametrize("make", [lambda: texts(900, on_topic=0.4), lambda: embedded(900, width=96)])
+def test_wrong_labels_are_found_from_content_alone(make):
+    table = make()
+    table.loc[:39, "label"] = table["label"].map(dict(zip(TOPICS, np.roll(TOPICS, 1), strict=True)))
+    (finding,) = findings("label-noise", table)
+    assert 25 <= finding.rows_affected <= 50
+    assert np.mean([row.number < 40 for row in finding.rows]) >= 0.9
+
+
+def test_classes_that_texts_cannot_tell_apart_are_found():
+    table = texts(900)
+    table.loc[(table["label"] == "billing") & (table.index % 2 == 0), "label"] = "invoices"
+    (finding,) = findings("class-overlap", table)
+    assert '"billing"' in finding.message
+    assert '"invoices"' in finding.message

@@ -10,6 +10,7 @@ import numpy as np
 from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.measures.clocks import day_length
+from dataset_audit.measures.content_drift import content_traits
 from dataset_audit.measures.trait_wording import Gauge, gauge
 from dataset_audit.measures.traits import LARGE, NOTABLE, Trait, source_units, traits, weighed
 from dataset_audit.memo import memoised
@@ -68,7 +69,9 @@ def phases(timeline: Timeline, cycle: str) -> Ints:
 
 def column_drift(data: Dataset, column: str, tests: int) -> Drift | None:
     """The largest drift of any of a column's traits, if it is notable and beyond chance among this many columns."""
-    searches = (_Search(data, trait, tests) for trait in traits(data, dated(data)[0], column))
+    sample, timeline = dated(data)
+    watched = (*traits(data, sample, column), *content_traits(data, sample, timeline.times, column))
+    searches = (_Search(data, trait, tests) for trait in watched)
     found = filter(None, (search.slow() or search.cyclic() for search in searches))
     return max(found, key=lambda drift: (drift.shape is not Shape.SEASON, drift.size), default=None)
 

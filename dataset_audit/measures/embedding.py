@@ -10,7 +10,7 @@ import numpy as np
 from dataset_audit.arrays import Floats, Ints
 from dataset_audit.dataset import Dataset
 from dataset_audit.memo import memoised
-from dataset_audit.probes.linear import principal_axes
+from dataset_audit.probes.linear import Themes, principal_axes
 from dataset_audit.probes.tokens import Sparse, hashed_ngrams, rarity, weighted
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import salt
@@ -32,10 +32,7 @@ def ngrams(sample: Batch, columns: tuple[str, ...]) -> Sparse:
 @memoised
 def text_points(sample: Batch, data: Dataset, column: str) -> Floats:
     """Each text as a point of length one along the main themes of the training texts."""
-    weights, slots, axes = _themes(data, column)
-    points = weighted(ngrams(sample, (column,)), weights)[:, slots] @ axes
-    unit: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
-    return unit
+    return _themes(data, column).points(ngrams(sample, (column,)))
 
 
 @memoised
@@ -92,10 +89,5 @@ def _wording(sample: Batch, columns: tuple[str, ...]) -> Sparse:
 
 
 @memoised
-def _themes(data: Dataset, column: str) -> tuple[Floats, Ints, Floats]:
-    """The weight of every n-gram, the n-grams that texts share, and the directions in which those go together."""
-    fitted = ngrams(data.train.sample.head(FITTED_ROWS), (column,))
-    weights, slots = rarity(fitted), np.flatnonzero(np.bincount(fitted.indices) > 1)
-    if not len(slots):
-        return weights, slots, np.zeros((0, 1), np.float32)
-    return weights, slots, principal_axes(weighted(fitted, weights)[:, slots], TEXT_AXES, data.random("themes"))
+def _themes(data: Dataset, column: str) -> Themes:
+    return Themes.fit(ngrams(data.train.sample.head(FITTED_ROWS), (column,)), TEXT_AXES, data.random("themes"))

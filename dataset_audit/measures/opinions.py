@@ -14,6 +14,7 @@ from dataset_audit.measures.encoding import places, points
 from dataset_audit.measures.leaks import baseline, honest_features
 from dataset_audit.measures.learning import Predicted, hold_out
 from dataset_audit.measures.predictions import judged, supplied
+from dataset_audit.measures.spreading import links_tell_labels, spread_alone, spread_opinion
 from dataset_audit.memo import memoised
 from dataset_audit.probes.ridge import Ridge, bumps
 from dataset_audit.scan.batch import Batch
@@ -46,7 +47,7 @@ class Opinions:
 
 @memoised
 def opinions(data: Dataset) -> Opinions:
-    """The user's model if it gives probabilities or values. Else the probe and two smooth models."""
+    """The user's model if it gives probabilities or values. Else the probe, two smooth models and the graph."""
     own = None if data.settings.predictions is None else supplied(data)
 
     def scaled(predictions: Floats, floor: float) -> Floats:
@@ -59,6 +60,11 @@ def opinions(data: Dataset) -> Opinions:
             scaled(predicted.predictions, OWN_FLOOR)[None],
             lambda rows: scaled(own.of(rows), OWN_FLOOR)[None],
         )
+    spread = [partial(spread_opinion, data)] if links_tell_labels(data) else []
+    if spread and not honest_features(data):
+        predicted = spread_alone(data)
+        scores = scaled(predicted.predictions, PROBE_FLOOR)[None]
+        return Opinions(predicted, scores, lambda rows: scaled(spread_opinion(data, rows), PROBE_FLOOR)[None])
     predicted, columns = baseline(data), honest_features(data)
     sample = predicted.sample
     answers = np.eye(len(data.label.classes))[predicted.labels.astype(np.intp)] if data.label.classes else None
@@ -67,14 +73,15 @@ def opinions(data: Dataset) -> Opinions:
     unit = 1.0 if data.label.classes else float(answers.std())
     smooth = [(design, Ridge.fit(design(sample), answers / unit)) for design in _designs(data, predicted)]
 
-    def stacked(probed: Floats, smoothed: list[Floats]) -> Floats:
-        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed)])
+    def stacked(rows: Batch, probed: Floats, smoothed: list[Floats]) -> Floats:
+        linked = (scaled(opinion(rows), PROBE_FLOOR) for opinion in spread)
+        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed), *linked])
 
     def ask(rows: Batch) -> Floats:
         probed = hold_out(data, sample, rows, columns).predictions
-        return stacked(probed, [ridge.predict(design(rows)) for design, ridge in smooth])
+        return stacked(rows, probed, [ridge.predict(design(rows)) for design, ridge in smooth])
 
-    return Opinions(predicted, stacked(predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
+    return Opinions(predicted, stacked(sample, predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
 
 
 def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:

@@ -17,6 +17,7 @@ MOST_STEPS = 30
 TOLERANCE = 1e-3
 # How much of a node's label comes from its neighbours when labels are spread.
 SPREAD = 0.8
+SPREADING_STEPS = 10
 CLASSIFICATION_ROUNDS = 3
 BELIEF_ROUNDS = 10
 
@@ -33,40 +34,35 @@ def neighbour_vote(links: Sparse, seeds: Floats, known: Mask) -> Floats:
     return votes
 
 
-def propagate(links: Sparse, seeds: Floats, known: Mask) -> tuple[Floats, Floats]:
-    """Label propagation: known labels stay, and every other node takes the mean of its neighbours, until they settle.
-
-    Also gives how much of each node's label has come from known nodes: 0 where none is within reach.
-    """
+def propagate(links: Sparse, seeds: Floats, known: Mask) -> Floats:
+    """Label propagation: known labels stay, and every other node takes the mean of its neighbours until all settle."""
     unknown = np.flatnonzero(~known)
     rows, counts = links[unknown], np.maximum(degrees(links)[unknown], 1).astype(np.float32)[:, None]
     state = np.c_[seeds, known].astype(seeds.dtype)
     for _ in range(MOST_STEPS):
-        earlier, state[unknown] = state[unknown, -1], rows @ state / counts
+        earlier = state[unknown, -1]
+        state[unknown] = rows @ state / counts
         if np.abs(state[unknown, -1] - earlier).max(initial=0) < TOLERANCE:
             break
-    reach = state[:, -1:]
-    return np.where(reach > 0, state[:, :-1] / np.maximum(reach, 1e-30), seeds[known].mean(axis=0)), reach[:, 0]
+    return _arrived(state, seeds[known])
 
 
-def spread_labels(links: Sparse, seeds: Floats) -> Floats:
+def spread_labels(links: Sparse, seeds: Floats, known: Mask) -> Floats:
     """Label spreading: as propagation, but a known label gives way to its neighbours', and a hub counts for less."""
     scale = 1 / np.sqrt(np.maximum(degrees(links), 1), dtype=np.float32)[:, None]
-    state = seeds
-    for _ in range(MOST_STEPS):
-        earlier, state = state, SPREAD * scale * (links @ (scale * state)) + (1 - SPREAD) * seeds
-        if np.abs(state - earlier).max() < TOLERANCE:
-            break
-    return state
+    state = given = np.c_[seeds, known].astype(seeds.dtype)
+    for _ in range(SPREADING_STEPS):
+        state = SPREAD * scale * (links @ (scale * state)) + (1 - SPREAD) * given
+    return _arrived(state, seeds[known])
 
 
 def classify_iteratively(
     links: Sparse, seeds: Floats, known: Mask, first_guess: Floats, predict: Callable[[Floats], Floats]
 ) -> Floats:
-    """Iterative classification: `predict` the unknown nodes from their neighbours' labels, guessed ones included."""
+    """Iterative classification: `predict` each node from its neighbours' labels, guessed ones included."""
     state = np.where(known[:, None], seeds, first_guess)
     for _ in range(CLASSIFICATION_ROUNDS):
-        state[~known] = predict(neighbour_vote(links, state, np.ones(len(known), bool)))
+        state[~known] = predict(neighbour_vote(links, state, np.ones(len(known), bool)))[~known]
     return state
 
 
@@ -89,3 +85,9 @@ def propagate_beliefs(links: Sparse, seeds: Floats, known: Mask, priors: Floats)
     beliefs = seeds.astype(float)
     beliefs[~known] = softmax(own + inbox @ messages, axis=1)
     return beliefs
+
+
+def _arrived(state: Floats, given: Floats) -> Floats:
+    """The last column is how much label has reached each node. Where hardly any has, the usual label stands in."""
+    labels: Floats = (state[:, :-1] + TOLERANCE * given.mean(axis=0)) / (state[:, -1:] + TOLERANCE)
+    return labels

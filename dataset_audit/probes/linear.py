@@ -3,14 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.arrays import Floats
+from dataset_audit.arrays import Floats, Ints
 from dataset_audit.probes.tokens import Sparse, rarity, weighted
 
 PENALTY = 1.0
 STEPS = 8
+THEME_NGRAMS = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class Themes:
+    """The weight of every n-gram, the n-grams that texts share, and the directions in which those go together."""
+
+    weights: Floats
+    slots: Ints
+    axes: Floats
+
+    @classmethod
+    def fit(cls, ngrams: Sparse, count: int, rng: np.random.Generator) -> Themes:
+        weights, texts = rarity(ngrams), np.bincount(ngrams.indices)
+        slots = np.sort(np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), THEME_NGRAMS)])
+        if not len(slots):
+            return cls(weights, slots, np.zeros((0, 1), np.float32))
+        return cls(weights, slots, principal_axes(weighted(ngrams, weights)[:, slots], count, rng))
+
+    def points(self, ngrams: Sparse) -> Floats:
+        """Each text as a point of length one."""
+        points = weighted(ngrams, self.weights)[:, self.slots] @ self.axes
+        unit: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
+        return unit
 
 
 def design(ngrams: Sparse | None, vectors: Floats | None, known: int) -> Sparse | Floats:

@@ -49,15 +49,21 @@ def clustering(links: Sparse, rng: np.random.Generator) -> Floats:
     return closed / WEDGES_TRIED
 
 
-def communities(links: Sparse, sizes: Floats, largest: float, rng: np.random.Generator) -> Ints:
-    """Number the connected components, and cut those whose `sizes` add up to over `largest` where links are few."""
+def communities(links: Sparse, sizes: Floats, whole: float, largest: float, rng: np.random.Generator) -> Ints:
+    """Number the components. One whose `sizes` add up to over `whole` is cut into parts of up to `largest`."""
     from scipy.sparse.csgraph import connected_components
 
     parts = connected_components(links, directed=False)[1].astype(np.intp)
-    large = np.flatnonzero(np.bincount(parts, sizes)[parts] > largest)
+    large = np.flatnonzero(np.bincount(parts, sizes)[parts] > whole)
     if len(large):
         parts[large] = len(parts) + _merged(links[large][:, large], sizes[large], largest, rng)
     return dense_codes(parts)
+
+
+def contracted(links: Sparse, homes: Ints) -> Sparse:
+    """The graph in which nodes with equal `homes` are one node, and their links add up."""
+    members = _membership(homes, int(homes.max()) + 1)
+    return (members.T @ links @ members).tocsr()
 
 
 def _merged(links: Sparse, sizes: Floats, largest: float, rng: np.random.Generator) -> Ints:
@@ -67,8 +73,7 @@ def _merged(links: Sparse, sizes: Floats, largest: float, rng: np.random.Generat
         moved = _gathered(links, sizes, largest, rng)
         if moved.max() + 1 == len(sizes):
             break
-        members = _membership(moved, int(moved.max()) + 1)
-        homes, links, sizes = moved[homes], (members.T @ links @ members).tocsr(), members.T @ sizes
+        homes, links, sizes = moved[homes], contracted(links, moved), np.bincount(moved, sizes).astype(float)
     return homes
 
 
@@ -76,7 +81,7 @@ def _gathered(links: Sparse, sizes: Floats, largest: float, rng: np.random.Gener
     """In each round, half of the nodes join the neighbouring community that most raises modularity and has room."""
     from scipy.sparse import diags_array
 
-    count, volumes = len(sizes), links.sum(axis=1)
+    count, volumes = len(sizes), links.sum(axis=1, dtype=float) + 1e-9
     others, homes = (links - diags_array(links.diagonal())).tocsr(), np.arange(count)
     for _ in range(MOVES):
         active = np.flatnonzero(rng.random(count) < 0.5)

@@ -42,7 +42,8 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
     periods and the rest. A change must be beyond chance, with the rows of a source or moment counted as alike, and
     move some share by as much as from 50% to 60% (a note) or to 65% (a warning). It is named a step, trend, season
     or burst by the shape that fits best, and a swing if none does. A season is a note. Levels and sources that first
-    appear late are set against chance. Counters and parts of the calendar are left out.
+    appear late are set against chance. Counters and parts of the calendar are left out. What texts and vectors
+    hold is followed by a linear model that learns, on other rows, to tell the periods apart.
 
     ## What to do
     Find out what happened at that time, and repair the column if the change is one of recording. Score the model on

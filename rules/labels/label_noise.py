@@ -9,6 +9,7 @@ from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.measures.spreading import links_tell_labels
 from dataset_audit.measures.suspects import Suspects, suspect_labels
 from dataset_audit.rule import Role, rule
 
@@ -30,7 +31,9 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     the border between classes are hard, not wrong, so a rate of wrong labels is estimated from the disagreements far
     from it, and must be beyond chance. A row is listed if its label is more likely wrong than right, and its features
     speak strongly against its class, however rare that is. For regression, every model must miss it by six times
-    the usual error. It is a warning from 2% of the rows. With `--flagged`, every row is judged.
+    the usual error. It is a warning from 2% of the rows, if wrong labels explain most of the models' errors. With
+    `--flagged`, every row is judged. With `--edges`,
+    labels spread from a row's neighbours have a say too.
 
     ## What to do
     Check the worst rows at their source. Correct or drop the rest only if those prove wrong, and never in a test set.
@@ -46,11 +49,15 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     count = f"{'' if suspects.complete else 'About '}{words.counted(suspects.expected, 'row')} ({words.percent(share)})"
     has = "has" if suspects.expected == 1 else "have"
     if label.classes:
-        message = f"{count} {has} a {label.column} that the features speak strongly against{_commonest(suspects)}."
+        heard = "features and links" if data.settings.predictions is None and links_tell_labels(data) else "features"
+        message = f"{count} {has} a {label.column} that the {heard} speak strongly against{_commonest(suspects)}."
     else:
         message = f"{count} {has} a {label.column} far from that of any like row."
+    if not suspects.stands_out:
+        message += " They may be wrong labels, or outcomes that the features cannot foresee."
+    many = share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS
     yield Finding(
-        Severity.WARNING if share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS else Severity.INFO,
+        Severity.WARNING if many and suspects.stands_out else Severity.INFO,
         message,
         (label.column,),
         rows_affected=suspects.expected,

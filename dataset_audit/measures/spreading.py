@@ -1,0 +1,62 @@
+"""What a row's neighbours in the graph say of its label, without hearing the row itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from dataset_audit.arrays import Floats, Mask
+from dataset_audit.dataset import Dataset
+from dataset_audit.measures.graph import MOST_CELLS, graph, homophily
+from dataset_audit.measures.learning import Predicted, learning_sample
+from dataset_audit.memo import memoised
+from dataset_audit.probes.collective import seeded, spread_labels
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.scores import metric_for
+
+# Links x classes x folds. A small graph can afford to hide fewer labels at a time.
+WORK = 40_000_000
+FEWEST_FOLDS, MOST_FOLDS = 3, 10
+
+
+def links_tell_labels(data: Dataset) -> bool:
+    """There is a graph, its linked rows agree beyond chance, and its beliefs fit in memory."""
+    with suppress(Skip):
+        if data.settings.edges is not None:
+            return homophily(data).matters and len(graph(data).ids) * len(data.label.classes) <= MOST_CELLS
+    return False
+
+
+def spread_opinion(data: Dataset, rows: Batch) -> Floats:
+    """Label spreading's prediction for some labelled training rows: one column a class, or a single value."""
+    return _spread(data)[graph(data).places(rows.ids)]
+
+
+def spread_alone(data: Dataset) -> Predicted:
+    """Stands in for the probe where a table has links but no features."""
+    sample, metric = learning_sample(data), metric_for(len(data.label.classes))
+    return Predicted(sample, data.label.values(sample), spread_opinion(data, sample), metric, np.arange(len(sample)))
+
+
+def out_of_fold(data: Dataset, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:
+    """Hide the known labels a fold at a time, and keep what `predict` makes of each from the seeds that remain."""
+    found, classes = graph(data), len(data.label.classes)
+    count = int(np.clip(WORK // ((found.links.nnz + 1) * max(classes, 1)), FEWEST_FOLDS, MOST_FOLDS))
+    folds = np.full(len(known), -1)
+    folds[known] = data.random("hidden labels").permutation(known.sum()) % count
+    kept = np.empty(0)
+    for fold in range(count):
+        hidden = folds == fold
+        predicted = predict(seeded(found.labels, known & ~hidden, classes), known & ~hidden)
+        kept = kept if fold else np.zeros_like(predicted)
+        kept[hidden] = predicted[hidden]
+    return kept
+
+
+@memoised
+def _spread(data: Dataset) -> Floats:
+    found = graph(data)
+    return out_of_fold(data, found.taught, lambda seeds, known: spread_labels(found.links, seeds, known))
