@@ -17,6 +17,8 @@ _CARRIED = (
     *("id", "text", "exclude", "edges", "predictions", "encoding", "delimiter", "date_format", "na_values", "sheet"),
     *("types", "seed"),
 )
+# The repairs that a test set must share.
+_ON_COLUMNS = {"drop", "drop_leaks", "blank_missing"}
 _ADDED_TO = ("exclude", "id", "subgroup", "na_values")
 
 
@@ -49,7 +51,7 @@ class Invocation:
             return None
         path = f"./{self.train}" if self.train.startswith("-") and self.train != "-" else self.train
         verb = [] if action.verb == "check" else [action.verb]
-        return shlex.join(["audit", *verb, path, *_flags(options)])
+        return shlex.join(["audit", *verb, path, *flags(options)])
 
     def python(self, action: Action) -> str:
         keywords = [f"{name}={_literal(value)}" for name, value in self._options(action).items()]
@@ -67,6 +69,9 @@ class Invocation:
             options[name] = tuple(dict.fromkeys(earlier + value)) if adds else value  # type: ignore[operator]
         if not isinstance(self.train, Frame):
             options.setdefault("out", {"split": "split", "fix": _fixed_name(self.train)}.get(action.verb))
+            if action.verb == "fix" and isinstance(self.test, str) and action.options.keys() <= _ON_COLUMNS:
+                name = _fixed_name(self.test)
+                options.setdefault("test_out", f"test.{name}" if name == options["out"] else name)
         return {name: value for name, value in options.items() if value}
 
 
@@ -79,7 +84,7 @@ def _fixed_name(path: str) -> str:
     return f"{stem}.fixed.{suffixes}"
 
 
-def _flags(options: Mapping[str, object]) -> Iterator[str]:
+def flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         if isinstance(value, Mapping):
@@ -87,6 +92,8 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
         for item in value if isinstance(value, tuple) else [value]:
             if item is True:
                 yield flag
+            elif item is None:
+                continue
             elif str(item).startswith("-"):
                 yield f"{flag}={item}"
             else:

@@ -1,0 +1,93 @@
+"""What `split` and `fix` say of their work."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dataset_audit import words
+from dataset_audit.arrays import Floats
+from dataset_audit.commands import Invocation
+from dataset_audit.dataset import Dataset
+from dataset_audit.findings import Action, Finding, Severity
+from dataset_audit.formats.text import inert
+from dataset_audit.formats.wording import pasteable, printable
+from dataset_audit.jobs import Job
+from dataset_audit.label import Label
+from dataset_audit.remedies.forms import storage_for
+from dataset_audit.settings import Settings
+
+CLASSES_SHOWN = 5
+# Where a returned frame keeps the text that the command would have printed.
+SUMMARY_KEY = "dataset_audit"
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    """The `files` written, the `command` that audits them, and the leakage `findings` of a split's own check."""
+
+    lines: tuple[str, ...]
+    files: tuple[Path, ...] = ()
+    command: str | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def exit_status(self) -> int:
+        return int(any(finding.severity is Severity.ERROR for finding in self.findings))
+
+    def __repr__(self) -> str:
+        check = ["", "Audit the result with:", f"  {pasteable(self.command)}"] if self.command else []
+        return "\n".join(map(inert, [*map(printable, self.lines), *check]))
+
+
+def make_up(label: Label | None, values: Floats | None, count: int, weights: Floats | None = None) -> str:
+    """`800 rows: no 70%, yes 30%`, from the rows' class numbers or values."""
+    size = words.counted(count, "row")
+    if label is None or values is None or np.isnan(values).all():
+        return size
+    known = ~np.isnan(values)
+    weights = np.ones(known.sum()) if weights is None or not weights[known].any() else weights[known]
+    if not label.classes:
+        return f"{size}: mean {label.column} {words.number(float(np.average(values[known], weights=weights)))}"
+    shares = np.bincount(values[known].astype(np.intp), weights, len(label.classes)) / weights.sum()
+    named = [f"{name} {words.percent(share)}" for name, share in zip(label.classes, shares, strict=True)]
+    if len(named) > CLASSES_SHOWN:
+        named[CLASSES_SHOWN - 1 : -1] = [f"{len(named) - CLASSES_SHOWN} more"]
+    return f"{size}: {', '.join(named)}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def output_settings(data: Dataset, output: Path | None, dropped: Collection[str] = ()) -> Settings:
+    """The audit's settings, less those that no longer fit what was written."""
+    settings, source = data.settings, data.train.source
+    changes: dict[str, Any] = {"predictions": None, "sheet": None, "all_rows": False}
+    changes |= {role: None for role in ("weight", "time") if getattr(settings, role) in dropped}
+    for role in ("group", "subgroup", "id", "text", "exclude"):
+        changes[role] = tuple(column for column in getattr(settings, role) if column not in dropped)
+    changes["types"] = {column: kind for column, kind in settings.types.items() if column not in dropped}
+    if settings.group and settings.group[0] in dropped:
+        changes["group_pattern"] = None
+    if output is not None:
+        storage = storage_for(output.name, source)
+        if storage.format != source.storage.format:
+            changes |= {"encoding": None, "date_format": None if storage.format == "jsonl" else settings.date_format}
+        if storage.dialect != source.storage.dialect:
+            changes["delimiter"] = None
+    return replace(settings, **changes)
+
+
+def check_command(job: Job, settings: Settings, train: Path, test: str | None, dropped: Collection[str] = ()) -> str:
+    """The config is passed on too, unless it may name a column that has gone."""
+    given = job.settings
+    named = {given.weight, given.time, *given.group, *given.subgroup, *given.id, *given.text, *given.exclude}
+    is_stale = not {*named, *given.types}.isdisjoint(dropped)
+    config = job.config and ("none" if is_stale else str(job.config))
+    return Invocation(str(train), test, settings).command(Action("check", {"config": config})) or ""

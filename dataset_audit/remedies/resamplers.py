@@ -1,0 +1,154 @@
+"""Even out classes by dropping or adding rows. Arrays in, arrays out; imbalanced-learn does most of the work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+
+from dataset_audit.arrays import Floats, Ints
+from dataset_audit.errors import AuditError
+from dataset_audit.remedies.keywords import UNDER_SAMPLERS
+
+NEIGHBOURS = 5
+NEAR_MISS_NEIGHBOURS = 3
+MOST_CLUSTERS = 8
+SILHOUETTE_ROWS = 1_000
+RANDOM_SAMPLERS = ("random-under", "random-over")
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """The positions of the rows `kept`, and the `points` added, each with the real row of its class nearest to it."""
+
+    kept: Ints
+    points: Floats
+    donors: Ints
+
+
+def is_installed() -> bool:
+    return find_spec("imblearn") is not None
+
+
+def require_library(what: str) -> None:
+    if not is_installed():
+        raise AuditError(f"{what} needs imbalanced-learn; install dataset-audit with its `resample` extra")
+
+
+def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
+    """Thin every class but the rarest, or fill every class up to the commonest."""
+    everyone = np.arange(len(labels))
+    classes, counts = np.unique(labels, return_counts=True)
+    if len(classes) < 2:
+        raise AuditError("resampling needs two classes")
+    if method in UNDER_SAMPLERS:
+        return Resampled(np.unique(_thinned(method, matrix, labels, counts.min(), seed)), matrix[:0], everyone[:0])
+    points, donors = [matrix[:0]], [everyone[:0]]
+    for klass, wanted in zip(classes, counts.max() - counts, strict=True):
+        if wanted:
+            members = np.flatnonzero(labels == klass)
+            if method == "random-over" or len(members) == 1:
+                donors.append(np.random.default_rng(seed).choice(members, wanted))
+                points.append(matrix[donors[-1]])
+            else:
+                points.append(_invented(method, matrix, members, int(wanted), seed))
+                donors.append(members[_nearest(points[-1], matrix[members])[0]])
+    return Resampled(everyone, np.concatenate(points), np.concatenate(donors))
+
+
+def _thinned(method: str, matrix: Floats, labels: Ints, fewest: int, seed: int) -> Ints:
+    from imblearn import under_sampling as under
+
+    if method == "condensed":
+        return _condensed(matrix, labels, seed)
+    sampler = {
+        "random-under": under.RandomUnderSampler(random_state=seed),
+        "tomek": under.TomekLinks(),
+        "one-sided": under.OneSidedSelection(random_state=seed),
+        "neighbourhood-cleaning": under.NeighbourhoodCleaningRule(),
+        "near-miss": under.NearMiss(n_neighbors=int(min(NEAR_MISS_NEIGHBOURS, fewest))),
+    }[method]
+    try:
+        sampler.fit_resample(matrix, labels)
+    except ValueError as error:
+        raise AuditError(f"{method} cannot resample these rows: {str(error).splitlines()[0]}") from error
+    kept: Ints = sampler.sample_indices_
+    # Cleaning can take a small class for noise in a larger one.
+    return np.concatenate([kept, np.flatnonzero(~np.isin(labels, labels[kept]))])
+
+
+def _condensed(matrix: Floats, labels: Ints, seed: int) -> Ints:
+    """Hart's rule: keep the rarest class, and each other row that the rows kept so far would misclassify.
+
+    imbalanced-learn refits and predicts every row again for each row that it keeps, which takes minutes.
+    """
+    classes, counts = np.unique(labels, return_counts=True)
+    rarest = np.flatnonzero(labels == classes[counts.argmin()])
+    others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(labels)), rarest))
+    points = matrix[others].astype(np.float32)
+    norms = np.square(points).sum(axis=1)
+    squares = np.square(_nearest(matrix[others], matrix[rarest])[1])
+    guesses = np.full(len(others), labels[rarest[0]])
+    kept = []
+    for place, row in enumerate(others):
+        if guesses[place] != labels[row]:
+            kept.append(row)
+            to_new = norms[place:] - 2 * (points[place:] @ points[place]) + norms[place]
+            nearer = place + np.flatnonzero(to_new < squares[place:])
+            squares[nearer], guesses[nearer] = to_new[nearer - place], labels[row]
+    return np.concatenate([rarest, np.array(kept, np.intp)])
+
+
+def _invented(method: str, matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
+    if method == "adasyn":
+        return _adasyn(matrix, members, wanted, seed)
+    own = matrix[members]
+    clusters = _clusters(own, seed) if method == "asmo" else [own]
+    ends = np.rint(np.cumsum([len(cluster) for cluster in clusters]) * wanted / sum(map(len, clusters)))
+    quotas = np.diff(ends, prepend=0).astype(int).tolist()
+    return np.concatenate([_smote(cluster, quota, seed) for cluster, quota in zip(clusters, quotas, strict=True)])
+
+
+def _smote(own: Floats, wanted: int, seed: int) -> Floats:
+    from imblearn.over_sampling import SMOTE
+
+    sampler = SMOTE(sampling_strategy={1: len(own) + wanted}, k_neighbors=min(NEIGHBOURS, len(own) - 1))
+    # SMOTE looks at one class only, but insists on a second. New rows follow the given ones.
+    given, labels = np.vstack([own, own[:1]]), np.r_[np.ones(len(own), int), 0]
+    points: Floats = sampler.set_params(random_state=seed).fit_resample(given, labels)[0][len(given) :]
+    return points
+
+
+def _adasyn(matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
+    from imblearn.over_sampling import ADASYN
+
+    sampler = ADASYN(sampling_strategy={1: len(members) + wanted}, n_neighbors=min(NEIGHBOURS, len(members) - 1))
+    labels = np.isin(np.arange(len(matrix)), members).astype(int)
+    try:
+        points: Floats = sampler.set_params(random_state=seed).fit_resample(matrix, labels)[0][len(matrix) :]
+    except (RuntimeError, ValueError):
+        # No row borders on another class, or each one's quota rounds to none. Then all rows count alike.
+        return _smote(matrix[members], wanted, seed)
+    return points
+
+
+def _clusters(own: Floats, seed: int) -> list[Floats]:
+    """The k-means clusters with the best silhouette, less those of a single row."""
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import silhouette_score
+
+    judged = np.random.default_rng(seed).permutation(len(own))[:SILHOUETTE_ROWS]
+    best, homes = 0.0, np.zeros(len(own), int)
+    for count in range(2, min(MOST_CLUSTERS, len(np.unique(own, axis=0)) // 2) + 1):
+        tried = KMeans(count, random_state=seed).fit_predict(own)
+        if np.ptp(tried[judged]) and (score := silhouette_score(own[judged], tried[judged])) > best:
+            best, homes = score, tried
+    return [own[homes == home] for home in np.flatnonzero(np.bincount(homes) > 1)]
+
+
+def _nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
+    from sklearn.metrics import pairwise_distances_argmin_min
+
+    places, distances = pairwise_distances_argmin_min(points, among)
+    return places, distances

@@ -1,0 +1,138 @@
+"""Write rows to Parquet, Arrow and Excel files, or gather them into a data frame."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dataset_audit.errors import AuditError
+from dataset_audit.reading.arrays import CONVERSION_ERRORS
+from dataset_audit.reading.frames import FramePart
+from dataset_audit.reading.parts import AlignedPart
+from dataset_audit.reading.schema import ColumnType
+from dataset_audit.remedies.forms import Form
+from dataset_audit.remedies.pieces import Piece, as_text, plain
+from dataset_audit.scan import row_ids
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d{1,2})?")
+
+
+class ColumnarWriter:
+    def __init__(self, path: Path, form: Form, *, parquet: bool) -> None:
+        self._form = form
+        self._schema = form.schema
+        if parquet:
+            from pyarrow.parquet import ParquetWriter
+
+            self._file = ParquetWriter(path, self._schema)
+        else:
+            # An Arrow file has room for only one dictionary a column, and each batch brings its own.
+            self._schema = pa.schema((each.name, plain(pa.nulls(0, each.type)).type) for each in form.schema)
+            self._file = pa.ipc.new_file(str(path), self._schema)
+
+    def write(self, piece: Piece) -> None:
+        if len(piece):
+            self._file.write_batch(self._form.typed(piece).cast(self._schema))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class ExcelWriter:
+    """Text stays text, and never becomes a formula or a link. Plain numbers in number columns stay numbers."""
+
+    def __init__(self, path: Path, form: Form, sheet: str | None) -> None:
+        from xlsxwriter import Workbook
+
+        self._form = form
+        self._book = Workbook(path, {"constant_memory": True, "tmpdir": form.data.scratch})
+        self._sheet = self._book.add_worksheet(re.sub(r"[\[\]:*?/\\']", " ", sheet or "data")[:31])
+        types = form.data.schema.types
+        self._numeric = [column in form.added or types[column] is ColumnType.NUMBER for column in form.columns]
+        self._next_row = 0
+        if form.needs_header:
+            self._write_row(tuple(form.header.values()), [False] * len(form.columns))
+
+    def write(self, piece: Piece) -> None:
+        for row in zip(*(as_text(cells).to_pylist() for cells in self._form.raw(piece)), strict=True):
+            self._write_row(row, self._numeric)
+
+    def close(self) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise OSError(str(error)) from error
+
+    def _write_row(self, cells: tuple[str, ...], numeric: list[bool]) -> None:
+        for column, (cell, is_numeric) in enumerate(zip(cells, numeric, strict=True)):
+            if is_numeric and _PLAIN_NUMBER.fullmatch(cell):
+                failure = self._sheet.write_number(self._next_row, column, float(cell))
+            elif cell.startswith("<r>"):
+                # The library would pass such a text on as XML.
+                failure = self._sheet.write_rich_string(self._next_row, column, cell[0], cell[1], cell[2:])
+            else:
+                failure = cell and self._sheet.write_string(self._next_row, column, cell)
+            if failure:
+                raise AuditError("a sheet holds at most 1,048,576 rows, 16,384 columns and 32,767 letters a cell")
+        self._next_row += 1
+
+
+class FrameWriter:
+    """Rows of a pandas frame keep their index and dtypes. Other rows are typed as they would be in Parquet."""
+
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self._frames: list[pd.DataFrame] = []
+
+    def write(self, piece: Piece) -> None:
+        part = piece.source.parts[0]
+        if isinstance(part, AlignedPart) and isinstance(part.part, FramePart):
+            self._frames.append(self._patched(piece, part.part.frame))
+        else:
+            self._frames.append(self._form.typed(piece).to_pandas())
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        has_own_index = all(source.storage.format == "frame" for source in self._form.sources)
+        return pd.concat(
+            [frame for frame in self._frames if len(frame)] or self._frames, ignore_index=not has_own_index
+        )
+
+    def _patched(self, piece: Piece, original: pd.DataFrame) -> pd.DataFrame:
+        frame = original.iloc[row_ids.number_of(piece.ids)].copy()
+        own = piece.source.columns[-frame.shape[1] :]
+        for column, changed in piece.changed.items():
+            values = piece.cells.column(column).to_pandas().set_axis(frame.index)
+            if column in own:
+                place = own.index(column)
+                frame.isetitem(place, _in_like_dtype(values, frame.iloc[:, place], changed))
+            elif column in self._form.added:
+                frame[column] = values.to_numpy()
+        for level, column in enumerate(piece.source.columns[: -frame.shape[1]]):
+            if column in self._form.dropped:
+                frame = frame.reset_index(column if column in frame.index.names else level, drop=True)
+        return frame.iloc[:, [place for place in range(frame.shape[1]) if _is_kept(own, place, self._form)]]
+
+
+def _is_kept(own: tuple[str, ...], place: int, form: Form) -> bool:
+    return place >= len(own) or own[place] not in form.dropped
+
+
+def _in_like_dtype(new: pd.Series[Any], old: pd.Series[Any], changed: Any) -> Any:
+    if old.dtype == object:
+        return pd.Series(np.where(changed, new.astype(object), old), old.index, object)
+    if isinstance(old.dtype, pd.CategoricalDtype):
+        return new.astype(old.dtype if new.dropna().isin(old.cat.categories).all() else "category")
+    # numpy's integers and booleans cannot hold a null, nor its integers a fraction.
+    if not isinstance(old.dtype, np.dtype) or new.dtype.kind == old.dtype.kind:
+        with suppress(*CONVERSION_ERRORS):
+            return new.astype(old.dtype)
+    return new
