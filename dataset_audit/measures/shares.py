@@ -43,7 +43,8 @@ class Shares:
         """The 95% interval of each share. Weights scale it, but it is only as narrow as the rows allow."""
         total = self.rows.sum()
         plain = np.array([share_interval(count, total) for count in self.rows])
-        return np.minimum(plain * (self.shares * total / self.rows)[:, None], 1.0)
+        scaled: Floats = np.minimum(plain * (self.shares * total / self.rows)[:, None], 1.0)
+        return scaled
 
     def chart(self, title: str, marked: Mask) -> Bars:
         """The largest and the smallest groups."""
@@ -152,6 +153,6 @@ def respellings(data: Dataset, column: str) -> dict[str, str]:
     """The usual spelling of each variant in a column, over all tables."""
     if not data.train.sample.holds_strings(column):
         return {}
-    counts = data.train.profiles[column].counts or {}
+    counts = {str(level): rows for level, rows in (data.train.profiles[column].counts or {}).items()}
     others = (str(level) for table in data.held_out for level in table.profiles[column].counts or ())
-    return usual_spellings({str(level): count for level, count in counts.items()}, others)
+    return usual_spellings(counts, others)

@@ -6,9 +6,9 @@ A gain is a row's evidence for what is sought, on the scale of a log-likelihood,
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
@@ -19,8 +19,9 @@ from dataset_audit.stats.ranks import dense_codes
 MOST_COLUMNS = 3
 COARSE_CELLS = 12
 COARSE_ROWS = 8_000
+SMALL_TABLE = 1_000
 MOST_LEVELS = 4
-SEEDS = 6
+SEEDS = 7
 FAINT_SEEDS = 3
 STEADYING_ROWS = 10
 LEAST_GAIN = 3.0
@@ -33,6 +34,7 @@ CHANCE = 0.004
 
 Box = Mapping[int, Mask]
 """For each column of a box, by its place among the axes, the codes that lie inside."""
+Pairs = Sequence[tuple[int, int]]
 Surprise = Callable[[Box, Mask], float]
 """Minus the logarithm of the chance of what a box holds, judged on some of the rows."""
 
@@ -114,20 +116,15 @@ def find_boxes(
     gains: Floats,
     surprise: Surprise,
     *,
-    pairs: Sequence[tuple[int, int]] | None = None,
+    pairs: Pairs | None = None,
 ) -> list[Box]:
     """Boxes that are beyond chance, best first.
 
     They are sought on two rows in three, and must show on the third too. Their bounds are then set on all rows, and
     they must be surprising there for the number of boxes of their shape.
     """
-    held = np.arange(len(gains)) % 3 == 2
-    searched = [Axis(axis.codes[~held], axis.size, axis.ordered) for axis in axes]
     found: dict[tuple[tuple[int, ...], bool], tuple[float, Box]] = {}
-    for seed in _seeds(searched, gains[~held], pairs):
-        box = _grown(searched, gains[~held], seed)
-        if surprise(box, held) < -math.log(CONFIRMING_CHANCE):
-            continue
+    for box in _confirmed(axes, gains, surprise, pairs):
         box = _grown(axes, gains, box)
         worth = _worth(axes, gains, box)
         beyond_chance = surprise(box, np.ones(len(gains), bool)) >= _price(axes, box) - math.log(CHANCE)
@@ -137,7 +134,16 @@ def find_boxes(
     return [box for _, box in sorted(found.values(), key=lambda item: -item[0])]
 
 
-def _seeds(axes: list[Axis], gains: Floats, pairs: Sequence[tuple[int, int]] | None) -> list[Box]:
+def _confirmed(axes: Sequence[Axis], gains: Floats, surprise: Surprise, pairs: Pairs | None) -> Iterator[Box]:
+    # In a small table, luck may leave either part too few of a box's rows, so it is parted twice.
+    for third in range(2 if np.count_nonzero(gains < 0) < SMALL_TABLE else 1):
+        held = np.arange(len(gains)) % 3 == third
+        searched = [Axis(axis.codes[~held], axis.size, axis.ordered) for axis in axes]
+        boxes = (_grown(searched, gains[~held], seed) for seed in _seeds(searched, gains[~held], pairs))
+        yield from (box for box in boxes if surprise(box, held) >= -math.log(CONFIRMING_CHANCE))
+
+
+def _seeds(axes: list[Axis], gains: Floats, pairs: Pairs | None) -> list[Box]:
     """The best single columns, and the best pairs on a coarse grid."""
     singles = [axis.best(axis.codes, gains) for axis in axes]
     alone: list[tuple[float, Box]] = [(gain, {place: chosen}) for place, (gain, chosen) in enumerate(singles)]
@@ -199,9 +205,15 @@ class _Grid:
 
 
 def _grown(axes: Sequence[Axis], gains: Floats, seed: Box) -> Box:
-    """Move a box's bounds, and add or drop a column where that is worth it."""
-    worth = partial(_worth, axes, gains)
+    """Move a box's bounds, and add or drop a column where that is worth it and leaves it about the same rows."""
     box = _fitted(axes, gains, seed)
+    rows = inside(axes, box)
+
+    def worth(option: Box) -> float:
+        within = inside(axes, option)
+        stays = 2 * (within & rows).sum() >= min(within.sum(), rows.sum())
+        return _worth(axes, gains, option) if stays else -math.inf
+
     if len(box) < MOST_COLUMNS:
         box = max(box, _fitted(axes, gains, _extended(axes, gains, seed)), key=worth)
     fewer = [{place: box[place] for place in box if place != dropped} for dropped in box if len(box) > 1]

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Mask
+from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.probes.boxes import Axis, Box, find_boxes, inside, is_about_nulls, is_enclosed
 from dataset_audit.stats.shortfall import absence_gains, shortfall
 
@@ -89,13 +89,13 @@ def _surrounded(axes: Sequence[Axis], box: Box) -> Hole | None:
             return None
         dues.append(float(due[chosen].sum()))
         # Two levels by two cannot tell a hole from a rule such as "no man is pregnant".
-        telling |= axis.ordered and np.count_nonzero(seen[around] + rest[around]) >= FLANK_VALUES
+        telling |= axis.ordered and int(np.count_nonzero(seen[around] + rest[around])) >= FLANK_VALUES
     if not telling or inside(axes, box).sum() > EMPTY * min(dues):
         return None
     return Hole(box, min(dues) / len(axes[0].codes), enclosed)
 
 
-def _has_full_flanks(seen: Floats, due: Floats, chosen: Mask) -> bool:
+def _has_full_flanks(seen: Ints, due: Floats, chosen: Mask) -> bool:
     first, last = np.flatnonzero(chosen)[[0, -1]]
     wanted = max(FLANK_ROWS, due[chosen].sum() / 5)
     for outward in (np.arange(first)[::-1], np.arange(last + 1, len(chosen))):
@@ -119,11 +119,12 @@ def find_gap(ordered: Floats) -> tuple[float, float, float] | None:
 
     Values stay dense up to both ends, where clusters would thin out, and it is far wider than any step near it.
     """
-    reach = max(len(ordered) // 25, 20)
-    if len(ordered) < 8 * reach:
-        return None
     halved = ordered / 2  # so that no difference overflows
     steps = np.diff(halved)
+    # Enough rows to tell how dense the values are, also where many rows share each.
+    reach = max(len(ordered) // 25, 20, 4 * len(ordered) // (int(np.count_nonzero(steps)) + 1))
+    if len(ordered) < 8 * reach:
+        return None
     places = np.arange(2 * reach, len(steps) - 2 * reach)
     spacing = np.maximum(halved[places] - halved[places - reach], halved[places + 1 + reach] - halved[places + 1])
     widths = np.divide(steps[places], spacing, out=np.zeros(len(places)), where=spacing > steps[places] / 1e6)

@@ -26,4 +26,5 @@ def absence_gains(kind: Mask, left: float = 0.02) -> Floats:
     """What each row adds to the log-likelihood that a region holds only `left` of its due rows of this kind."""
     share = kind.mean()
     of_other = -np.log(1 - share + left * share)
-    return np.where(kind, of_other + np.log(left), of_other)
+    gains: Floats = np.where(kind, of_other + np.log(left), of_other)
+    return gains

@@ -115,6 +115,8 @@ def _weighting(groups: Shares, weights: Floats) -> str:
     else:
         named = f"the classes, from {weights[weights > 0].min():.3g} to {weights.max():,.1f}"
         correction = "divide each predicted probability by its class's weight, and scale them to add up to 1"
+        if groups.rows.min() < RARE_ROWS:
+            named += ", after merging or dropping the rare ones"
     return f"For hard decisions, weight {named}. To get true probabilities afterwards, {correction}."
 
 
@@ -132,7 +134,7 @@ def _weight_table(groups: Shares, weights: Floats) -> Listing:
 def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[Finding]:
     if ranges.rows.sum() < FEWEST_REGRESSION_ROWS:
         raise Skip(f"fewer than {FEWEST_REGRESSION_ROWS} rows to judge the target's ranges by")
-    thin = ranges.mass * range_ratio <= ranges.mass.max()
+    thin = (ranges.mass > 0) & (ranges.mass * range_ratio <= ranges.mass.max())
     if not thin.any():
         return
     column, crowded = data.label.column, int(ranges.mass.argmax())
@@ -151,5 +153,6 @@ def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[
                 "Report the error in each range. If the thin ones matter, collect more rows there, or fit the "
                 "logarithm of a skewed target."
             ),
+            Remedy("Or weight the ranges so that they count alike.", Action("fix", {"weights": "class"})),
         ),
     )

@@ -68,7 +68,8 @@ def _shares(data: Dataset, column: str) -> Shares:
 
 def _thin(groups: Shares, ratio: float, of_even: float) -> Mask:
     thin: Mask = (groups.mass * ratio <= groups.mass.max()) & (groups.intervals[:, 1] < of_even / len(groups.names))
-    return thin
+    # A group without weight has been left out on purpose.
+    return thin & (groups.mass > 0)
 
 
 def _most_lopsided(data: Dataset, least_ratio: float) -> list[str]:
@@ -121,7 +122,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
     if not thin.any():
         return
     down, across = (tuple(np.array(group_names(data, b))[k].tolist()) for b, k in zip(binnings, kept, strict=True))
-    cells = sorted(map(tuple, np.argwhere(thin).tolist()), key=lambda cell: shares[cell])
+    cells = sorted(((y, x) for y, x in np.argwhere(thin).tolist()), key=lambda cell: shares[cell])
     named = [f"{down[y]} with {across[x]} ({_size(rows[y, x], shares[y, x])})" for y, x in cells]
     remedies = [Remedy("Collect more rows of these combinations, and score each of them apart.")]
     if rows.all():

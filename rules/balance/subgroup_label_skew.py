@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,7 +72,8 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
         widths, worst = max(gaps, key=lambda gap: gap[0].max())
         if widths.any():
             names = group_names(data, binning)
-            yield _finding(data, sample, column, [names[group] for group in groups], worst, widths)
+            finding = _finding(data, sample, column, [names[group] for group in groups], worst, widths)
+            yield replace(finding, remedies=tuple(_remedies(column, outcomes)))
     if not judged:
         raise Skip(f"no subgroup has two groups of {FEWEST_ROWS} labelled rows")
 
@@ -110,10 +111,6 @@ def _finding(data: Dataset, sample: Batch, column: str, names: list[str], found:
         marked=(shown.index(high), shown.index(low)),
         intervals=tuple(map(tuple, (intervals.clip(0, 1) if found.unit == "share" else intervals).tolist())),
     )
-    remedies = [Remedy(f"Check how each group was sampled and labelled, and compare the model's errors by {column}.")]
-    if data.label.task == "classification":
-        weighting = Action("fix", {"weights": "decorrelate", "by": (column,)})
-        remedies.append(Remedy("If the gap is bias, weight the rows so that each group has the same rates.", weighting))
     return Finding(
         Severity.WARNING,
         f"The {found.name} is {found.spell(high)} where {column} is {names[high]}, but {found.spell(low)} where it is "
@@ -122,5 +119,12 @@ def _finding(data: Dataset, sample: Batch, column: str, names: list[str], found:
         rows_affected=data.train.rows,
         basis=data.basis(data.train.sample),
         evidence=(chart,),
-        remedies=tuple(remedies),
     )
+
+
+def _remedies(column: str, outcomes: list[Outcomes]) -> Iterator[Remedy]:
+    yield Remedy(f"Check how each group was sampled and labelled, and compare the model's errors by {column}.")
+    # No weight can give a group a class that it lacks.
+    if all(found.unit == "share" and 0 < found.means.min() <= found.means.max() < 1 for found in outcomes):
+        weighting = Action("fix", {"weights": "decorrelate", "by": (column,)})
+        yield Remedy("If the gap is bias, weight the rows so that each group has the same rates.", weighting)

@@ -10,6 +10,7 @@ CUTS = {
     ("tenure",): "4 < tenure < 5.5",
     ("age", "tenure"): "40 <= age <= 58 and 3.5 < tenure < 6.5",
     ("age", "income"): "30 <= age <= 45 and income > 25000",
+    ("age", "tenure", "plan"): "35 <= age <= 62 and 2.5 < tenure < 7.5 and plan == 'plus'",
     ("age", "plan"): "age > 60 and plan == 'plus'",
 }
 
