@@ -20,8 +20,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1160, "height": 800}, device_scale_factor=1.5)
         page.set_content(report.to_html())
-        first = page.locator(".card").first.bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1160, "height": first["y"] + first["height"] + 12}
+        grid = page.locator(".families").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1160, "height": grid["y"] + grid["height"] + 24}
         page.screenshot(path=PICTURE, full_page=True, clip=clip)
 
 

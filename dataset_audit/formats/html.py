@@ -11,7 +11,7 @@ from itertools import cycle
 
 from markupsafe import Markup
 
-from dataset_audit.findings import METRIC_NAMES, Finding, Remedy, RuleResult, Severity, Status
+from dataset_audit.findings import METRIC_NAMES, ColumnSummary, Finding, Remedy, RuleResult, Severity, Status
 from dataset_audit.formats import charts, wording
 from dataset_audit.formats.blocks import Block, fold
 from dataset_audit.formats.manual import Manual
@@ -19,6 +19,7 @@ from dataset_audit.formats.page import render_page
 from dataset_audit.verdict import Verdict
 
 _STEPS_SHOWN = 4
+_COLUMNS_IN_VIEW = 40
 
 
 def render(verdicts: Sequence[Verdict]) -> str:
@@ -142,6 +143,18 @@ class Table:
             for column in card.block.columns:
                 found.setdefault(column, []).append(card)
         return found
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.verdict.results.datasets[0].columns) > _COLUMNS_IN_VIEW
+
+    @property
+    def columns(self) -> Sequence[ColumnSummary]:
+        """In the file's order; of a wide table, those with a role or a finding come first."""
+        columns = self.verdict.results.datasets[0].columns
+        if not self.is_wide:
+            return columns
+        return sorted(columns, key=lambda column: (column.role == "feature", column.name not in self.cards_by_column))
 
     @property
     def skipped(self) -> dict[tuple[str | None, str | None], list[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -18,6 +19,12 @@ ROOT = Path(__file__).parents[2]
 def blocks(page, language):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_the_rule_reference_is_current():
+    script = runpy.run_path(str(ROOT / "docs" / "make_rules.py"))
+    is_current = script["page"]() == script["PAGE"].read_text(encoding="utf-8")
+    assert is_current, "run `python docs/make_rules.py`"
 
 
 def test_the_custom_rule_runs(cli):
