@@ -16,7 +16,7 @@ from dataset_audit.measures.learning import Predicted, hold_out
 from dataset_audit.measures.predictions import judged, supplied
 from dataset_audit.measures.spreading import links_tell_labels, spread_alone, spread_opinion
 from dataset_audit.memo import memoised
-from dataset_audit.probes.ridge import Ridge, bumps
+from dataset_audit.probes.ridge import bumps, left_out
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.links import link
 from dataset_audit.stats.ranks import midranks
@@ -25,10 +25,10 @@ MOST_COLUMNS = 40
 LEVELS = 12
 BENDS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
 LANDMARKS = 200
-LEAST_SAY = 0.02
-POWER = 0.35
+# A column's say in nearness grows slowly with its link to the label, and is never nil: it may matter beside another.
+LEAST_SAY, SAY_POWER = 0.02, 0.35
 # Added to a probability before its logarithm is taken: a few trees' votes cannot tell 1% from none.
-PROBE_FLOOR, OWN_FLOOR = 0.03, 1e-4
+PROBE_FLOOR, SHARE_FLOOR, OWN_FLOOR = 0.03, 0.1, 1e-4
 # Puts a least-squares share on the scale of a log-probability.
 SHARE_SCALE = 4
 
@@ -66,22 +66,29 @@ def opinions(data: Dataset) -> Opinions:
         scores = scaled(predicted.predictions, PROBE_FLOOR)[None]
         return Opinions(predicted, scores, lambda rows: scaled(spread_opinion(data, rows), PROBE_FLOOR)[None])
     predicted, columns = baseline(data), honest_features(data)
-    sample = predicted.sample
-    answers = np.eye(len(data.label.classes))[predicted.labels.astype(np.intp)] if data.label.classes else None
-    answers = predicted.labels[:, None] if answers is None else SHARE_SCALE * answers
-    # Single precision is twice as quick, but needs values near 1.
-    unit = 1.0 if data.label.classes else float(answers.std())
-    smooth = [(design, Ridge.fit(design(sample), answers / unit)) for design in _designs(data, predicted)]
+    designs = _designs(data, predicted)
 
-    def stacked(rows: Batch, probed: Floats, smoothed: list[Floats]) -> Floats:
+    def heard(rows: Batch, probed: Floats, taught: Batch) -> Floats:
+        smooth = (scores[:, -len(rows) :] for design in designs for scores in _smoothed(data, taught, design(taught)))
         linked = (scaled(opinion(rows), PROBE_FLOOR) for opinion in spread)
-        return np.stack([scaled(probed, PROBE_FLOOR), *(unit * values.T for values in smoothed), *linked])
+        return np.stack([scaled(probed, PROBE_FLOOR), *smooth, *linked])
 
     def ask(rows: Batch) -> Floats:
-        probed = hold_out(data, sample, rows, columns).predictions
-        return stacked(rows, probed, [ridge.predict(design(rows)) for design, ridge in smooth])
+        # The smooth models learn from the new rows too, since that costs little more than predicting them.
+        taught = Batch.join([predicted.sample, rows])
+        return heard(rows, hold_out(data, predicted.sample, rows, columns).predictions, taught)
 
-    return Opinions(predicted, stacked(sample, predicted.predictions, [ridge.left_out for _, ridge in smooth]), ask)
+    return Opinions(predicted, heard(predicted.sample, predicted.predictions, predicted.sample), ask)
+
+
+def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
+    """A class's share is given twice: as it is, and by its logarithm, which parts the unlikely from the rare."""
+    labels, classes = data.label.values(rows), len(data.label.classes)
+    if not classes:
+        # Single precision is twice as quick, but needs values near 1.
+        return [labels.std() * left_out(design, labels[:, None] / labels.std()).T]
+    shares = left_out(design, (labels[:, None] == np.arange(classes)).astype(float)).T
+    return [SHARE_SCALE * shares, np.log(shares.clip(0, 1) + SHARE_FLOOR)]
 
 
 def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:
@@ -97,7 +104,7 @@ def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floa
     if not columns:
         return []
     most = max(strengths[columns[0]], 1e-3)
-    scales = [(max(strengths[column], 0) / most + LEAST_SAY) ** POWER for column in columns]
+    scales = [(max(strengths[column], 0) / most + LEAST_SAY) ** SAY_POWER for column in columns]
 
     def scaled_points(rows: Batch) -> Floats:
         return np.hstack([points(data, rows, [name]) * scale for name, scale in zip(columns, scales, strict=True)])

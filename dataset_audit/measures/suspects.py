@@ -17,12 +17,12 @@ from dataset_audit.memo import memoised
 from dataset_audit.probes.noise import Noise
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.significance import critical_z
 
 LEAST_DOUBT = 0.6
 # A suspect's features make its class this many times less likely than it is for any row.
-AGAINST_PRIOR = 8
+AGAINST_PRIOR = 3
 FEWEST_CLASS_ROWS = 20
+MOST_OF_A_CLASS, MOST_ERRORS = 0.4, 0.55
 # A wrong value misses by this many of the usual errors, and by this share of the target's order.
 FAR, FAR_IN_RANK = 6, 0.2
 CELLS_AT_ONCE = 4_000_000
@@ -33,7 +33,8 @@ class Suspects:
     """Row ids, worst first, with a score from 0 to 1, and the given and the suggested label as the user would type it.
 
     `expected` is how many suspects the whole table holds: a count if `complete`, else an estimate from the `examined`
-    rows. `rate` estimates the share of all labels that are wrong, also those that cannot be pointed out.
+    rows. `rate` estimates the share of all labels that are wrong, also those that cannot be pointed out. It `stands_out` if
+    it explains most of the models' errors; if not, the suspects may as well be real surprises.
     """
 
     ids: Ints
@@ -44,12 +45,14 @@ class Suspects:
     complete: bool
     expected: int
     rate: float
+    stands_out: bool
 
 
 class Judge(Protocol):
     """`rate` is 0 where the disagreements are no more than hard rows would give."""
 
     rate: float
+    stands_out: bool
 
     def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
         """For each row: its score, the likeliest label, and whether it is a suspect."""
@@ -77,28 +80,33 @@ def suspect_labels(data: Dataset) -> Suspects:
         complete=complete,
         expected=len(ids) if complete else _scaled_up(data, heard.predicted.labels, given),
         rate=judge.rate,
+        stands_out=judge.stands_out,
     )
 
 
 @memoised
 def label_judge(data: Dataset) -> Judge:
     heard = opinions(data)
-    return _ClassJudge(heard, data.label.counts) if data.label.classes else _ValueJudge(heard)
+    return _ClassJudge(heard) if data.label.classes else _ValueJudge(heard)
 
 
 class _ClassJudge:
-    def __init__(self, heard: Opinions, counts: Ints) -> None:
+    def __init__(self, heard: Opinions) -> None:
         labels = heard.predicted.labels.astype(np.intp)
         self.noise = Noise.fit(heard.scores, labels)
         truth = self.noise.truth(heard.scores)
         self.priors = truth.mean(axis=1)
-        sizes = np.bincount(labels, minlength=len(counts))
-        # A model that has hardly learnt a class doubts all its rows.
-        lift = np.bincount(labels, truth[labels, np.arange(len(labels))], len(counts)) / np.maximum(sizes, 1)
-        self.learnt = (sizes >= FEWEST_CLASS_ROWS) & (lift >= self.priors + 0.15 * (1 - self.priors))
+        self.learnt = np.array([_is_learnt(chances, labels == klass) for klass, chances in enumerate(truth)])
         if self.learnt.sum() < 2:
             raise Skip("the features say too little about the label")
-        self.rate = self.noise.rate if self.noise.evidence >= critical_z(alpha=0.01) ** 2 else 0.0
+        self.rate = self.noise.rate
+        doubted = np.bincount(labels, self.verdicts(heard.scores, heard.predicted.labels)[2]) / np.maximum(
+            np.bincount(labels), 1
+        )
+        # Where much of one class is in doubt, that class may just have causes that the table lacks.
+        self.stands_out = bool(
+            self.rate >= MOST_ERRORS * np.mean(truth.argmax(axis=0) != labels) and doubted.max() <= MOST_OF_A_CLASS
+        )
 
     def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
         truth, classes = self.noise.truth(scores), labels.astype(np.intp)
@@ -109,7 +117,16 @@ class _ClassJudge:
         return doubt, truth.argmax(axis=0).astype(float), suspect & (self.rate > 0)
 
 
+def _is_learnt(chances: Floats, members: Mask) -> bool:
+    """Most of the rows that look most like the class are of it. A model that has not learnt a class doubts all of it."""
+    size = int(members.sum())
+    likest = np.argsort(-chances, kind="stable")[: max(FEWEST_CLASS_ROWS // 2, size // 8)]
+    return size >= FEWEST_CLASS_ROWS and bool(members[likest].mean() >= 0.6)
+
+
 class _ValueJudge:
+    stands_out = True
+
     def __init__(self, heard: Opinions) -> None:
         labels, guesses = heard.predicted.labels, np.median(heard.scores[:, 0], axis=0)
         self.ordered = np.sort(labels)

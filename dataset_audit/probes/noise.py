@@ -12,30 +12,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.arrays import Floats, Ints
+from dataset_audit.stats.significance import critical_z
 
 MOST_RATE = 0.4
 LEAST_RATE = 1e-5
 # Keeps the weights finite where the classes can be parted without error.
 PENALTY = 0.02
+SURE_SHARE = 0.3
+LEAST_FLOOR, LOW_FLOOR, MOST_FLOOR = 0.015, 0.075, 0.3
+FEWEST_AT_FLOOR = 5
+# Among hard rows, the next surest band disagrees some three times as often as the surest.
+MOST_RISE, MOST_STEP = 2.2, 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """`evidence` is twice the log-likelihood that the `rate` of wrong labels gains over there being none."""
+    """`rate` is the share of labels given at random, or 0 if hard rows explain the disagreements."""
 
     weights: Floats
     offsets: Floats
     rate: float
-    evidence: float
 
     @classmethod
     def fit(cls, opinions: Floats, labels: Ints) -> Noise:
         """`opinions[model, class, row]` is an out-of-sample score on about the scale of a log-probability."""
         models, classes, _ = opinions.shape
-        start = np.r_[np.full(models, 1 / models), np.zeros(classes), np.sqrt(LEAST_RATE)]
-        clean, clean_loss = _fitted(opinions, labels, start, LEAST_RATE)
-        noisy, loss = _fitted(opinions, labels, np.r_[1.5 * clean[:-1], 0.15], MOST_RATE)
-        return cls(noisy[:models], noisy[models:-1], float(noisy[-1] ** 2), 2 * (clean_loss - loss))
+        start = np.r_[np.full(models, 1 / models), np.zeros(classes)]
+        clean, clean_loss = _fitted(opinions, labels, start, (LEAST_RATE, LEAST_RATE))
+        # Models that learnt from wrong labels expect some everywhere, and so the likelihood alone may see none.
+        floor = _floor(_softmax(opinions, clean[:models], clean[models:-1]), labels)
+        noisy, loss = _fitted(opinions, labels, 1.5 * clean[:-1], (max(floor, LEAST_RATE), MOST_RATE))
+        if floor or 2 * (clean_loss - loss) >= critical_z(alpha=0.01) ** 2:
+            return cls(noisy[:models], noisy[models:-1], float(noisy[-1] ** 2))
+        return cls(clean[:models], clean[models:-1], 0.0)
 
     def truth(self, opinions: Floats) -> Floats:
         """The probability of each true class, by `[class, row]`, before the row's label is seen."""
@@ -43,8 +52,32 @@ class Noise:
 
     def doubt(self, given: Floats) -> Floats:
         """The probability that a label is wrong, from that of its class."""
-        wrong = (1 - given) * self.rate / (len(self.offsets) - 1)
+        wrong = (1 - given) * max(self.rate, LEAST_RATE) / (len(self.offsets) - 1)
         return wrong / (wrong + given * (1 - self.rate))
+
+
+def _floor(truth: Floats, labels: Ints) -> float:
+    """The rate of disagreement among the surest rows, if it looks like that of random labels; else 0.
+
+    Disagreements of hard rows thin out as the models grow surer, and name the runner-up. Random ones do neither,
+    and where the models are otherwise good, the surest rows hold a fair part of all disagreements.
+    """
+    classes, count = truth.shape
+    places = (truth > truth[labels, np.arange(count)]).sum(axis=0)[np.argsort(-truth.max(axis=0), kind="stable")]
+    band = max(round(SURE_SHARE * count), 1)
+    surest, next_surest = np.count_nonzero(places[:band]), np.count_nonzero(places[band : 2 * band])
+    rate, both_rate = surest / band, (surest + next_surest) / (2 * band)
+    if surest + next_surest < 2 * FEWEST_AT_FLOOR or both_rate < LEAST_FLOOR:
+        return 0.0
+    if LOW_FLOOR >= both_rate >= 0.5 * np.mean(places > 0):
+        return both_rate
+    if surest < FEWEST_AT_FLOOR or not LEAST_FLOOR <= rate <= MOST_FLOOR:
+        return 0.0
+    steepest = (next_surest + 1) / surest * np.exp(1.65 * np.sqrt(1 / surest + 1 / (next_surest + 1)))
+    level = steepest <= MOST_RISE and both_rate - rate <= MOST_STEP
+    strays, at_random = np.count_nonzero(places[:band] > 1), (classes - 2) / (classes - 1)
+    scattered = rate <= LOW_FLOOR and strays >= max(FEWEST_AT_FLOOR, 0.75 * at_random * surest)
+    return rate if level or scattered else 0.0
 
 
 def _softmax(opinions: Floats, weights: Floats, offsets: Floats) -> Floats:
@@ -54,8 +87,8 @@ def _softmax(opinions: Floats, weights: Floats, offsets: Floats) -> Floats:
     return shares
 
 
-def _fitted(opinions: Floats, labels: Ints, start: Floats, most_rate: float) -> tuple[Floats, float]:
-    """The weights, the offsets and the square root of the rate, with their loss."""
+def _fitted(opinions: Floats, labels: Ints, start: Floats, rates: tuple[float, float]) -> tuple[Floats, float]:
+    """The weights, the offsets and the square root of the rate, with their loss. The rate stays within `rates`."""
     from scipy.optimize import minimize
 
     models, classes, count = opinions.shape
@@ -73,6 +106,7 @@ def _fitted(opinions: Floats, labels: Ints, start: Floats, most_rate: float) -> 
         slope[:-1] += 2 * PENALTY * parameters[:-1]
         return float(PENALTY * np.square(parameters[:-1]).sum() - np.log(seen).sum()) / count, slope / count
 
-    bounds = [(0, None)] * models + [(None, None)] * classes + [(np.sqrt(LEAST_RATE), np.sqrt(most_rate))]
+    bounds = [(0, None)] * models + [(None, None)] * classes + [np.sqrt(rates)]
+    start = np.r_[start, np.sqrt(np.clip(0.02, *rates))]
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
     return found.x, float(found.fun) * count

@@ -2,44 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dataset_audit.arrays import Floats
 
 PENALTIES = 10.0 ** np.arange(-3, 3.1, 0.5)
+TRIAL_ROWS = 4_000
 
 
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    """`left_out` predicts each fitted row from all the others."""
+def left_out(design: Floats, answers: Floats) -> Floats:
+    """Predict each row's answers from all other rows by least squares, with the penalty that does this best."""
+    centred, wanted = design - design.mean(axis=0), (answers - answers.mean(axis=0)).astype(design.dtype)
+    strengths, axes = np.linalg.eigh(centred.T @ centred)
+    turned = centred @ axes
+    pulls = turned.T @ wanted
+    shrinks = (1 / (np.maximum(strengths, 0)[:, None] + PENALTIES)).astype(design.dtype)
+    leverages = np.minimum(np.square(turned) @ shrinks + 1 / len(design), 0.99)
 
-    centre: Floats
-    slopes: Floats
-    mean: Floats
-    left_out: Floats
+    def misses(penalty: int, rows: slice) -> Floats:
+        fitted = turned[rows] @ (shrinks[:, [penalty]] * pulls)
+        found: Floats = (wanted[rows] - fitted) / (1 - leverages[rows, [penalty]])
+        return found
 
-    @classmethod
-    def fit(cls, design: Floats, answers: Floats) -> Ridge:
-        """Least squares for each column of `answers`, with the penalty that predicts left-out rows best."""
-        centre, mean = design.mean(axis=0), answers.mean(axis=0)
-        centred, wanted = design - centre, (answers - mean).astype(design.dtype)
-        strengths, axes = np.linalg.eigh(centred.T @ centred)
-        turned = centred @ axes
-        pulls = turned.T @ wanted
-        shrinks = (1 / (np.maximum(strengths, 0)[:, None] + PENALTIES)).astype(design.dtype)
-        leverages = np.minimum(np.square(turned) @ shrinks + 1 / len(design), 0.99)
-
-        def misses(penalty: int) -> Floats:
-            found: Floats = (wanted - turned @ (shrinks[:, [penalty]] * pulls)) / (1 - leverages[:, [penalty]])
-            return found
-
-        best = min(range(len(PENALTIES)), key=lambda penalty: float(np.square(misses(penalty)).sum()))
-        return cls(centre, axes @ (shrinks[:, [best]] * pulls), mean, answers - misses(best))
-
-    def predict(self, design: Floats) -> Floats:
-        return (design - self.centre) @ self.slopes + self.mean
+    best = min(range(len(PENALTIES)), key=lambda penalty: float(np.square(misses(penalty, slice(TRIAL_ROWS))).sum()))
+    return answers - misses(best, slice(None))
 
 
 def bumps(points: Floats, landmarks: Floats) -> Floats:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dataset_audit.dataset import Dataset
-from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.findings import Action, Finding, Remedy, Severity
 from dataset_audit.measures.chronology import is_forward
 from dataset_audit.measures.shift import column_shift, compared_tables, sides
 from dataset_audit.measures.traits import LARGE
@@ -39,9 +39,9 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
         if not (shift := column_shift(data, both, column, len(tables))):
             continue
         if is_forward(data, table):
-            cause = "The target moves with time: retrain often, and expect it to move again."
+            cause = Remedy("The target moves with time: retrain often, and expect it to move again.")
         else:
-            cause = "Unless this is intended, split again so that both tables have the same mix of labels."
+            cause = Remedy("Unless this is intended, pool the tables and split them again.", Action("split"))
         if data.label.classes:
             correction = (
                 f"Or multiply each class's predicted probability by its share in {table.name} over its share in "
@@ -56,5 +56,5 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
             dataset=table.name,
             basis="exact" if len(both.sample) == data.train.rows + table.rows else "sampled",
             evidence=(shift.chart,),
-            remedies=(Remedy(cause), Remedy(correction)),
+            remedies=(cause, Remedy(correction)),
         )

@@ -32,8 +32,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     from it, and must be beyond chance. A row is listed if its label is more likely wrong than right, and its features
     speak strongly against its class, however rare that is. For regression, every model must miss it by six times
     the usual error. It is a warning from 2% of the rows, if wrong labels explain most of the models' errors. With
-    `--flagged`, every row is judged. With `--edges`,
-    labels spread from a row's neighbours have a say too.
+    `--flagged`, every row is judged. With `--edges`, labels spread from a row's neighbours have a say too.
 
     ## What to do
     Check the worst rows at their source. Correct or drop the rest only if those prove wrong, and never in a test set.
@@ -55,6 +54,11 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         message = f"{count} {has} a {label.column} far from that of any like row."
     if not suspects.stands_out:
         message += " They may be wrong labels, or outcomes that the features cannot foresee."
+    review = Remedy("Check the worst rows at their source.", Action("check", {"flagged": "flagged.csv"}))
+    repairs = (
+        Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
+        Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
+    )
     many = share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS
     yield Finding(
         Severity.WARNING if many and suspects.stands_out else Severity.INFO,
@@ -63,11 +67,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         rows_affected=suspects.expected,
         basis="exact" if suspects.complete else "sampled",
         evidence=(_swap_chart(suspects) if label.classes else _miss_chart(suspects),),
-        remedies=(
-            Remedy("Check the worst rows at their source.", Action("check", {"flagged": "flagged.csv"})),
-            Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
-            Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
-        ),
+        remedies=(review, *(repairs if suspects.stands_out else ())),
         rows=data.flagged(suspects.ids, suspects.scores, suspects.suggestions),
     )
 
