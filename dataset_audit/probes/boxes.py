@@ -207,7 +207,7 @@ class _Grid:
 def _grown(axes: Sequence[Axis], gains: Floats, seed: Box) -> Box:
     """Move a box's bounds, and add or drop a column where that is worth it and leaves it about the same rows."""
     box = _fitted(axes, gains, seed)
-    rows = inside(axes, box)
+    rows = inside(axes, seed) | inside(axes, box)
 
     def worth(option: Box) -> float:
         within = inside(axes, option)

@@ -77,8 +77,7 @@ def _surrounded(axes: Sequence[Axis], box: Box) -> Hole | None:
         if min(seen[around].sum(), rest[around].sum()) < 2 * FLANK_ROWS:
             return None
         due = rest * (seen[around].sum() / rest[around].sum())
-        # Where a range takes most of its column, the few rows left are a cluster, not surroundings.
-        if axis.ordered and not enclosed and rest[chosen].sum() > WIDEST * rest[:-1].sum():
+        if axis.ordered and not enclosed and _is_lopsided(rest[:-1], chosen[:-1]):
             return None
         noise = math.sqrt(1 / seen[around].sum() + 1 / rest[around].sum())
         gaps = (seen - due)[around] / seen[around].sum()
@@ -93,6 +92,12 @@ def _surrounded(axes: Sequence[Axis], box: Box) -> Hole | None:
     if not telling or inside(axes, box).sum() > EMPTY * min(dues):
         return None
     return Hole(box, min(dues) / len(axes[0].codes), enclosed)
+
+
+def _is_lopsided(counts: Ints, chosen: Mask) -> bool:
+    """The range is most of its column, or one pile in it, as when "none" in one column goes with "none" in another."""
+    is_pile = np.count_nonzero(counts[chosen]) == 1 and len(counts) > FLANK_VALUES
+    return bool(is_pile or counts[chosen].sum() > WIDEST * counts.sum())
 
 
 def _has_full_flanks(seen: Ints, due: Floats, chosen: Mask) -> bool:

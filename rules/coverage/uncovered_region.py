@@ -8,6 +8,8 @@ from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.measures.one_sided import one_sided
 from dataset_audit.rule import Role, rule
 
+BARE = 0.03
+
 
 @rule(needs={Role.TEST})
 def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_share: float = 0.1) -> Iterator[Finding]:
@@ -20,8 +22,8 @@ def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_shar
     Boxes on one to three columns are sought on two thirds of the rows, must show on the other third too, and must be
     beyond chance for the number of boxes tried. Rows are then counted exactly. A box is info from 1% of the test rows,
     and a warning from `warning_share`. Where its column has shifted as a whole, it is left to `feature-shift` unless it
-    holds `shifted_share`. Later dates, new sources and new levels do not count. Of more than 40 columns, the 40 that
-    differ most are searched.
+    holds `shifted_share` and is bare. Later dates, new sources and new levels do not count. Of more than 40 columns,
+    the 40 that differ most are searched.
 
     ## What to do
     Collect training rows in the region, or find the filter that removed them. Until then, score it apart.
@@ -31,7 +33,7 @@ def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_shar
     """
     for held_out in data.held_out:
         for found in one_sided(data, held_out, data.train):
-            if found.shifted and found.share < shifted_share:
+            if found.shifted and (found.share < shifted_share or found.absent > BARE * found.due):
                 continue
             yield Finding(
                 Severity.WARNING if found.share >= warning_share else Severity.INFO,

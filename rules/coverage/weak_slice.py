@@ -26,7 +26,7 @@ LEAST_SHARE, MOST_SHARE = 0.02, 0.4
 PREDICTION_BANDS = 8
 ORDINARY_ROWS = 1_500
 SLICES_PROBED = 2
-LOST_SKILL = 1.5
+LOST_SKILL = 2.5
 
 
 @rule(needs={Role.TARGET})
@@ -79,7 +79,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
         within = inside(space.axes, box)
         excess = min(ratio(within), _beyond_ordinary(data, predicted, strain, within))
         if excess >= min(info_ratio, warning_ratio):
-            serious = excess >= warning_ratio and _loses_skill(predicted, within)
+            serious = excess >= warning_ratio and (predicted.metric == "r2" or _loses_skill(predicted, within))
             severity = Severity.WARNING if serious else Severity.INFO
             yield _finding(data, predicted, errors, space.region(box), severity)
 
@@ -145,7 +145,7 @@ def _beyond_ordinary(data: Dataset, predicted: Predicted, strain: Floats, within
 
 
 def _loses_skill(predicted: Predicted, within: Mask) -> bool:
-    """The error is not just that of more evenly mixed classes: less of the label is explained than elsewhere."""
+    """The error is not just that of more evenly mixed classes: far less of the label is explained than elsewhere."""
     inner, outer = (unexplained(predicted.labels[rows], predicted.predictions[rows]) for rows in (within, ~within))
     return not inner < LOST_SKILL * outer
 
