@@ -40,6 +40,8 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     scale = 1.0 if label.classes else float(np.var(data.sorted_values(label.column))) or 1.0
     lost = min(found.loss / (labelled * scale), 1.0)
     ceiling = f"accuracy cannot pass {100 * (1 - lost):.4g}%" if label.classes else f"R² cannot pass {1 - lost:.4g}"
+    if lost < 1e-4:
+        ceiling = "no model can get all of them right"
     copied = beyond_chance(rows - found.inputs, expected_repeats(chances(data, identity(data)), rows))
     remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
     if copied:

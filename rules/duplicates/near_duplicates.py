@@ -10,13 +10,15 @@ from dataset_audit.arrays import Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, compared_as_points, nearness
-from dataset_audit.measures.repeats import repeats
+from dataset_audit.measures.repeats import chances, repeats
 from dataset_audit.measures.text_copies import same_source, telling_texts, text_copies, whole_families
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.chance import expected_repeats
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
 
@@ -82,6 +84,8 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)
     if not _stands_out(near.sum(), beside.sum()):
         return
+    if expected_repeats(chances(data, identity(data)), data.train.rows) > 0.02 * data.train.rows:
+        raise Skip("the columns have so few values that rows lie close by chance")
     for grouping in known_sources(data):
         keys = grouping.keys(found.sample)
         near = near & (keys != keys[found.nearest])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit import words
 from dataset_audit.arrays import Floats, Ints
 from dataset_audit.dataset import TABULAR, Dataset
 from dataset_audit.evidence import Bars
@@ -66,6 +65,7 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
         if strata.usable.sum() < 2:
             continue
         columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != contrast.column]
+        columns = [name for name in columns if not _is_weighted_away(data, name)]
         if contrast.kind == "period":
             columns = [name for name in columns if not is_calendar_part(name, data.train.profiles[name])]
         z = critical_z(len(columns), alpha=0.01)
@@ -104,6 +104,22 @@ def _contrasts(data: Dataset) -> Iterator[_Contrast]:
             yield _Contrast("period", time, dated, periods.codes(dated), periods.labels)
 
 
+def _is_weighted_away(data: Dataset, column: str) -> bool:
+    """The training rows' weights leave under a third of the column's link to the target."""
+    if data.roles.weight is None:
+        return False
+    sample = data.label.labelled(data.train.sample)
+    codes, answers = data.codes(sample, column, BINS), _answers(data, sample)
+
+    def explained(weights: Floats) -> float:
+        centred = answers - np.average(answers, axis=0, weights=weights)
+        sums = np.array([np.bincount(codes, weights * answer) for answer in centred.T])
+        return float((sums**2 / np.maximum(np.bincount(codes, weights), 1e-12)).sum() / weights.sum())
+
+    weights = np.nan_to_num(sample.numbers(data.roles.weight))
+    return bool(weights.any()) and 9 * explained(weights) < explained(np.ones(len(sample)))
+
+
 def _answers(data: Dataset, sample: Batch) -> Floats:
     labels, classes = data.label.values(sample), len(data.label.classes)
     if not classes:
@@ -121,8 +137,6 @@ def _finding(
     else:
         holding = f"in {found.holds.sum()} of {len(shown)} {contrast.kind}s by {contrast.column}"
         failing = f"in the other {found.fails.sum()}" if found.fails.sum() > 1 else "in the other"
-        if contrast.kind == "period":
-            failing += f" ({words.listed([contrast.names[place] for place in np.flatnonzero(found.fails)], 2)})"
     series = {"correlation": tuple(found.by_setting[shown].round(3).tolist())}
     marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
     return Finding(

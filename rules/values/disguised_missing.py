@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Disguise:
     rows: Matches
     severity: Severity
     reason: str
+    is_file_habit: bool = False
 
 
 @rule()
@@ -35,7 +36,7 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
     Placeholder words are counted in all rows. The ends of each number and date column are checked for a customary
     code or a pile that lies apart from the other values. Zeros count only if the other values form a bell well clear
     of zero and the column is not named as a count or an amount. Among categories a placeholder works as a level of
-    its own, so there it is only a note.
+    its own, so there it is only a note. Among numbers it is a warning once, on the column that has the most.
 
     ## What to do
     Make these cells empty, then impute them or use a model that takes nulls.
@@ -43,6 +44,17 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The value is real, or it means "does not apply" and only tree models will see it.
     """
+    # A file writes its one placeholder in many columns, and that is one fault.
+    warned_in: dict[str, str] = {}
+    for column, table, found in sorted(_disguises(data), key=lambda each: -each[2].rows.count):
+        finding = _finding(data, table, column, found)
+        if found.is_file_habit and (first := warned_in.setdefault(found.text, column)) != column:
+            finding = replace(finding, severity=Severity.INFO, twin_of=first)
+        yield finding
+
+
+def _disguises(data: Dataset) -> Iterator[tuple[str, Table, Disguise]]:
+    """Each disguise of each column, in the first table that has it."""
     quantities = set(measurements(data, ColumnType.NUMBER, ColumnType.DATETIME))
     for column in used_columns(data):
         seen: set[str] = set()
@@ -51,7 +63,7 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
             for found in (*_placeholders(data, table, column), *codes):
                 if found.text not in seen:
                     seen.add(found.text)
-                    yield _finding(data, table, column, found)
+                    yield column, table, found
 
 
 def _placeholders(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
@@ -60,7 +72,8 @@ def _placeholders(data: Dataset, table: Table, column: str) -> Iterator[Disguise
     if kind in (ColumnType.NUMBER, ColumnType.DATETIME):
         reason = f"among {'numbers' if kind is ColumnType.NUMBER else 'dates'}, so loaders will read the column as text"
         for text, cells in sorted(survey.placeholders.items()):
-            yield Disguise(text, Matches(cells.count, np.array(cells.rows, np.int64)), Severity.WARNING, reason)
+            rows = Matches(cells.count, np.array(cells.rows, np.int64))
+            yield Disguise(text, rows, Severity.WARNING, reason, is_file_habit=column != data.roles.target)
         return
     levels = tuple(table.profiles[column].counts or ())
     for text in sorted(survey.placeholder_levels):
@@ -82,7 +95,6 @@ def _codes(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
 
 def _finding(data: Dataset, table: Table, column: str, found: Disguise) -> Finding:
     count = found.rows.count
-    action = Action("fix", {"blank_missing": True}) if table is data.train else None
     return Finding(
         found.severity,
         f"{found.text!r} looks like a missing value. It stands in {count:,} of {table.rows:,} {table.name} rows "
@@ -91,6 +103,6 @@ def _finding(data: Dataset, table: Table, column: str, found: Disguise) -> Findi
         subject=found.text,
         dataset=table.name,
         rows_affected=count,
-        remedies=(Remedy("Make these cells empty.", action),),
+        remedies=(Remedy("Make these cells empty.", Action("fix", {"blank_missing": True})),),
         rows=data.flagged(found.rows.ids),
     )

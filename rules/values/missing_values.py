@@ -36,7 +36,7 @@ def missing_values(data: Dataset, *, warning_share: float = 0.01) -> Iterator[Fi
     """
     columns = [column for column in used_columns(data) if column != data.roles.target]
     found = 0
-    for column in columns:
+    for column in sorted(columns, key=lambda column: -data.train.profiles[column].nulls):
         # A column with no values at all is left to constant-column and schema-mismatch.
         tables = [table for table in data.tables if 0 < empty_cells(table, column) < table.rows]
         if not tables or not data.train.profiles[column].filled:

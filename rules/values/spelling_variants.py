@@ -59,7 +59,7 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
             dataset=table.name,
             rows_affected=affected[table],
             evidence=_drawn(pairs, counts),
-            remedies=(_remedy(table is data.train),),
+            remedies=(Remedy("Use the commonest spelling of each level, in train and test alike.", Action("fix")),),
             rows=data.flagged(rows_with(table, column, tuple(usual)).ids),
         )
 
@@ -81,9 +81,3 @@ def _drawn(pairs: list[tuple[str, str]], counts: Mapping[Table, Counter[str]]) -
     series = {table.name: tuple(float(rows[text]) for text in texts) for table, rows in counts.items()}
     marked = tuple(place for place, text in enumerate(texts) if text in dict(pairs))
     return (Bars("Rows by spelling", texts, series, marked=marked),)
-
-
-def _remedy(in_train: bool) -> Remedy:
-    if in_train:
-        return Remedy("Use the commonest spelling of each level.", Action("fix"))
-    return Remedy("Respell the held-out rows as train spells them.")

@@ -82,3 +82,13 @@ def test_finds_a_code_that_only_test_has():
 
 def test_a_declared_null_is_no_longer_disguised():
     assert faulty().findings(RULE, na_values=["-999", "?"]) == []
+
+
+def test_one_placeholder_in_many_number_columns_is_one_warning():
+    table = sound_table().astype({"age": object, "score": object})
+    table.loc[:9, "age"] = table.loc[:29, "score"] = "?"
+    found = findings("disguised-missing", table)
+    assert [(each.columns, each.severity, each.twin_of) for each in found] == [
+        (("score",), "warning", None),
+        (("age",), "info", "score"),
+    ]

@@ -27,3 +27,8 @@ def test_an_exact_repeat_is_not_also_a_near_one():
 
 def test_rows_of_one_source_are_left_to_source_leakage():
     assert findings(RULE, visits(patients=300, each=3), group="patient") == []
+
+
+def test_rows_of_coarse_columns_lie_close_by_chance():
+    table = sound_table(500)
+    assert findings(RULE, table[["age", "region", "plan", "label"]].assign(senior=table["tenure"] // 4)) == []
