@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from corpora import CYRILLIC, HAN, LATIN, TOPICS, embedded, reworded, texts, vocabulary
-from dataset_audit import audit
+from dataset_audit import audit, compare, split
 from dataset_audit.measures import nearness, text_copies
 from dataset_audit.measures.leaks import baseline
 from dataset_audit.opening import open_dataset
@@ -202,3 +202,16 @@ def test_classes_that_texts_cannot_tell_apart_are_found():
     (finding,) = findings("class-overlap", table)
     assert '"billing"' in finding.message
     assert '"invoices"' in finding.message
+
+
+def test_a_split_keeps_near_copies_on_one_side():
+    table = texts(400).assign(family=np.arange(400))
+    train, test = split(pd.concat([table, reworded(table[:150])]), exclude="family", config=False)
+    assert len(set(train["family"]) & set(test["family"])) <= 1
+
+
+@pytest.mark.parametrize("make", [lambda: texts(300, alphabet=HAN, on_topic=0.4), lambda: embedded(300)])
+def test_compare_learns_from_texts_without_spaces_and_from_vectors(make):
+    assert (
+        compare(make(), repeats=2, resample="random-under", config=False).score("linear", "nothing", "error").mean < 0.2
+    )

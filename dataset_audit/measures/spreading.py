@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -41,16 +42,15 @@ def spread_alone(data: Dataset) -> Predicted:
     return Predicted(sample, data.label.values(sample), spread_opinion(data, sample), metric, np.arange(len(sample)))
 
 
-def out_of_fold(data: Dataset, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:
+def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:
     """Hide the known labels a fold at a time, and keep what `predict` makes of each from the seeds that remain."""
-    found, classes = graph(data), len(data.label.classes)
-    count = int(np.clip(WORK // ((found.links.nnz + 1) * max(classes, 1)), FEWEST_FOLDS, MOST_FOLDS))
+    count = int(np.clip(WORK // ((graph(data).links.nnz + 1) * seeds.shape[1]), FEWEST_FOLDS, MOST_FOLDS))
     folds = np.full(len(known), -1)
     folds[known] = data.random("hidden labels").permutation(known.sum()) % count
     kept = np.empty(0)
     for fold in range(count):
         hidden = folds == fold
-        predicted = predict(seeded(found.labels, known & ~hidden, classes), known & ~hidden)
+        predicted = predict(seeds * ~hidden[:, None], known & ~hidden)
         kept = kept if fold else np.zeros_like(predicted)
         kept[hidden] = predicted[hidden]
     return kept
@@ -59,4 +59,5 @@ def out_of_fold(data: Dataset, known: Mask, predict: Callable[[Floats, Mask], Fl
 @memoised
 def _spread(data: Dataset) -> Floats:
     found = graph(data)
-    return out_of_fold(data, found.taught, lambda seeds, known: spread_labels(found.links, seeds, known))
+    seeds = seeded(found.labels, found.taught, len(data.label.classes))
+    return out_of_fold(data, seeds, found.taught, partial(spread_labels, found.links))

@@ -30,6 +30,7 @@ from dataset_audit.remedies.comparison import Comparison
 from dataset_audit.remedies.constraints import plan_split
 from dataset_audit.remedies.contenders import Contender, Fold, contenders
 from dataset_audit.remedies.features import Features
+from dataset_audit.remedies.graph_contenders import GRAPH_NOTE, graph_contenders
 from dataset_audit.remedies.metrics import CLASS_METRICS, VALUE_METRICS, measure
 from dataset_audit.remedies.models import CLASSIFIERS_ONLY
 from dataset_audit.remedies.rows import Rows
@@ -66,6 +67,9 @@ def run_compare(train: object, given: Mapping[str, Any], progress: Progress = no
     with open_dataset(job.train, job.test, job.settings, progress) as data:
         label, notes = require_label(data, "compare"), list[str]()
         metric, field = _metric(data, options.get("metric")), _field(label, options, notes)
+        if data.settings.edges is not None:
+            field = [*graph_contenders(data), *(field if options.keys() & {"models", "resample"} else ())]
+            notes.append(GRAPH_NOTE)
         trial = _Trial.of(data, options.get("gap"), notes)
         repeats, test_size = options.get("repeats", REPEATS), options.get("test_size", TEST_SIZE)
         splits = list(trial.constraints.repeated(repeats, test_size, data.random("compare")))
@@ -149,7 +153,7 @@ class _Trial:
         sample = label.labelled(data.train.sample)
         if len(sample) < FEWEST_ROWS or len(label.classes) > MOST_CLASSES:
             raise AuditError(f"compare needs at least {FEWEST_ROWS} labelled rows, of at most {MOST_CLASSES} classes")
-        plan = plan_split(rows, gap)
+        plan = plan_split(rows, gap, keeps_links=False)
         notes[:0] = plan.notes
         sources = {grouping.column for grouping in plan.groupings}
         columns = [column for column in honest_features(data) if column not in sources]

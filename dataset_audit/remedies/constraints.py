@@ -17,6 +17,7 @@ from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.remedies.asking import ask
 from dataset_audit.remedies.copies import find_copies
+from dataset_audit.remedies.linked import keeping_links
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.sides import Constraints
 from dataset_audit.scan import row_ids
@@ -44,7 +45,7 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def plan_split(rows: Rows, gap: object = None) -> Plan:
+def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> Plan:
     data = rows.data
     groupings, time = data.groupings, data.settings.time
     if gap is not None and (time := data.roles.time) is None:
@@ -70,6 +71,9 @@ def plan_split(rows: Rows, gap: object = None) -> Plan:
         times=times,
         gap=0.0 if gap is None or time is None else _gap_length(gap, data.type_of(time) is ColumnType.DATETIME),
     )
+    if keeps_links and data.settings.edges is not None:
+        constraints, note = keeping_links(rows, constraints)
+        notes.append(note)
     return Plan(groupings, time, constraints, (*notes, *copy_notes))
 
 

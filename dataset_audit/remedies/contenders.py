@@ -63,7 +63,7 @@ def contenders(models: Sequence[str], resamplers: Sequence[str], *, classifies: 
 
 @memoised
 def _untreated(fold: Fold, model: str) -> Answers:
-    return _fit(fold, model, fold.matrix, fold.labels, fold.unseen)
+    return fit(fold, model, fold.matrix, fold.labels, fold.unseen)
 
 
 def _weighted(fold: Fold, model: str) -> Answers:
@@ -72,14 +72,14 @@ def _weighted(fold: Fold, model: str) -> Answers:
     if not fold.classes:
         low, high = np.quantile(fold.labels, [0.01, 0.99]).tolist()
         groups = np.digitize(fold.labels, np.linspace(low, high, TARGET_RANGES + 1)[1:-1])
-    return _fit(fold, model, fold.matrix, fold.labels, fold.unseen, balancing_weights(np.bincount(groups))[groups])
+    return fit(fold, model, fold.matrix, fold.labels, fold.unseen, balancing_weights(np.bincount(groups))[groups])
 
 
 def _tuned(fold: Fold, model: str) -> Answers:
     """The untreated model, deciding by the threshold that gave the best F1 on a leak-free part of the training fold."""
     sides = fold.constraints.split(TUNING_SHARE, np.random.default_rng(fold.seed))
     known, spared = sides == TRAIN, sides == TEST
-    scores = _fit(fold, model, fold.matrix[known], fold.labels[known], fold.matrix[spared]).scores
+    scores = fit(fold, model, fold.matrix[known], fold.labels[known], fold.matrix[spared]).scores
     if fold.classes == 2:
         thresholds = np.linspace(0.02, 0.98, 49)
         factors = np.c_[thresholds, 1 - thresholds]
@@ -97,7 +97,7 @@ def _tuned(fold: Fold, model: str) -> Answers:
 
 
 def _resampled(fold: Fold, model: str, method: str) -> Answers:
-    return _fit(fold, model, *_resampled_rows(fold, method), fold.unseen)
+    return fit(fold, model, *_resampled_rows(fold, method), fold.unseen)
 
 
 @memoised
@@ -106,7 +106,7 @@ def _resampled_rows(fold: Fold, method: str) -> tuple[Floats, Floats]:
     return np.vstack([fold.matrix[found.kept], found.points]), fold.labels[np.r_[found.kept, found.donors]]
 
 
-def _fit(
+def fit(
     fold: Fold, name: str, matrix: Floats, labels: Floats, unseen: Floats, weights: Floats | None = None
 ) -> Answers:
     from scipy.special import softmax

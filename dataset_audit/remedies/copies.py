@@ -47,10 +47,15 @@ def find_copies(rows: Rows, *, is_free: bool) -> tuple[Ints, list[str]]:
     exact = joined([keys])
     distinct = int(exact.max()) + 1
     is_tally = distinct * ROWS_PER_SITUATION <= len(rows)
-    if is_tally and not beyond_chance(len(rows) - distinct, expected_repeats(chances(data, same), len(rows))):
-        return alone, ["So few distinct rows repeat by necessity, so equal rows may fall on both sides."]
+    # In a graph, rows that are equal or near by chance would tie unrelated communities together.
+    has_graph = data.settings.edges is not None
+    may_be_chance = is_tally or (has_graph and distinct < len(rows))
+    if may_be_chance and not beyond_chance(len(rows) - distinct, expected_repeats(chances(data, same), len(rows))):
+        if is_tally:
+            return alone, ["So few distinct rows repeat by necessity, so equal rows may fall on both sides."]
+        exact, distinct = alone, len(rows)
 
-    links = [*_text_links(rows), *_point_links(rows, same, is_free)]
+    links = [*_text_links(rows), *_point_links(rows, same, is_free and not has_graph)]
     copies = joined([exact], links) if links else exact
     counts = {"equal to": len(rows) - distinct, "very near": distinct - int(copies.max()) - 1}
     found = [f"{words.counted(count, 'row')} {kind} another" for kind, count in counts.items() if count]

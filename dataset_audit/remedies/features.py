@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -18,11 +16,10 @@ from dataset_audit.arrays import Floats
 from dataset_audit.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.reading.schema import ColumnType
+from dataset_audit.remedies.text_features import TextThemes
 from dataset_audit.scan.batch import Batch
 
 LEVELS_KEPT = 30
-WORD_BUCKETS = 2**14
-TEXT_DIMENSIONS = 100
 
 
 class Features:
@@ -34,7 +31,7 @@ class Features:
         self.numbers = self._having(ColumnType.NUMBER)
         self._measured = [*self.numbers, *self._having(ColumnType.DATETIME)]
         self._gappy = [column for column in self._measured if data.train.profiles[column].nulls]
-        if not set(self._types.values()) - {ColumnType.EMPTY}:
+        if not set(self._types.values()) - {ColumnType.EMPTY} and data.settings.edges is None:
             raise AuditError("there are no features to learn from")
 
     def frame(self, sample: Batch) -> pd.DataFrame:
@@ -46,7 +43,8 @@ class Features:
             columns.append(sample.strings(column).fill_null("").to_numpy(zero_copy_only=False))
         for column in self._having(ColumnType.VECTOR):
             columns += list(np.nan_to_num(_finite(sample.vectors(column))).T)
-        return pd.DataFrame(dict(enumerate(columns)))
+        # A graph's rows may have no features, but a model needs a column.
+        return pd.DataFrame(dict(enumerate(columns or [np.zeros(len(sample))])))
 
     def encoder(self) -> Any:
         measured, levels = len(self._measured), len(self._having(ColumnType.CATEGORY))
@@ -58,9 +56,7 @@ class Features:
             ("levels", one_hot, list(range(measured, measured + levels))),
         ]
         for place in range(measured + levels, measured + levels + len(self._having(ColumnType.TEXT))):
-            words = HashingVectorizer(n_features=WORD_BUCKETS, alternate_sign=False, norm=None)
-            topics = TruncatedSVD(TEXT_DIMENSIONS, n_iter=2, random_state=self._seed)
-            steps.append((f"text {place}", make_pipeline(words, TfidfTransformer(), topics, StandardScaler()), place))
+            steps.append((f"text {place}", TextThemes(self._seed), place))
         return ColumnTransformer(steps, remainder="passthrough", sparse_threshold=0)
 
     def in_own_units(self, encoder: Any, matrix: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +19,7 @@ from dataset_audit.remedies.contenders import NOTHING, Contender, Fold, fit
 from dataset_audit.remedies.metrics import Answers
 
 MODEL = "graph"
-NOTE = (
+GRAPH_NOTE = (
     f'The splits ignore the links, to show what they give away. "{MODEL}" with "{NOTHING}" is a linear model of the '
     "features alone."
 )
@@ -35,7 +36,7 @@ def graph_contenders(data: Dataset) -> list[Contender]:
         networks.clustering(links, data.random("clustering")),
     ]
     standard = (measures - measures.mean(axis=0)) / np.maximum(measures.std(axis=0), 1e-9)
-    ways = {
+    ways: dict[str, Callable[[_Placed], Answers]] = {
         NOTHING: _features_alone,
         "graph-measures": partial(_with_measures, measures=standard),
         "label-propagation": _label_propagation,
@@ -44,7 +45,11 @@ def graph_contenders(data: Dataset) -> list[Contender]:
     }
     # Beliefs are about classes.
     ways |= {"belief-propagation": _belief_propagation} if data.label.classes else {}
-    return [Contender(MODEL, name, lambda fold, way=way: way(_placed(fold, found))) for name, way in ways.items()]
+    return [Contender(MODEL, name, partial(_answer, found, way)) for name, way in ways.items()]
+
+
+def _answer(found: Graph, way: Callable[[_Placed], Answers], fold: Fold) -> Answers:
+    return way(_placed(fold, found))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +96,7 @@ def _placed(fold: Fold, found: Graph) -> _Placed:
 
 @memoised
 def _features_alone(placed: _Placed) -> Answers:
-    # A column of zeros lets a table of ids and labels be fitted too.
-    return placed.fitted(np.zeros((len(placed.known), 1)))
+    return placed.fitted(np.empty((len(placed.known), 0)))
 
 
 def _with_measures(placed: _Placed, measures: Floats) -> Answers:

@@ -57,7 +57,7 @@ def why_not_propagate(data: Dataset) -> str | None:
     return propagation_doubt(data) or (None if links_tell_labels(data) else "the links say too little about the label")
 
 
-def propagated(rows: Rows, known: Ints, asked: Ints) -> Floats:
+def propagated(rows: Rows, labels: Floats, known: Ints, asked: Ints) -> Floats:
     """The probability of each class for the rows at the positions `asked`, from the labels of those `known`.
 
     Propagation is wholly sure of a row that one label reaches. So it is tried on hidden labels, beside the probe of
@@ -65,29 +65,31 @@ def propagated(rows: Rows, known: Ints, asked: Ints) -> Floats:
     """
     data, found = rows.data, graph(rows.data)
     classes, places = len(data.label.classes), found.places(rows.ids)
-    taught = np.isin(np.arange(len(found.ids)), places[known])
+    given = np.full(len(found.ids), np.nan)
+    given[places[known]] = labels[known]
+    taught = ~np.isnan(given)
 
     def evidence(seeds: Floats, shown: Mask) -> Floats:
         beliefs = np.log(propagate(found.links, seeds, shown) + FLOOR)
         usual = np.broadcast_to(np.log(seeds[shown].mean(axis=0) + 1e-9), beliefs.shape)
         return np.stack([beliefs, np.log1p(found.links @ seeds), usual], axis=1)
 
-    seeds = seeded(found.labels, taught, classes)
+    seeds = seeded(given, taught, classes)
     trial = data.random("propagation").permutation(known)[:MODEL_ROWS]
-    tried = list(out_of_fold(data, taught, evidence)[places[trial]].swapaxes(0, 1))
+    tried = list(out_of_fold(data, seeds, taught, evidence)[places[trial]].swapaxes(0, 1))
     heard = list(evidence(seeds, taught)[places[asked]].swapaxes(0, 1))
     with suppress(Skip):
-        probed = _probed(data, rows.ids[trial], rows.ids[asked])
+        probed = _probed(data, labels[trial], rows.ids[trial], rows.ids[asked])
         tried, heard = [*tried, np.log(probed[0] + FLOOR)], [*heard, np.log(probed[1] + FLOOR)]
     return blend_classes(tried, seeds[places[trial]], heard)
 
 
-def _probed(data: Dataset, trial: Ints, asked: Ints) -> tuple[Floats, Floats]:
+def _probed(data: Dataset, labels: Floats, trial: Ints, asked: Ints) -> tuple[Floats, Floats]:
     sample, columns = data.train.fetch(trial), honest_features(data)
     tried, inputs = cross_validate(data, sample, columns), model_inputs(data, sample, columns)
     batches = map(data.train.fetch, np.array_split(asked, len(asked) // SAMPLE_ROWS + 1))
     classes, seed = len(data.label.classes), data.settings.seed
-    parts = [fit_predict(inputs, tried.labels, model_inputs(data, batch, columns), classes, seed) for batch in batches]
+    parts = [fit_predict(inputs, labels, model_inputs(data, batch, columns), classes, seed) for batch in batches]
     return tried.predictions, np.concatenate(parts)
 
 

@@ -14,6 +14,7 @@ from dataset_audit.measures.repeats import overlap, repeats
 from dataset_audit.measures.suspects import suspect_labels
 from dataset_audit.remedies.asking import require_label
 from dataset_audit.remedies.column_repairs import real_names
+from dataset_audit.remedies.linked import propagated, why_not_propagate
 from dataset_audit.remedies.pseudo_labels import self_train
 from dataset_audit.remedies.recipe import Recipe
 from dataset_audit.remedies.rows import Rows
@@ -111,7 +112,7 @@ class RowRepairs:
         known, asked = np.flatnonzero(self.kept & ~unlabelled), np.flatnonzero(self.kept & unlabelled)
         self.pseudo = np.zeros(len(self.rows), bool)
         if len(asked):
-            chances = self_train(self.rows, self.labels, known, asked, least)
+            chances = self._chances(self.labels, known, asked, least)
             sure = chances.max(axis=1) >= least
             self.labels[asked[sure]], self.confidence[asked[sure]] = (
                 chances[sure].argmax(axis=1),
@@ -122,6 +123,16 @@ class RowRepairs:
             f"A model labelled {self.pseudo.sum():,} of {words.counted(len(asked), 'unlabelled row')}, with a "
             f"confidence of {least:g} or more; any others stay unlabelled."
         )
+
+    def _chances(self, labels: Floats, known: Ints, asked: Ints, least: float) -> Floats:
+        if self.rows.data.settings.edges is not None:
+            doubt = why_not_propagate(self.rows.data)
+            self.notes.append(
+                f"The edges were not used: {doubt}." if doubt else "Labels were propagated along the edges."
+            )
+            if not doubt:
+                return propagated(self.rows, labels, known, asked)
+        return self_train(self.rows, labels, known, asked, least)
 
     def _resample(self, method: str) -> None:
         require_label(self.rows.data, "--resample", classes=True)

@@ -22,6 +22,7 @@ from dataset_audit.remedies.asking import ask
 from dataset_audit.remedies.constraints import Plan, plan_split
 from dataset_audit.remedies.delivery import Writer, delivering
 from dataset_audit.remedies.forms import Form, suffix_like
+from dataset_audit.remedies.linked import edges_cut
 from dataset_audit.remedies.outcome import SUMMARY_KEY, Outcome, aligned, check_command, make_up, output_settings
 from dataset_audit.remedies.pieces import read_pieces
 from dataset_audit.remedies.rows import Rows
@@ -94,6 +95,7 @@ def run_split(train: object, given: Mapping[str, Any], progress: Progress = no_p
         progress("writing", None)
         written, pairs = (_write(rows, folds, files, out), []) if out else ((), _frames(rows, folds))
         lines = [*plan.notes, *_sizes(rows, folds, files), *_remarks(rows, folds, out)]
+        lines += [] if data.settings.edges is None else [edges_cut(rows, folds)]
         settings = _settings(data, plan, files[0][TRAIN] if out else None)
         is_large = len(rows) * len(folds) > ROWS_CHECKED
 

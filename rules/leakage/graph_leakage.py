@@ -19,10 +19,11 @@ from dataset_audit.stats import scores
 HELD_SHARE = 0.2
 SCORED_CELLS = 2_000_000
 FEWEST_SCORED = 20
+LARGE_GAIN = 0.5
 
 
 @rule(needs={Role.TARGET, Role.EDGES})
-def graph_leakage(data: Dataset, *, warning_share: float = 0.3) -> Iterator[Finding]:
+def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Finding]:
     """Linked rows share labels, so that training rows give away the labels of their held-out neighbours.
 
     ## Why it matters
@@ -33,7 +34,8 @@ def graph_leakage(data: Dataset, *, warning_share: float = 0.3) -> Iterator[Find
     The share of edges that join equal labels is set against that of rows paired at random; a numeric
     target is correlated instead. Where it is clearly higher, each held-out row is predicted from its training
     neighbours' labels alone; without a test set, a random fifth of the rows is held out. It is a warning when
-    `warning_share` of the held-out rows have such a neighbour, and those labels score well above a guess.
+    those labels make up `warning_gain` of what a guess gets wrong. A split that cuts under half as many edges as a
+    random one has done what it can, and is warned of only if they make up half.
 
     ## What to do
     Split so that linked rows stay on one side. `audit compare --edges` shows how much of a score comes from links.
@@ -47,14 +49,14 @@ def graph_leakage(data: Dataset, *, warning_share: float = 0.3) -> Iterator[Find
     found = graph(data)
     tables = [table.name for table in data.held_out if edges(data).column in table.columns]
     for name in tables:
-        yield from _leak(data, alike, found.taught, found.of_table(name), name, warning_share)
+        yield from _leak(data, alike, found.taught, found.of_table(name), name, warning_gain)
     if not tables:
         held = found.taught & (data.random("linked rows").random(len(found.ids)) < HELD_SHARE)
-        yield from _leak(data, alike, found.taught & ~held, held, "train", warning_share)
+        yield from _leak(data, alike, found.taught & ~held, held, "train", warning_gain)
 
 
 def _leak(
-    data: Dataset, alike: Homophily, known: Mask, held: Mask, name: str, warning_share: float
+    data: Dataset, alike: Homophily, known: Mask, held: Mask, name: str, warning_gain: float
 ) -> Iterator[Finding]:
     found = graph(data)
     linked = held & (found.links @ known > 0)
@@ -70,7 +72,7 @@ def _leak(
         agreement = f"{alike.seen:.0%} of edges join equal labels, against {alike.chance:.0%} by chance."
     title = "Edges that join equal labels" if data.label.classes else "Correlation of linked rows"
     yield Finding(
-        Severity.WARNING if share >= warning_share and gain >= 0.1 else Severity.INFO,
+        Severity.WARNING if gain >= (warning_gain if _is_mixed(found, held) else LARGE_GAIN) else Severity.INFO,
         f"{agreement} {rows} a labelled training neighbour.",
         columns=(data.label.column,),
         dataset=name,
@@ -84,6 +86,12 @@ def _leak(
         ),
         rows=() if name == "train" else data.flagged(found.ids[linked]),
     )
+
+
+def _is_mixed(found: Graph, held: Mask) -> bool:
+    """Edges lead out of the held-out rows at least half as often as they would after a random split."""
+    links = found.links[np.flatnonzero(held)]
+    return bool(np.mean(~held[links.indices]) >= np.mean(~held) / 2)
 
 
 def _gain(damage: Impact) -> float:
