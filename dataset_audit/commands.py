@@ -68,11 +68,19 @@ class Invocation:
             adds = name in _ADDED_TO and isinstance(earlier, tuple) and isinstance(value, tuple)
             options[name] = tuple(dict.fromkeys(earlier + value)) if adds else value  # type: ignore[operator]
         if not isinstance(self.train, Frame):
-            options.setdefault("out", {"split": "split", "fix": _fixed_name(self.train)}.get(action.verb))
+            options.setdefault(
+                "out", {"split": _split_name(self.train), "fix": _fixed_name(self.train)}.get(action.verb)
+            )
             if action.verb == "fix" and isinstance(self.test, str) and action.options.keys() <= _ON_COLUMNS:
                 name = _fixed_name(self.test)
                 options.setdefault("test_out", f"test.{name}" if name == options["out"] else name)
         return {name: value for name, value in options.items() if value}
+
+
+def _split_name(path: str) -> str:
+    """A split may be split again, but not over itself."""
+    folder = PurePath(path).parent.name
+    return f"{folder}-again" if re.fullmatch("split(-again)*", folder) else "split"
 
 
 def _fixed_name(path: str) -> str:

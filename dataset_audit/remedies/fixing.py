@@ -205,8 +205,8 @@ def _other_repairs(data: Dataset, job: Job, progress: Progress) -> list[str]:
 def _command(job: Job, data: Dataset, columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]) -> str:
     settings = output_settings(data, outputs[0], columns.dropped)
     settings = replace(settings, positive=rows.rows.data.settings.positive)
-    if rows.weights is not None and settings.weight not in (None, WEIGHT_NAME):
+    if rows.weights is not None and (old := data.roles.weight) and old not in (WEIGHT_NAME, *columns.dropped):
         # The old weights are a factor of the new ones.
-        settings = replace(settings, weight=WEIGHT_NAME, exclude=(*settings.exclude, settings.weight))
+        settings = replace(settings, weight=WEIGHT_NAME, exclude=(*settings.exclude, old))
     own_test = None if data.tables[-1].source is data.train.source else data.tables[-1].source.path
     return check_command(job, settings, outputs[0], str(outputs[1]) if len(outputs) > 1 else own_test, columns.dropped)

@@ -38,6 +38,10 @@ class Constraints:
     times: Floats | None = None
     gap: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not self.usable.any():
+            raise AuditError("no row can be given a side")
+
     def take(self, rows: Ints | Mask) -> Constraints:
         return replace(
             self,
@@ -50,13 +54,14 @@ class Constraints:
 
     def split(self, test_size: float, rng: np.random.Generator) -> Ints:
         """Each row's side. `test_size` is a share of the rows that are not left out."""
-        return self._within(self.usable, test_size, rng)
+        return self._drawn(test_size, rng) if self.times is None else self._until(1, test_size, rng)
 
     def folds(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
         """Folds whose test sets share no row. In time, each is tested on the period after its training rows."""
         if self.times is not None:
             for period in range(2, count + 2):
-                yield self._until(period / (count + 1), 1 / period, rng)
+                start = self._moment((period - 1) / (count + 1))
+                yield self._until(period / (count + 1), 1 / period, rng, start)
             return
         usable = self._only(self.usable)
         hands = [deal(units, usable.strata, [1 / count] * count, rng) for units in usable._units]
@@ -82,19 +87,20 @@ class Constraints:
         return (together,) if np.bincount(together).max() <= max(len(together) / 2, largest_source) else self.sources
 
     def _only(self, rows: Mask) -> Constraints:
-        if not rows.any():
-            raise AuditError("no row can be given a side")
         return self if rows.all() else self.take(rows)
 
-    def _until(self, share: float, test_size: float, rng: np.random.Generator) -> Ints:
+    def _moment(self, share: float) -> float:
         assert self.times is not None
-        end = np.quantile(self.times[self.usable], share, method="lower")
-        return self._within(self.usable & (self.times <= end), test_size, rng)
+        return float(np.quantile(self.times[self.usable], share, method="lower"))
 
-    def _within(self, rows: Mask, test_size: float, rng: np.random.Generator) -> Ints:
-        some = self._only(rows)
-        if some.times is not None:
-            return _spread(some._forward(some.times, test_size, rng), rows)
+    def _until(self, share: float, test_size: float, rng: np.random.Generator, start: float = -np.inf) -> Ints:
+        """Split the earliest `share` of the rows, with every test row after `start`."""
+        assert self.times is not None
+        rows = self.usable & (self.times <= self._moment(share))
+        return _spread(self._only(rows)._forward(self.times[rows], test_size, start, rng), rows)
+
+    def _drawn(self, test_size: float, rng: np.random.Generator) -> Ints:
+        some, rows = self._only(self.usable), self.usable
         odds = (test_size / (1 - test_size)) ** (1 / len(some._units))
         shares = [1 / (1 + odds), odds / (1 + odds)]
         return _spread(some._agreed([deal(units, some.strata, shares, rng) == TEST for units in some._units]), rows)
@@ -102,14 +108,15 @@ class Constraints:
     def _agreed(self, tested: Sequence[Mask]) -> Ints:
         return self._sides(~np.any(tested, axis=0), np.all(tested, axis=0))
 
-    def _forward(self, times: Floats, test_size: float, rng: np.random.Generator) -> Ints:
+    def _forward(self, times: Floats, test_size: float, start: float, rng: np.random.Generator) -> Ints:
         moments, counts = np.unique(times, return_counts=True)
         before = np.r_[0, np.cumsum(counts)]
         early_rows = before[np.searchsorted(moments, moments - self.gap)]
         late_rows = len(times) - before[:-1]
-        late_shares = np.where(early_rows > 0, late_rows / (late_rows + early_rows), np.inf)
-        if not early_rows.any():
-            raise AuditError("the gap leaves no training rows" if len(moments) > 1 else "all rows have the same time")
+        late_shares = np.where((early_rows > 0) & (moments > start), late_rows / (late_rows + early_rows), np.inf)
+        if np.isinf(late_shares).all():
+            is_gap = len(moments) > 1 and not early_rows.any()
+            raise AuditError("the gap leaves no training rows" if is_gap else "the rows have too few distinct times")
 
         def periods(late_share: float) -> tuple[Mask, Mask]:
             cut = moments[np.abs(late_shares - late_share).argmin()]

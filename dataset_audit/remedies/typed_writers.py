@@ -14,6 +14,7 @@ import pyarrow as pa
 from dataset_audit.errors import AuditError
 from dataset_audit.reading.arrays import CONVERSION_ERRORS
 from dataset_audit.reading.frames import FramePart
+from dataset_audit.reading.names import column_names
 from dataset_audit.reading.parts import AlignedPart
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.remedies.forms import Form
@@ -91,6 +92,7 @@ class FrameWriter:
     def __init__(self, form: Form) -> None:
         self._form = form
         self._frames: list[pd.DataFrame] = []
+        self._labels: dict[str, Any] = {}
 
     def write(self, piece: Piece) -> None:
         part = piece.source.parts[0]
@@ -108,22 +110,30 @@ class FrameWriter:
 
     def _patched(self, piece: Piece, original: pd.DataFrame) -> pd.DataFrame:
         frame = original.iloc[row_ids.number_of(piece.ids)].copy()
-        own = piece.source.columns[-frame.shape[1] :]
+        levels, own = piece.source.columns[: -frame.shape[1]], piece.source.columns[-frame.shape[1] :]
         for column, changed in piece.changed.items():
             values = piece.cells.column(column).to_pandas().set_axis(frame.index)
             if column in own:
                 place = own.index(column)
                 frame.isetitem(place, _in_like_dtype(values, frame.iloc[:, place], changed))
-            elif column in self._form.added:
+            elif column not in levels:
                 frame[column] = values.to_numpy()
-        for level, column in enumerate(piece.source.columns[: -frame.shape[1]]):
-            if column in self._form.dropped:
-                frame = frame.reset_index(column if column in frame.index.names else level, drop=True)
-        return frame.iloc[:, [place for place in range(frame.shape[1]) if _is_kept(own, place, self._form)]]
+            else:
+                index = frame.index.to_frame(index=False)
+                index.iloc[changed, _level_of(frame, column)] = values[changed].to_numpy()
+                frame.index = index.set_index(list(index)).index.set_names(frame.index.names)
+        for column in set(levels).intersection(self._form.dropped):
+            frame = frame.reset_index(_level_of(frame, column), drop=True)
+        # Pooled tables may spell a column's name differently.
+        labels = [self._labels.setdefault(column, label) for column, label in zip(own, frame.columns, strict=False)]
+        if labels != list(original.columns):
+            frame = frame.set_axis(labels, axis="columns")
+        kept = [place >= len(own) or own[place] not in self._form.dropped for place in range(frame.shape[1])]
+        return frame.loc[:, kept]
 
 
-def _is_kept(own: tuple[str, ...], place: int, form: Form) -> bool:
-    return place >= len(own) or own[place] not in form.dropped
+def _level_of(frame: pd.DataFrame, column: str) -> int:
+    return column_names([name or "index" for name in frame.index.names]).index(column)
 
 
 def _in_like_dtype(new: pd.Series[Any], old: pd.Series[Any], changed: Any) -> Any:
