@@ -9,11 +9,10 @@ import numpy as np
 
 from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.dataset import Dataset
-from dataset_audit.measures.encoding import places
 from dataset_audit.measures.leaks import baseline, honest_features
 from dataset_audit.measures.learning import Predicted, cross_validate, hold_out
+from dataset_audit.measures.screening import screening_matrix
 from dataset_audit.probes.turning import Agreement, correlation_gaps
-from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
@@ -87,18 +86,8 @@ def _screen(data: Dataset, probed: Predicted, order: Ints, cuts: Ints) -> tuple[
     """By `[cut, column]`, how many standard errors a link changes by: first the probe's, then each named column's."""
     guesses, answers = (each[order].astype(np.float32) for each in answers_of(probed))
     screened = 1 if answers.shape[1] <= 2 else CLASSES_SCREENED
-    names, parts = [], []
-    for column in honest_features(data):
-        if data.type_of(column) is ColumnType.NUMBER:
-            own = [places(data, probed.sample, column)]
-        elif data.type_of(column) is ColumnType.CATEGORY:
-            codes = data.codes(probed.sample, column)
-            own = [codes == level for level in range(min(data.train.profiles[column].distinct - 1, 3))]
-        else:
-            continue
-        names += [column] * len(own)
-        parts += own
-    matrix = np.stack([probed.labels, *parts], axis=1, dtype=np.float32)[order]
+    names, columns = screening_matrix(data, probed.sample, honest_features(data))
+    matrix = np.c_[guesses[:, 0], columns[order]]
     errors = np.sqrt(1 / cuts + 1 / (len(order) - cuts))[:, None]
     z = np.zeros((len(cuts), matrix.shape[1]))
     for klass in range(screened):
@@ -122,5 +111,5 @@ def _confirmed(
         return None
     abroad = hold_out(data, own, other, columns)
     seen = Agreement.of(*answers_of(abroad), other_blocks)
-    changed = seen.keeps(usual) <= MOST_KEPT and seen.z_below(usual) >= critical_z(2)
+    changed = seen.keeps(usual) <= MOST_KEPT and seen.z_below(usual) >= critical_z(2 * len(CUT_SHARES))
     return (at_home, abroad) if changed else None

@@ -84,8 +84,8 @@ class _Search:
         self.alpha = ALPHA / (tests * max(len(self.timeline.sizes) ** 2 / 8, 1))
 
     def slow(self) -> Drift | None:
-        window = odd_window(self.timeline.periods, self.trait.codes, self.trait.size)
-        if not (change := self._confirmed(~window, window, least=0.6 * NOTABLE)):
+        window = odd_window(self.timeline.periods, self.trait.codes, self.trait.size, self.alpha)
+        if window is None or not (change := self._confirmed(~window, window, least=0.6 * NOTABLE)):
             return None
         signal = gauge(self.trait, change, ~window, window).signal
         course, fitted = self.timeline.course(signal)
@@ -100,8 +100,8 @@ class _Search:
         """A cycle of the calendar that repeats too often to show between periods."""
         found = []
         for length, codes in _short_cycles(self.data):
-            window = odd_window(codes, self.trait.codes, self.trait.size)
-            if self._confirmed(~window, window, least=STRONG_CYCLE):
+            window = odd_window(codes, self.trait.codes, self.trait.size, self.alpha)
+            if window is not None and self._confirmed(~window, window, least=STRONG_CYCLE):
                 found.append(self._drift(Shape.SEASON, ~window, window, cycle=length))
         return max(found, key=lambda drift: drift.size, default=None)
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from dataset_audit.arrays import Mask
 from dataset_audit.dataset import Dataset
-from dataset_audit.measures.encoding import model_inputs, places
+from dataset_audit.measures.encoding import model_inputs
+from dataset_audit.measures.screening import screening_matrix
 from dataset_audit.measures.shift import Shift, Sides, tells_time, trait_shift
 from dataset_audit.measures.traits import number_trait, source_columns, source_units
 from dataset_audit.probes.contrast import changed_pairs, nudged_columns
@@ -21,7 +22,6 @@ from dataset_audit.stats.scores import auc
 ROWS_A_SIDE = 2_000
 FEWEST_ROWS = 100
 MOST_PAIRED = 400
-LEVELS_SCREENED = 3
 PAIRS_KEPT = 4
 MOST_COLUMNS = 40
 LEAST_AUC = 0.62
@@ -70,20 +70,9 @@ def joint_shift(data: Dataset, both: Sides, columns: Sequence[str], *, pairs_onl
 
 def _screened(data: Dataset, sample: Batch, columns: Sequence[str], held: Mask) -> tuple[list[str], list[str]]:
     """The columns whose links to each other change, and those that all move a little."""
-    names, parts = [], []
-    for column in columns:
-        if data.type_of(column) is ColumnType.NUMBER:
-            own = [places(data, sample, column)]
-        elif data.type_of(column) is ColumnType.CATEGORY:
-            codes, levels = data.codes(sample, column), min(data.train.profiles[column].distinct - 1, LEVELS_SCREENED)
-            own = [part for level in range(levels) if (part := codes == level)[held].any()]
-        else:
-            continue
-        names += [column] * len(own)
-        parts += own
-    if len(parts) < 2:
+    names, matrix = screening_matrix(data, sample, columns)
+    if len(names) < 2:
         return [], []
-    matrix = np.stack(parts, axis=1, dtype=np.float32)
     pairs = [(names[first], names[second]) for first, second in changed_pairs(matrix[:, :MOST_PAIRED], held)]
     pairs = [pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1]][:PAIRS_KEPT]
     nudged = [names[place] for place in nudged_columns(matrix, held)[:MOST_COLUMNS]]

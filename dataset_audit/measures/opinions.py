@@ -31,6 +31,7 @@ LEAST_SAY, SAY_POWER = 0.02, 0.35
 PROBE_FLOOR, SHARE_FLOOR, OWN_FLOOR = 0.03, 0.1, 1e-4
 # Puts a least-squares share on the scale of a log-probability.
 SHARE_SCALE = 4
+DRAWN_IN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,11 @@ def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
     labels, classes = data.label.values(rows), len(data.label.classes)
     if not classes:
         # Single precision is twice as quick, but needs values near 1.
-        return [labels.std() * left_out(design, labels[:, None] / labels.std()).T]
+        values = labels[:, None] / labels.std()
+        rough = left_out(design, values)
+        # Wrong values pull a least-squares fit far, so it is made again with them drawn in.
+        reach = DRAWN_IN * np.quantile(np.abs(values - rough), 0.8)
+        return [labels.std() * left_out(design, values.clip(rough - reach, rough + reach)).T]
     shares = left_out(design, (labels[:, None] == np.arange(classes)).astype(float)).T
     return [SHARE_SCALE * shares, np.log(shares.clip(0, 1) + SHARE_FLOOR)]
 

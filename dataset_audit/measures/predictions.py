@@ -40,7 +40,7 @@ class Supplied:
     @property
     def names_classes(self) -> bool:
         """They give a class for each row, and no probabilities."""
-        return self.classes > self.values.shape[1]
+        return bool(self.classes > self.values.shape[1])
 
     def of(self, batch: Batch) -> Floats:
         values = self.values[np.searchsorted(self.ids, batch.ids)]
@@ -87,10 +87,11 @@ def _read(data: Dataset) -> tuple[Batch, tuple[str, ...]]:
     with closing(ThreadRunner(1, scratch)) as runner:
         load({"train": source}, schema, None, runner, lambda rows: None)
         rows = Batch.join(list(runner.map(lambda batch: batch, ["train"])))
-    # pandas heads a nameless column with 0, which reads as one more row.
-    is_lone = source.storage.header is None and len(source.columns) == 1 and len(rows) == data.train.rows + 1
-    if is_lone and rows.cells.column(0)[0].as_py() in (0, "0"):
-        rows = rows.take(np.arange(1, len(rows)))
+    # pandas heads a nameless column with 0 and its index with nothing, which reads as one more row.
+    heading = rows.cells.column(source.columns[-1])[0].as_py()
+    has_spare_row = source.storage.header is None and len(rows) == data.train.rows + 1
+    if has_spare_row and heading in (0, "0") and all(rows.nulls(name)[0] for name in source.columns[:-1]):
+        return rows.take(np.arange(1, len(rows))), source.columns[-1:]
     return rows, source.columns
 
 
@@ -99,7 +100,7 @@ def _places_by_id(data: Dataset, rows: Batch, key: str) -> Ints:
     wanted, given = np.concatenate(data.train.fold(lambda batch: [batch.hashes(key)])), rows.hashes(key)
     if np.array_equal(wanted, given):
         return np.arange(len(given))
-    if absent := np.count_nonzero(~np.isin(wanted, given)):
+    if absent := int((~np.isin(wanted, given)).sum()):
         raise AuditError(f"--predictions lacks the {key!r} of {words.counted(absent, 'training row')}")
     if len(np.unique(wanted)) < len(wanted):
         raise AuditError(f"{key!r} repeats, so --predictions cannot be joined on it; keep the training rows' order")

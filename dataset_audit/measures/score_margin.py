@@ -14,7 +14,6 @@ from dataset_audit.evidence import Bars
 from dataset_audit.findings import METRIC_NAMES
 from dataset_audit.measures.learning import Predicted
 from dataset_audit.measures.predictions import judged
-from dataset_audit.stats import scores
 from dataset_audit.stats.changes import likeness_within
 from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import Z_95, share_interval
@@ -72,10 +71,10 @@ def _influences(predicted: Predicted) -> Floats:
     """What each row adds to the score. For an AUC, that is its place among the rows of the other class."""
     labels, predictions = predicted.labels, predicted.predictions
     if predicted.metric == "accuracy":
-        return (predictions.argmax(axis=1) == labels).astype(float)
+        return np.asarray(predictions.argmax(axis=1) == labels, float)
     if predicted.metric == "r2":
         spreads = np.square(labels - labels.mean())
-        return (predicted.errors - scores.unexplained(labels, predictions) * spreads) / (spreads.mean() or 1.0)
+        return np.asarray(predicted.errors - predicted.unexplained * spreads) / float(spreads.mean() or 1)
     below = midranks(predictions[:, 1]) * len(labels)
     for klass in (0, 1):
         own = labels == klass

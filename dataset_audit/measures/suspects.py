@@ -33,8 +33,8 @@ class Suspects:
     """Row ids, worst first, with a score from 0 to 1, and the given and the suggested label as the user would type it.
 
     `expected` is how many suspects the whole table holds: a count if `complete`, else an estimate from the `examined`
-    rows. `rate` estimates the share of all labels that are wrong, also those that cannot be pointed out. It `stands_out` if
-    it explains most of the models' errors; if not, the suspects may as well be real surprises.
+    rows. `rate` estimates the share of all labels that are wrong, also those that cannot be pointed out. It
+    `stands_out` if it explains most of the models' errors; if not, the suspects may as well be real surprises.
     """
 
     ids: Ints
@@ -118,7 +118,7 @@ class _ClassJudge:
 
 
 def _is_learnt(chances: Floats, members: Mask) -> bool:
-    """Most of the rows that look most like the class are of it. A model that has not learnt a class doubts all of it."""
+    """Most of the rows that look most like the class are of it. Until then, a model doubts all of its rows."""
     size = int(members.sum())
     likest = np.argsort(-chances, kind="stable")[: max(FEWEST_CLASS_ROWS // 2, size // 8)]
     return size >= FEWEST_CLASS_ROWS and bool(members[likest].mean() >= 0.6)

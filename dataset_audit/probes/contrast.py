@@ -26,7 +26,8 @@ def changed_pairs(matrix: Floats, after: Mask) -> Ints:
     gaps = np.abs(correlations[0] - correlations[1])[first, second]
     z = gaps / np.sqrt((variances[0] + variances[1])[first, second])
     found = np.flatnonzero((z > critical_z(len(z), SCREEN_ALPHA)) & (gaps >= LEAST_CORRELATION_GAP))
-    return np.c_[first, second][found[np.argsort(-z[found], kind="stable")]]
+    found = found[np.argsort(-z[found], kind="stable")]
+    return np.stack([first[found], second[found]], axis=1)
 
 
 def nudged_columns(matrix: Floats, after: Mask) -> Ints:

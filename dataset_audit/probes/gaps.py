@@ -63,7 +63,7 @@ def _expected(ordered: Floats, start: float, end: float, day: float | None) -> f
         inside = np.searchsorted(ordered, end + shifts - margin) - np.searchsorted(
             ordered, start + shifts + margin, "right"
         )
-        return inside.astype(float)
+        return np.asarray(inside, float)
 
     counts = like_periods(length if day is None else 7 * day)
     if day is not None:

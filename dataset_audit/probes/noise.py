@@ -53,7 +53,7 @@ class Noise:
     def doubt(self, given: Floats) -> Floats:
         """The probability that a label is wrong, from that of its class."""
         wrong = (1 - given) * max(self.rate, LEAST_RATE) / (len(self.offsets) - 1)
-        return wrong / (wrong + given * (1 - self.rate))
+        return np.asarray(wrong / (wrong + given * (1 - self.rate)))
 
 
 def _floor(truth: Floats, labels: Ints) -> float:

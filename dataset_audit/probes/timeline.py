@@ -17,8 +17,6 @@ LONGEST_BURST = 0.3
 
 
 class Shape(Enum):
-    """Each is charged for how freely it can follow noise, in units of the noise's variance."""
-
     TREND = auto()
     STEP = auto()
     BURST = auto()
@@ -26,7 +24,8 @@ class Shape(Enum):
     SWING = auto()
 
 
-CHARGES = {Shape.TREND: 0.0, Shape.STEP: 2.0, Shape.BURST: 12.0, Shape.SEASON: 8.0}
+# A shape is charged for how freely it can follow noise, in units of the noise's variance.
+CHARGES = {Shape.STEP: 2.0, Shape.BURST: 12.0, Shape.SEASON: 8.0}
 # What a late start adds to a trend's charge, and a length that is not the calendar's to a season's.
 LATE_CHARGE, ODD_LENGTH_CHARGE = 5.0, 8.0
 
@@ -43,21 +42,28 @@ class Course:
     cycle: float = 0.0
 
 
-def odd_window(periods: Ints, codes: Ints, size: int) -> Mask:
-    """The rows of the run of periods whose codes differ most from all others. A code of -1 has no say."""
+def odd_window(periods: Ints, codes: Ints, size: int, alpha: float) -> Mask | None:
+    """The rows of the run of periods whose codes differ most from all others, if the chance of that is under `alpha`.
+
+    A code of -1 has no say.
+    """
+    from scipy.special import chdtrc
+
     count = int(periods.max()) + 1
     table = np.bincount(periods * (size + 1) + codes + 1, minlength=count * (size + 1)).reshape(count, -1)[:, 1:]
     totals = np.vstack([np.zeros(size), table.cumsum(axis=0)])
     rows = totals.sum(axis=1)
     shares = totals[-1] / max(rows[-1], 1)
     # Pearson's statistic for a run is the squared distance between the surpluses at its two ends.
-    surplus = (totals - rows[:, None] * shares) / np.sqrt(np.maximum(shares, 0.01))
+    surplus = (totals - rows[:, None] * shares) / np.sqrt(np.maximum(shares, 0.001))
     lengths = np.square(surplus).sum(axis=1)
     inside = np.maximum(rows - rows[:, None], 0)
-    spread = inside * (rows[-1] - inside)
+    spread = inside * (1 - inside / max(rows[-1], 1))
     statistics = (lengths + lengths[:, None] - 2 * surplus @ surplus.T) / np.where(spread > 0, spread, np.inf)
+    if not chdtrc(np.count_nonzero(shares) - 1, statistics.max()) <= alpha:
+        return None
     first, end = np.unravel_index(statistics.argmax(), statistics.shape)
-    return (periods >= first) & (periods < end)
+    return (periods >= int(first)) & (periods < int(end))
 
 
 class Timeline:
@@ -107,7 +113,7 @@ class Timeline:
 
         def near(bound: int) -> Ints:
             if bound in (0, len(self.starts)):
-                return bounds[[bound]]
+                return np.array([bounds[bound]])
             return np.arange(max(bounds[bound - 1], 1), min(bounds[bound + 1] + 1, len(moments)))
 
         start, stop = near(first)[gained[near(first)].argmin()], near(end)[gained[near(end)].argmax()]

@@ -47,7 +47,7 @@ def compare(before: Floats, after: Floats, rows: tuple[float, float], *, ordered
     sizes = 2 * np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first)))
     sizes *= np.minimum(np.abs(second - first) / FULL_GAP, 1)
     cut = int(sizes[:-1].argmax())
-    bins = np.isin(np.arange(len(before)), order[: cut + 1])
+    bins = np.argsort(order) <= cut
     size = float(sizes[cut]) * math.sqrt(max(1 - freedom / statistic, 0)) if statistic > 0 else 0.0
     return Change(bins, float(first[cut]), float(second[cut]), size, float(chdtrc(freedom, max(statistic, 0))))
 

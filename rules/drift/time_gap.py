@@ -78,7 +78,7 @@ def _checked_on_all_rows(data: Dataset, time: str, gaps: list[Gap]) -> list[Gap]
         places = np.searchsorted(ordered, middles)
         return np.stack([ordered[places - 1], -ordered[places]])
 
-    starts, ends = data.train.fold(nearest, np.maximum) * np.array([[1], [-1]])
+    starts, ends = data.train.fold(nearest, lambda first, second: np.maximum(first, second)) * np.array([[1], [-1]])
     exact = (
         replace(gap, start=float(start), end=float(end)) for gap, start, end in zip(gaps, starts, ends, strict=True)
     )
