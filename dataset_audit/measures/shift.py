@@ -53,10 +53,10 @@ class Shift:
     def message(self) -> str:
         held, name = self.sides.held, self.sides.name
         figure = gauge(self.trait, self.change, ~held, held)
-        left = f" The weights leave {words.percent(round(self.size / self.unweighted, 2))} of the gap." * self.eased
+        left = f" The weights leave {words.percent(round(self.size / self.unweighted, 2))} of the gap."
         return (
             f"{self.trait.column} differs between train and {name}: its {figure.name} is {figure.say(~held)} in train "
-            f"and {figure.say(held)} in {name}.{left}"
+            f"and {figure.say(held)} in {name}.{left if self.eased else ''}"
         )
 
     @property

@@ -23,8 +23,8 @@ LEAST_DOUBT = 0.6
 AGAINST_PRIOR = 3
 FEWEST_CLASS_ROWS = 20
 MOST_OF_A_CLASS, MOST_ERRORS = 0.4, 0.55
-# A wrong value misses by this many of the usual errors, and by this share of the target's order.
-FAR, FAR_IN_RANK = 6, 0.2
+# A wrong value misses by this many of the usual errors, and by this share of the target's order unless very far.
+FAR, FAR_IN_RANK, VERY_FAR = 6, 0.2, 15
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -147,7 +147,7 @@ class _ValueJudge:
         # The model that comes nearest speaks for the row.
         far = np.abs(scores[:, 0] - labels).min(axis=0) / np.interp(guesses, self.centres, self.usual)
         out_of_order = np.abs(self._ranks(labels) - self._ranks(guesses)) >= FAR_IN_RANK
-        suspect = (far >= FAR) & (out_of_order | (far >= 5 * FAR))
+        suspect = (far >= FAR) & (out_of_order | (far >= VERY_FAR))
         return far / (far + FAR), guesses.clip(self.ordered[0], self.ordered[-1]), suspect
 
     def _ranks(self, values: Floats) -> Floats:

@@ -116,7 +116,7 @@ def weighed(data: Dataset, trait: Trait, change: Change) -> float:
     lesser, greater = np.sort(shares if shares.sum() <= 1 else 1 - shares)
     # However rare one of two classes is, twice as many of it is a large change.
     doubles = len(data.target.classes) == 2 and greater >= 2 * lesser and greater > 0
-    return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE * doubles)
+    return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE if doubles else 0.0)
 
 
 def source_columns(data: Dataset) -> set[str]:

@@ -15,7 +15,7 @@ from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.newcomers import Newcomers, newcomers
 from dataset_audit.measures.time_charts import time_chart
-from dataset_audit.measures.traits import LARGE, source_columns
+from dataset_audit.measures.traits import LARGE, MOST_LEVELS, source_columns
 from dataset_audit.probes.timeline import Shape
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Role, rule
@@ -56,17 +56,25 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
     target = () if data.target is None else (data.target.column,)
     columns = (*target, *honest_features(data))
     found = {column: drift for column in columns if (drift := column_drift(data, column, len(columns)))}
-    for column in sorted(found, key=lambda column: -found[column].size):
+    sources = known_sources(data) if found else data.groupings
+    # With few levels, a new one shows as a step. With many, the turnover is the story and not any one level's share.
+    categories = [
+        Grouping(column)
+        for column in columns
+        if data.type_of(column) is ColumnType.CATEGORY
+        and (column not in found or data.train.profiles[column].distinct > 2 * MOST_LEVELS)
+    ]
+    groupings = {grouping.column: grouping for grouping in (*categories, *sources)}
+    arrivals = {name: new for name in groupings if (new := newcomers(data, groupings[name], len(groupings)))}
+    turnovers = {column for column, new in arrivals.items() if new.share - new.chance >= MANY_NEW}
+
+    for column in sorted(found.keys() - turnovers, key=lambda column: (-found[column].size, column)):
         if column in target or not (column in source_columns(data) or restates_time(data, sample, column)):
             yield _drift_finding(data, column, found[column])
-
-    categories = [name for name in columns if data.type_of(name) is ColumnType.CATEGORY and name not in found]
-    sources = known_sources(data) if found else data.groupings
-    groupings = [*sources, *(Grouping(name) for name in categories if name not in {each.column for each in sources})]
-    for grouping in groupings:
-        new = newcomers(data, grouping, len(groupings))
-        if new and (grouping in sources or not restates_time(data, sample, grouping.column)):
-            yield _newcomer_finding(data, grouping.column, new)
+    for column, new in arrivals.items():
+        is_source = column in source_columns(data)
+        if is_source or ((column in turnovers or column not in found) and not restates_time(data, sample, column)):
+            yield _newcomer_finding(data, column, new, is_source=is_source, many=column in turnovers)
 
 
 def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
@@ -117,8 +125,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
     return time_chart(data, name, timeline.times, figure.read, figure.unit, marked)
 
 
-def _newcomer_finding(data: Dataset, column: str, new: Newcomers) -> Finding:
-    is_source = column in source_columns(data)
+def _newcomer_finding(data: Dataset, column: str, new: Newcomers, *, is_source: bool, many: bool) -> Finding:
     noun, cut = "source" if is_source else "level", time_speller(data, data.roles.having("time")[0])(new.cut)
     advice = (
         "Score the model on sources that it has not seen."
@@ -128,7 +135,7 @@ def _newcomer_finding(data: Dataset, column: str, new: Newcomers) -> Finding:
     name = f"share of rows with a new {column}"
     chart = time_chart(data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", new.times[new.is_new])
     return Finding(
-        Severity.WARNING if new.share - new.chance >= MANY_NEW and not is_source else Severity.INFO,
+        Severity.WARNING if many and not is_source else Severity.INFO,
         f"New {noun}s of {column} keep appearing: {words.percent(new.share)} of the rows from {cut} on have one that "
         f"no earlier row has, against {words.percent(round(new.chance, 3))} by chance.",
         (column,),

@@ -1,0 +1,95 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tables import Case, findings, sound_table, timed, visits
+
+RULE = "temporal-drift"
+ROWS = 3000
+PLACE = np.arange(ROWS) / ROWS
+
+
+def with_height(added, seed=0):
+    table = timed(sound_table(ROWS, seed))
+    return table.assign(height=table["height"] + added)
+
+
+def faulty():
+    return Case(with_height(8 * (PLACE >= 0.6)).sample(frac=1, random_state=0))
+
+
+def sound():
+    return Case(with_height(0))
+
+
+def test_dates_a_step_in_shuffled_rows():
+    (found,) = faulty().findings(RULE)
+    assert (found.columns, found.severity) == (("height",), "warning")
+    said = pd.Timestamp(re.search(r"\d{4}-\d\d-\d\d", found.message)[0])
+    assert abs(said - with_height(0)["seen"][1800]) <= pd.Timedelta(days=4)
+    before, after = map(float, re.search(r"rises from (\S+) to (\S+)\.$", found.message).groups())
+    assert after - before == pytest.approx(8, abs=1.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("added", "shape", "severity"),
+    [
+        (10 * (PLACE >= 0.3), "step", "warning"),
+        (16 * PLACE, "trend", "warning"),
+        (20 * (np.abs(PLACE - 0.5) < 0.04), "burst", "warning"),
+        (8 * np.sin(2 * np.pi * 4 * PLACE), "season that repeats every 9", "info"),
+        (12 * (np.arange(ROWS) // 8 % 7 >= 5), "season that repeats every week", "info"),
+    ],
+    ids=["step", "trend", "burst", "season", "weekly"],
+)
+def test_names_the_shape(added, shape, severity, seed):
+    (found,) = findings(RULE, with_height(added, seed))
+    assert shape in found.message
+    assert found.severity == severity
+
+
+def test_follows_empty_cells_and_the_target():
+    table = with_height(0)
+    table["income"] = table["income"].mask((PLACE > 0.8) & (table.index % 2 == 0))
+    table["label"] = table["label"].mask((PLACE > 0.5) & (table.index % 3 == 0), "yes")
+    found = {finding.columns: finding.message for finding in findings(RULE, table)}
+    assert found.keys() == {("income",), ("label",)}
+    assert "empty cells rises from 0%" in found["income",]
+
+
+def test_the_calendar_and_counters_are_no_drift():
+    table = with_height(0)
+    dates = table["seen"].dt
+    restated = {"m": dates.month_name(), "h": dates.hour, "year": dates.year, "is_weekend": dates.day_of_week >= 5}
+    table = table.assign(**restated, total=table["tenure"].cumsum(), due=table["seen"] + pd.Timedelta(days=30))
+    assert findings(RULE, table) == []
+
+
+def test_a_switch_on_the_first_of_a_month_is_drift():
+    table = with_height(0)
+    (found,) = findings(RULE, table.assign(currency=np.where(table["seen"] < "2024-07-01", "HRK", "EUR")))
+    assert "step at 2024-07-01" in found.message
+
+
+def test_sources_that_come_one_after_another_are_only_noted():
+    table = timed(visits(40, 50).sort_values("patient"))
+    (found,) = findings(RULE, table, group="patient")
+    assert (found.columns, found.severity) == (("patient",), "info")
+    assert "New sources" in found.message
+
+
+def test_levels_that_keep_arriving_are_found():
+    product = (PLACE * 400 + np.random.default_rng(0).integers(0, 30, ROWS)).astype(int)
+    table = with_height(0).assign(product=[f"p{number * 7919 % 1000}" for number in product])
+    (found,) = findings(RULE, table)
+    assert found.columns == ("product",)
+    assert found.message.startswith("New ")
+
+
+def test_the_fingerprint_survives_appended_rows():
+    table = with_height(8 * (PLACE >= 0.5))
+    (early,), (late,) = findings(RULE, table.head(2200)), findings(RULE, table)
+    assert early.fingerprint == late.fingerprint
