@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +18,11 @@ from dataset_audit.measures.regions import Region, Space, most_promising, names_
 from dataset_audit.measures.shares import respellings
 from dataset_audit.memo import memoised
 from dataset_audit.probes.boxes import Box, find_boxes, inside, is_about_nulls
+from dataset_audit.reading.schema import ColumnType
 from dataset_audit.roles import name_words
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.stats.shortfall import absence_gains, shortfall
 from dataset_audit.stats.significance import ALPHA, critical_z
@@ -31,6 +34,7 @@ LEAST_SHARE = 0.01
 # "Almost none": under this share of the rows that the other table leads one to expect.
 MOST_LEFT = 0.08
 SHIFT = 0.15
+FEWEST_SOURCES = 10
 _CLOCK_WORDS = {"year", "yr", "date", "timestamp"}
 _CALENDAR_WORDS = {"month", "mnth", "week", "quarter", "season", "day"}
 
@@ -53,11 +57,12 @@ class OneSided:
 
 @dataclass(frozen=True, eq=False)
 class _Pool:
-    """Training rows, then held-out ones."""
+    """Training rows, then held-out ones. `parted_by` are the categories that the split evidently went by."""
 
     sample: Batch
     trained: Mask
     space: Space
+    parted_by: tuple[Grouping, ...]
 
 
 @memoised
@@ -104,9 +109,16 @@ def _pool(data: Dataset, held_out: Table) -> _Pool:
 
     train, unseen = without_repeats(data, data.train.sample.head(SEARCH_ROWS), held_out.sample.head(SEARCH_ROWS))
     sample = Batch.join([train, unseen])
-    return _Pool(
-        sample, np.arange(len(sample)) < len(train), Space.of(data, sample, most_promising(columns, difference))
-    )
+    space = Space.of(data, sample, most_promising(columns, difference))
+    return _Pool(sample, np.arange(len(sample)) < len(train), space, tuple(_parted_by(data, held_out)))
+
+
+def _parted_by(data: Dataset, held_out: Table) -> Iterator[Grouping]:
+    """Categories of many levels, none of which stands in both tables: undeclared sources."""
+    for column in data.features(ColumnType.CATEGORY):
+        ours, theirs = data.train.profiles[column].counts, held_out.profiles[column].counts
+        if ours and theirs and len(ours) >= FEWEST_SOURCES and ours.keys().isdisjoint(theirs):
+            yield Grouping(column)
 
 
 def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
@@ -115,7 +127,7 @@ def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
     if not theirs.filled or respellings(data, column):
         return False
     name = name_words(column)
-    if name & _CALENDAR_WORDS and is_forward(data, held_out):
+    if name & (_CALENDAR_WORDS | _CLOCK_WORDS) and is_forward(data, held_out):
         return False
     if data.train.sample.holds_strings(column):
         return True
@@ -132,7 +144,7 @@ def _runs_on(data: Dataset, held_out: Table, column: str) -> bool:
 def _spans_sources(data: Dataset, pool: _Pool, box: Box, lacks: Mask) -> bool:
     """The box is still beyond chance when each source counts once: a new source is no new region."""
     within = inside(pool.space.axes, box)
-    for grouping in known_sources(data):
+    for grouping in (*known_sources(data), *pool.parted_by):
         keys = grouping.keys(pool.sample)
         # Where the tables share their sources, rows were not split by them.
         if np.isin(keys[within & ~lacks], keys[lacks]).mean() < 0.5:

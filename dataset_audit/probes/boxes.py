@@ -89,7 +89,8 @@ class Axis:
             return cells
         if not self.ordered:
             return math.comb(self.size - 2, int(chosen.sum())) * int(chosen.sum())
-        return 2 * cells if chosen[0] or chosen[-2] else cells**2
+        # Boxes with nearly the same open end hold nearly the same rows, but a narrow range can go anywhere.
+        return 2 * cells if chosen[0] or chosen[-2] else min(self.size, 4 * cells) ** 2
 
 
 def inside(axes: Sequence[Axis], box: Box, without: int | None = None) -> Mask:

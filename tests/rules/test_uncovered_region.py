@@ -70,4 +70,6 @@ def test_later_years_and_new_sources_are_no_regions():
     table = sound_table(2000)
     assert findings(RULE, *halves(table.assign(year=2015 + table.index // 200))) == []
     assert findings(RULE, *halves(timed(table).assign(sequence=table.index // 5))) == []
-    assert findings(RULE, *halves(visits(40, 50).sort_values("patient")), group="patient") == []
+    patients = visits(40, 50).sort_values("patient")
+    assert findings(RULE, *halves(patients), group="patient") == []
+    assert findings(RULE, *halves(patients.assign(patient="p" + patients["patient"].astype(str)))) == []
