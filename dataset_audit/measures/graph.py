@@ -137,7 +137,7 @@ def propagation_doubt(data: Dataset) -> str | None:
     seeds = found.labels[found.taught & linked]
     classes = data.target.classes if data.target else ()
     if len(seeds) < 2 * FEWEST_SEEDS:
-        return f"the graph has only {words.counted(len(seeds), 'linked row')} with a label"
+        return f"the graph has {words.counted(len(seeds), 'linked row')} with a label"
     if classes:
         counts = np.bincount(seeds.astype(np.intp), minlength=len(classes))
         if counts.max() >= ONE_SIDED * len(seeds):

@@ -11,7 +11,7 @@ from dataset_audit.stats.ranks import dense_codes
 PAGERANK_STEPS = 40
 DAMPING = 0.85
 WEDGES_TRIED = 20
-LEVELS, MOVES = 6, 12
+LEVELS, MOVES = 6, 24
 
 
 def adjacency(count: int, first: Ints, second: Ints) -> Sparse:

@@ -112,7 +112,9 @@ class Batch:
             keys = number_keys(self.numbers(column))
         else:
             places = np.arange(kind.list_size, dtype=np.uint64)
-            keys = scramble(number_keys(self.vectors(column)) + places).sum(axis=1)
+            # A few rows at a time, since hashing takes many times the room of the numbers.
+            pieces = np.array_split(self.vectors(column), len(self) * kind.list_size // 2**16 + 1)
+            keys = np.concatenate([scramble(number_keys(piece) + places).sum(axis=1) for piece in pieces])
         return scramble(keys ^ salt(column))
 
     def key(self, columns: Collection[str]) -> Hashes:

@@ -61,7 +61,7 @@ def test_says_when_rows_share_an_id():
 @pytest.mark.parametrize(
     ("kept", "within", "reason"),
     [
-        (lambda nodes: nodes.index < 6, 0.95, "only 6 linked rows"),
+        (lambda nodes: nodes.index < 6, 0.95, "has 6 linked rows"),
         (lambda nodes: (nodes["label"] == "billing") | (nodes.index < 6), 0.95, "of the linked labels are billing"),
         (lambda nodes: nodes.index < 280, 0, "little more than by chance"),
         (lambda nodes: nodes.index < 100, 0.95, None),
