@@ -121,6 +121,11 @@ class _Search:
     def _between_cycles(self, cycle: float) -> Drift | None:
         """A lasting change that a season hides: early rows against late ones of the same phases."""
         times, low, high = self.timeline.times, self.timeline.low, self.timeline.high
+        if cycle == self.timeline.cycles.get("day"):
+            # Or a weekend would pass for a change.
+            cycle = self.timeline.cycles["week"]
+        if high - low < 1.5 * cycle:
+            return None
         reach = cycle * ((high - low) // (2 * cycle)) or high - low - cycle
         first, last = times < low + reach, times > high - reach
         if not self._confirmed(first, last, least=LARGE):

@@ -140,6 +140,10 @@ class _ValueJudge:
         # Four in five normal errors lie within 1.28 standard deviations.
         usual = np.array([np.quantile(misses[band], 0.8) for band in bands]) / 1.28
         self.usual = np.maximum(usual, max(np.median(usual), 0.01 * labels.std()))
+        # Where errors grow with the value, the long tail's own errors cannot be told from wrong values.
+        self.very_far = VERY_FAR if self.usual.max() <= 2 * self.usual.min() else np.inf
+        # A pile at either end is a cap, a true zero or a stand-in for no value, and other rules speak of those.
+        self.piles = [end for end in self.ordered[[0, -1]] if np.sum(labels == end) >= max(5, 0.01 * len(labels))]
         self.rate = float(self.verdicts(heard.scores, labels)[2].mean())
 
     def verdicts(self, scores: Floats, labels: Floats) -> tuple[Floats, Floats, Mask]:
@@ -147,7 +151,7 @@ class _ValueJudge:
         # The model that comes nearest speaks for the row.
         far = np.abs(scores[:, 0] - labels).min(axis=0) / np.interp(guesses, self.centres, self.usual)
         out_of_order = np.abs(self._ranks(labels) - self._ranks(guesses)) >= FAR_IN_RANK
-        suspect = (far >= FAR) & (out_of_order | (far >= VERY_FAR))
+        suspect = (far >= FAR) & (out_of_order | (far >= self.very_far)) & ~np.isin(labels, self.piles)
         return far / (far + FAR), guesses.clip(self.ordered[0], self.ordered[-1]), suspect
 
     def _ranks(self, values: Floats) -> Floats:

@@ -44,12 +44,15 @@ def compare(before: Floats, after: Floats, rows: tuple[float, float], *, ordered
     # Ranges are cut at one point. Levels are first put in order, from the one that gains most.
     order = np.arange(len(before)) if ordered else np.argsort((shares[0] + 1e-9) / (shares[1] + 1e-9), kind="stable")
     first, second = shares[:, order].cumsum(axis=1).clip(0, 1)
-    sizes = 2 * np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first)))
-    sizes *= np.minimum(np.abs(second - first) / FULL_GAP, 1)
+    angles = 2 * np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first)))
+    sizes = angles * np.minimum(np.abs(second - first) / FULL_GAP, 1)
     cut = int(sizes[:-1].argmax())
     bins = np.argsort(order) <= cut
     size = float(sizes[cut]) * math.sqrt(max(1 - freedom / statistic, 0)) if statistic > 0 else 0.0
-    return Change(bins, float(first[cut]), float(second[cut]), size, float(chdtrc(freedom, max(statistic, 0))))
+    # The share that is reported must itself be beyond chance, and not only the ragged whole.
+    share_statistic = angles[cut] ** 2 * rows[0] * rows[1] / sum(rows)
+    p = max(chdtrc(freedom, max(statistic, 0)), chdtrc(1, share_statistic))
+    return Change(bins, float(first[cut]), float(second[cut]), size, float(p))
 
 
 def effective_rows(weights: Floats) -> float:

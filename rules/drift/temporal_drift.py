@@ -90,8 +90,9 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         message = f"follows a trend from {spell(drift.since)}: its {figure.name} {verb} from {base} to {moved}"
         check = f"Expect later rows to go further: retrain often, or express {column} relative to its recent level."
     elif drift.shape is Shape.SEASON:
+        low, high = (base, moved) if verb == "rises" else (moved, base)
         length = _cycle_name(data, drift) or time_span(data, time, drift.cycle)
-        message = f"has a season that repeats every {length}: its {figure.name} moves between {base} and {moved}"
+        message = f"has a season that repeats every {length}: its {figure.name} moves between {low} and {high}"
         check = "Let the training rows and the test rows each cover whole cycles."
     else:
         shape = "has a burst" if drift.shape is Shape.BURST else "swings over time, most"

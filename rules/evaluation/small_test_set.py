@@ -55,13 +55,14 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
         sentences = []
         if margin.reach >= NOTABLE:
             sentences.append(
-                f"{words.counted(rows, f'{table.name} row')} can fix the {margin.metric} only to within "
+                f"{words.counted(rows, f'{table.name} row')} measure the {margin.metric} only to within "
                 f"±{margin.reach:.2f}; about {words.counted(margin.rows_needed, 'row')} would give ±{ENOUGH}."
             )
         if thin:
             named = words.listed((f"{name} ({count})" for name, count in thin.items()), 4)
             sentences.append(
-                f"Too few {table.name} rows to score apart have {named}; {ENOUGH_GROUP_ROWS} each would give ±0.1."
+                f"There are too few {table.name} rows for a separate score of {named}; "
+                f"{ENOUGH_GROUP_ROWS} would give ±0.1."
             )
         avoidable = rows < FEWEST_ROWS or table.rows < SMALL_SHARE * (table.rows + data.train.rows)
         yield Finding(

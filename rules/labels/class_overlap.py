@@ -19,7 +19,7 @@ PAIRS_NAMED, PAIRS_SHOWN, CLASSES_SHOWN = 3, 10, 12
 # AUCs: of a pair against the other classes, and between the two where they are as good as one.
 LEAST_DISTINCT, SAME = 0.8, 0.65
 # Neighbouring grades and the like are always mixed up a little. Among few classes, only more than that is news.
-FEW_CLASSES, MOST_APART_AMONG_FEW = 10, 0.8
+FEW_CLASSES, MOST_APART_AMONG_FEW, FEWEST_AMONG_FEW = 10, 0.8, 30
 FEWEST_WARNED_ROWS = 50
 CHANCE_AUC = 0.58
 
@@ -76,7 +76,9 @@ def _is_news(data: Dataset, pair: Overlap) -> bool:
     classes = data.label.classes
     if fold(classes[pair.first]) == fold(classes[pair.second]) or not pair.distinct >= LEAST_DISTINCT:
         return False
-    return pair.nested or len(classes) > FEW_CLASSES or pair.apart <= MOST_APART_AMONG_FEW
+    if len(classes) > FEW_CLASSES:
+        return True
+    return pair.rows >= FEWEST_AMONG_FEW and (pair.nested or pair.apart <= MOST_APART_AMONG_FEW)
 
 
 def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
