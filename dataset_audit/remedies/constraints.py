@@ -95,7 +95,7 @@ def _method(data: Dataset, groupings: tuple[Grouping, ...], time: str | None) ->
 
 def _origin(groupings: tuple[Grouping, ...], time: str | None) -> str:
     if groupings or time:
-        return " The audit found that a random split would leak; --group and --time override that."
+        return " The audit found that the data calls for that; --group and --time override it."
     return " The audit found no source or time that leaks; name one with --group or --time."
 
 

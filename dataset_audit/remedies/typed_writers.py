@@ -119,8 +119,8 @@ class FrameWriter:
             elif column not in levels:
                 frame[column] = values.to_numpy()
             else:
-                index = frame.index.to_frame(index=False)
-                index.iloc[changed, _level_of(frame, column)] = values[changed].to_numpy()
+                index, level = frame.index.to_frame(index=False), _level_of(frame, column)
+                index.isetitem(level, _in_like_dtype(values.reset_index(drop=True), index.iloc[:, level], changed))
                 frame.index = index.set_index(list(index)).index.set_names(frame.index.names)
         for column in set(levels).intersection(self._form.dropped):
             frame = frame.reset_index(_level_of(frame, column), drop=True)
