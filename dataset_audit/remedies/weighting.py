@@ -22,7 +22,7 @@ from dataset_audit.stats.weights import balancing_weights
 
 RANGES = 8
 SHIFT_RANGES = 16
-# No row counts for more than this many others where the weights are only estimated.
+# Estimated odds are capped at this many times their mean, so that a few rows cannot take all the weight.
 HEAVIEST_SHIFT_WEIGHT = 20
 HALF_LIVES = 4
 
