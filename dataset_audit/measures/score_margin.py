@@ -74,7 +74,7 @@ def _influences(predicted: Predicted) -> Floats:
         return np.asarray(predictions.argmax(axis=1) == labels, float)
     if predicted.metric == "r2":
         spreads = np.square(labels - labels.mean())
-        return np.asarray(predicted.errors - predicted.unexplained * spreads) / float(spreads.mean() or 1)
+        return np.asarray((predicted.errors - predicted.unexplained * spreads) / (spreads.mean() or 1))
     below = midranks(predictions[:, 1]) * len(labels)
     for klass in (0, 1):
         own = labels == klass

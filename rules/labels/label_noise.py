@@ -54,7 +54,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         message = f"{count} {has} a {label.column} far from that of any like row."
     if not suspects.stands_out:
         message += " They may be wrong labels, or outcomes that the features cannot foresee."
-    review = Remedy("Check the worst rows at their source.", Action("check", {"flagged": "flagged.csv"}))
+    review = Remedy("Check the worst rows at their source; --flagged FILE lists them all, with suggested labels.")
     repairs = (
         Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
         Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
