@@ -22,7 +22,10 @@ PSEUDO_LABEL_MARKER = "audit_pseudo_label"
 _ID_WORDS = {"id", "uid", "uuid", "guid", "index", "idx", "unnamed", "key", "row"}
 _TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
 _BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
-_CALENDAR_WORDS = {"year", "yr", "season", "quarter", "month", "week", "weekday", "day", "hour", "hr", "minute"}
+YEAR_WORDS = {"year", "yr", "date", "timestamp"}
+PERIOD_WORDS = YEAR_WORDS | {"season", "quarter", "qtr", "month", "mnth", "week"}
+_DAY_WORDS = {"day", "weekday", "weekend", "dow", "dayofweek", "dayofyear", "workingday", "workday", "holiday"}
+CALENDAR_WORDS = PERIOD_WORDS | _DAY_WORDS | {"hour", "hr", "minute"}
 _MONTHS = {name.casefold() for name in (*calendar.month_abbr, *calendar.month_name)}
 _EPOCH_RANGE = (1e8, 5e12)
 _SINGLE_ROLES = ("target", "weight", "time", "split_column")
@@ -106,7 +109,7 @@ def name_words(column: str) -> set[str]:
 def is_calendar_part(column: str, profile: Profile) -> bool:
     """A month, a weekday or the like, by its name or its levels."""
     levels = {str(level).casefold() for level in profile.counts or ()} if profile.distinct <= 12 else set()
-    return bool(name_words(column) & _CALENDAR_WORDS or (levels and levels <= _MONTHS))
+    return bool(name_words(column) & CALENDAR_WORDS or (levels and levels <= _MONTHS))
 
 
 def _declared(settings: Settings) -> dict[str, str]:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+# A level is named in a finding only where this many rows share it, so that it tells of no one in particular.
+SHARED_BY = 5
 _EPOCH = datetime(1970, 1, 1)
 
 

@@ -14,16 +14,13 @@ from dataset_audit.findings import Action, Remedy
 from dataset_audit.measures.chronology import is_forward
 from dataset_audit.memo import memoised
 from dataset_audit.reading.schema import ColumnType
-from dataset_audit.roles import name_words
+from dataset_audit.roles import CALENDAR_WORDS, name_words
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.links import correlations, link
 from dataset_audit.stats.ranks import dense_codes, midranks
 
 DAY = 86_400.0
 SECONDS_IN = {"year": 365.25 * DAY, "day": DAY, "hour": 3_600.0, "minute": 60.0, "second": 1.0}
-PERIOD_WORDS = {"year", "yr", "season", "quarter", "qtr", "month", "mnth", "week", "date"}
-DAY_WORDS = {"day", "weekday", "weekend", "dow", "dayofweek", "dayofyear", "workingday", "workday", "holiday"}
-CALENDAR_WORDS = PERIOD_WORDS | DAY_WORDS | {"hour", "hr", "minute"}
 ROWS_COMPARED = 3_000
 COUNTER_CORRELATION = 0.998
 

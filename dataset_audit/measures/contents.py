@@ -10,8 +10,6 @@ from dataset_audit.reading.survey import DATES, NUMBERS, WORDS, ColumnSurvey, Ki
 from dataset_audit.scan.binning import Levels
 from dataset_audit.table import Matches, Table
 
-# A text that this many rows share is an aggregate, and may be shown.
-SHARED_BY = 5
 FEWEST_CELLS = 5
 CONTENTS = {"numbers": NUMBERS, "dates": DATES, "words": WORDS, "lists of numbers": (Kind.VECTOR,)}
 

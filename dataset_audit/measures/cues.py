@@ -86,7 +86,7 @@ def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Imp
     texts = pc.utf8_normalize(unseen.strings(column), "NFKC")
     bare = pc.replace_substring_regex(texts, "(?i)" + "|".join(map(_pattern, spellings)), " ").dictionary_encode()
     place = unseen.cells.schema.get_field_index(column)
-    stripped = Batch.of(unseen.cells.set_column(place, column, bare), unseen.ids)
+    stripped = Batch(unseen.cells.set_column(place, column, bare), unseen.ids, unseen.content)
     with suppress(Skip):
         scored = hold_out(data, train, Batch.join([unseen, stripped]), honest_features(data))
         whole = np.arange(len(scored.labels)) < len(unseen)

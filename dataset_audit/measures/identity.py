@@ -17,7 +17,8 @@ from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
-from dataset_audit.scan.hashing import salt, scramble
+from dataset_audit.scan.hashing import salt
+from dataset_audit.stats.mixing import scramble
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.table import Table
 

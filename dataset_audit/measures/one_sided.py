@@ -19,7 +19,7 @@ from dataset_audit.measures.shares import respellings
 from dataset_audit.memo import memoised
 from dataset_audit.probes.boxes import Box, find_boxes, inside, is_about_nulls
 from dataset_audit.reading.schema import ColumnType
-from dataset_audit.roles import name_words
+from dataset_audit.roles import CALENDAR_WORDS, YEAR_WORDS, name_words
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
@@ -35,8 +35,6 @@ LEAST_SHARE = 0.01
 MOST_LEFT = 0.08
 SHIFT = 0.15
 FEWEST_SOURCES = 10
-_CLOCK_WORDS = {"year", "yr", "date", "timestamp"}
-_CALENDAR_WORDS = {"month", "mnth", "week", "quarter", "season", "day"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,12 +125,12 @@ def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
     if not theirs.filled or respellings(data, column):
         return False
     name = name_words(column)
-    if name & (_CALENDAR_WORDS | _CLOCK_WORDS) and is_forward(data, held_out):
+    if name & CALENDAR_WORDS and is_forward(data, held_out):
         return False
     if data.train.sample.holds_strings(column):
         return True
     later = theirs.low >= ours.high and theirs.high > ours.high
-    return not (later and (name & _CLOCK_WORDS or is_forward(data, held_out) or _runs_on(data, held_out, column)))
+    return not (later and (name & YEAR_WORDS or is_forward(data, held_out) or _runs_on(data, held_out, column)))
 
 
 def _runs_on(data: Dataset, held_out: Table, column: str) -> bool:

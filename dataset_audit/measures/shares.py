@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit import words
 from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
@@ -21,7 +22,6 @@ MOST_GROUPS = 200
 FEW_NUMBERS = 20
 EVEN_RANGES = 5
 FEW_LEVELS = 50
-SHARED_BY = 5
 MOST_BARS = 14
 
 
@@ -133,7 +133,7 @@ def may_name(data: Dataset, column: str, level: str | float) -> bool:
     profiles = [table.profiles[column] for table in data.tables]
     if data.type_of(column) is not ColumnType.TEXT and all(profile.distinct <= FEW_LEVELS for profile in profiles):
         return True
-    return sum(profile.counts[level] for profile in profiles if profile.counts) >= SHARED_BY
+    return sum(profile.counts[level] for profile in profiles if profile.counts) >= words.SHARED_BY
 
 
 @memoised

@@ -10,11 +10,11 @@ from dataset_audit import words
 from dataset_audit.arrays import Floats, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.measures.clocks import PERIOD_WORDS, restates_time
+from dataset_audit.measures.clocks import restates_time
 from dataset_audit.measures.trait_wording import gauge
 from dataset_audit.measures.traits import NOTABLE, Trait, source_units, traits, weighed
 from dataset_audit.memo import memoised
-from dataset_audit.roles import name_words
+from dataset_audit.roles import PERIOD_WORDS, name_words
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.changes import Change

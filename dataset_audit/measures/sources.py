@@ -36,7 +36,8 @@ def census(data: Dataset, grouping: Grouping) -> Census:
     def emit(batch: Batch) -> Hashes:
         keys, sizes = np.unique(grouping.keys(batch), return_counts=True)
         table = row_ids.table_of(batch.ids[:1]).sum()
-        return np.column_stack([keys, np.full(len(keys), table, np.uint64), sizes.astype(np.uint64)])[keys != 0]
+        keys, sizes = keys[keys != 0], sizes[keys != 0]
+        return np.column_stack([keys, np.full(len(keys), table, np.uint64), sizes.astype(np.uint64)])
 
     return reduce(Census.merge, data.shuffle(emit, _count, *data.tables))
 

@@ -14,6 +14,7 @@ from dataset_audit import words
 from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.measures.hidden_sources import known_sources
+from dataset_audit.measures.sentinels import sentinels
 from dataset_audit.memo import memoised
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.reading.spelling import usual_spellings
@@ -85,6 +86,9 @@ def traits(data: Dataset, sample: Batch, column: str) -> Iterator[Trait]:
     """Of a date there is only its emptiness, since dates always move on. An empty target is no trait."""
     kind, empty = data.type_of(column), sample.nulls(column)
     is_target = data.target is not None and column == data.target.column
+    if kind is ColumnType.NUMBER and not (is_target and data.target and data.target.classes):
+        # A code such as -999 is no measurement, and has its own finding.
+        empty = empty | np.isin(sample.numbers(column), [code.value for code in sentinels(data, data.train, column)])
     if empty.any() and not is_target:
         yield Trait(column, Kind.EMPTINESS, empty.astype(np.intp), ("filled", "empty"))
     if is_target and data.target and data.target.levels and not sample.holds_strings(column):
@@ -99,7 +103,7 @@ def traits(data: Dataset, sample: Batch, column: str) -> Iterator[Trait]:
         lengths = sample.by_level(column, lambda texts: np.asarray(pc.utf8_length(texts), float), np.nan)
         yield number_trait(column, lengths, Kind.LENGTH)
     elif kind is ColumnType.NUMBER:
-        yield number_trait(column, sample.numbers(column))
+        yield number_trait(column, np.where(empty, np.nan, sample.numbers(column)))
 
 
 def number_trait(column: str, values: Floats, kind: Kind = Kind.NUMBER) -> Trait:

@@ -10,6 +10,7 @@ from dataset_audit.arrays import Floats, Ints, Mask
 from dataset_audit.probes.linear import blend_classes, blend_values, design, ridge
 from dataset_audit.probes.tokens import Sparse
 from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.significance import critical_z
 
 # Rows x trees that one fit may cost: a small table gets more trees, and steadier scores.
 TREE_BUDGET = 60_000
@@ -90,6 +91,9 @@ def _trees(train: Floats, labels: Floats, unseen: Floats, classes: int, seed: in
     from sklearn import config_context
     from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+    if train.shape[1] > 2 * COLUMNS_TRIED:
+        kept = _telling_columns(train, labels, classes)
+        train, unseen = train[:, kept], unseen[:, kept]
     width = train.shape[1]
     trees = int(np.clip(TREE_BUDGET // len(train), FEWEST_TREES, MOST_TREES))
     tried = min(max(width // 2 if classes else width, min(width, 3)), COLUMNS_TRIED)
@@ -109,6 +113,15 @@ def _trees(train: Floats, labels: Floats, unseen: Floats, classes: int, seed: in
     predictions = np.zeros((len(unseen), classes))
     predictions[:, present] = total
     return predictions
+
+
+def _telling_columns(matrix: Floats, labels: Floats, classes: int) -> Ints:
+    """Trees get lost among thousands of idle columns. Keep those that go with the label, and at least a few dozen."""
+    answers = labels[:, None] == np.unique(labels) if classes else labels[:, None]
+    standard = ((answers - answers.mean(axis=0)) / np.maximum(answers.std(axis=0), 1e-12)).astype(np.float32)
+    pulls = np.abs(standard.T @ matrix).max(axis=0) / np.maximum(matrix.std(axis=0), 1e-6) / len(matrix) ** 0.5
+    telling = int(np.count_nonzero(pulls > critical_z(matrix.shape[1], alpha=1.0)))
+    return np.sort(np.argsort(-pulls, kind="stable")[: max(telling, COLUMNS_TRIED)])
 
 
 def deal_folds(units: Ints, labels: Floats, count: int, rng: np.random.Generator) -> Ints:

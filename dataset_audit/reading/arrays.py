@@ -110,7 +110,7 @@ def spelled(value: object) -> str | None:
 
 def array_of(values: Sequence[Any]) -> pa.Array:
     """Python values in their own Arrow type if they share one, and otherwise as text."""
-    kinds = {type(value) for value in values if value is not None}
+    kinds = set(map(type, values)) - {type(None)}
     # Arrow would merge unlike values silently: True into 1.0, a time into its date, one dict's keys into another's.
     if kinds <= {int, float} or kinds <= {list, tuple, np.ndarray} or (len(kinds) == 1 and kinds != {dict}):
         try:

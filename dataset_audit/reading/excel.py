@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -62,12 +63,13 @@ def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[str]],
         names = [sheet.name for sheet in sheets if wanted or sheet.visible == SheetVisibleEnum.Visible]
         if not names:
             raise AuditError(f"{file.label} is empty: it has no visible sheet")
+        load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
         if wanted is None:
-            loaded = map(workbook.get_sheet_by_name, names)
-            name = next((sheet.name for sheet in loaded if sheet.width > 1 and sheet.height > 2), names[0])
+            sheet = next((sheet for sheet in map(load, names) if sheet.width > 1 and sheet.height > 2), None)
+            sheet = sheet or load(names[0])
         else:
-            name = _named(wanted, names)
-        values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = load(_named(wanted, names))
+        name, values = sheet.name, sheet.to_python(skip_empty_area=False)
     is_a_choice = wanted is None and len(names) > 1
     notes = [f"read the sheet {name!r}, one of {len(names)}; --sheet chooses another"] if is_a_choice else []
     return name, [list(map(_cell_text, row)) for row in values], notes

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,20 +36,10 @@ class JsonLinesPart:
         return self.file.label
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        records: dict[int, Record] = {}
-        malformed: list[Malformed] = []
-        size = 0
-        for number, line in numbered_lines(self.file, self.encoding):
-            if (record := _record(line)) is None:
-                malformed.append(Malformed(number, line))
-            else:
-                records[number] = record
-            size += len(line) + len(self.keys)
-            if len(records) >= (batch_rows or parts.BATCH_ROWS) or size >= BATCH_CHARACTERS:
-                yield self._cells(records, malformed)
-                records, malformed, size = {}, [], 0
-        if size:
-            yield self._cells(records, malformed)
+        for lines in _in_batches(numbered_lines(self.file, self.encoding), batch_rows or parts.BATCH_ROWS, self.keys):
+            parsed = dict(zip(lines, _records(list(lines.values())), strict=True))
+            records = {number: record for number, record in parsed.items() if record is not None}
+            yield self._cells(records, [Malformed(number, lines[number]) for number in parsed if number not in records])
 
     def _cells(self, records: dict[int, Record], malformed: list[Malformed]) -> Cells:
         columns = [array_of([record.get(key) for record in records.values()]) for key in self.keys]
@@ -58,15 +50,12 @@ class JsonLinesPart:
 def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
     """Any line may bring a new key, so this reads the whole file once."""
     keys: Record = {}
-    failures = 0
-    for _, line in numbered_lines(file, encoding):
-        if record := _record(line):
-            keys.update(record)
-            check_width(file.label, len(keys))
-        elif not keys and (failures := failures + 1) > 100:
-            break
-    if not keys and failures:
-        raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
+    for lines in _in_batches(numbered_lines(file, encoding), parts.HEAD_ROWS):
+        records = _records(list(lines.values()))
+        keys |= dict.fromkeys(chain.from_iterable(filter(None, records)))
+        check_width(file.label, len(keys))
+        if not keys and None in records:
+            raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
     return JsonLinesPart(file, encoding, tuple(keys))
 
 
@@ -80,6 +69,28 @@ def read_json_array(file: File, encoding: str) -> pa.Table:
     check_width(file.label, len(keys))
     columns = [array_of([record.get(key) for record in records]) for key in keys]
     return pa.Table.from_arrays(columns, names=column_names(keys))
+
+
+def _in_batches(lines: Iterator[tuple[int, str]], rows: int, keys: Sequence[str] = ()) -> Iterator[dict[int, str]]:
+    """Lines by their numbers. Each row costs a cell for every key, whether or not its line has it."""
+    batch, size = {}, 0
+    for number, line in lines:
+        batch[number] = line
+        size += len(line) + len(keys)
+        if len(batch) >= rows or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
+
+
+def _records(lines: list[str]) -> list[Record | None]:
+    """Lines parse much faster as one array. The zeros between them show whether each held just one whole value."""
+    with suppress(ValueError, RecursionError):
+        values = json.loads("[" + "\n,0,".join(lines) + "]")
+        if values[1::2] == [0] * (len(lines) - 1) and len(values) == 2 * len(lines) - 1:
+            return [value if isinstance(value, dict) else None for value in values[::2]]
+    return list(map(_record, lines))
 
 
 def _record(line: str) -> Record | None:

@@ -11,7 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dataset_audit.arrays import Floats, Hashes, Ints, Mask
-from dataset_audit.scan.hashing import number_keys, salt, scramble, string_keys
+from dataset_audit.scan.hashing import number_keys, salt, string_keys
+from dataset_audit.stats.mixing import scramble
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 _NULL_KEY = number_keys(np.array([np.nan]))[0]
@@ -24,14 +25,6 @@ class Batch:
     cells: pa.RecordBatch
     ids: Ints
     content: Hashes
-
-    @classmethod
-    def of(cls, cells: pa.RecordBatch, ids: Ints) -> Batch:
-        content = np.zeros(len(ids), np.uint64)
-        batch = cls(cells, ids, content)
-        for column in cells.schema.names:
-            content += batch.hashes(column)
-        return batch
 
     @classmethod
     def join(cls, batches: Sequence[Batch]) -> Batch:

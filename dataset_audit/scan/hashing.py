@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.arrays import Floats, Hashes
-from dataset_audit.stats.mixing import scramble as scramble
+from dataset_audit.stats.mixing import scramble
 
 
 def salt(name: object) -> np.uint64:

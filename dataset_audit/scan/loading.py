@@ -93,8 +93,13 @@ class _Preparation:
         first = row_ids.first_id(table, part)
         ids = numbers + first
         typed, survey = self.schema.convert(cells, ids)
-        batch = Batch.of(self._aligned(typed), ids)
-        profiles = {name: profile(batch, name) for name in batch.cells.schema.names}
+        content = np.zeros(len(ids), np.uint64)
+        batch = Batch(self._aligned(typed), ids, content)
+        profiles = {}
+        for name in batch.cells.schema.names:
+            hashes = batch.hashes(name)
+            content += hashes
+            profiles[name] = profile(batch, name, hashes)
         kept = tuple(first + row.number for row in malformed[:MALFORMED_KEPT])
         return table, batch, Scan(len(batch), profiles, survey, len(malformed), kept)
 

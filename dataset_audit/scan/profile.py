@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.arrays import Hashes
+from dataset_audit.arrays import Floats, Hashes
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.hashing import number_keys, scramble
 from dataset_audit.stats.ranks import run_starts
 
 MOST_NUMBERS = 1_000
@@ -77,47 +76,53 @@ class Profile:
         )
 
 
-def profile(batch: Batch, column: str) -> Profile:
-    cells = batch.cells.column(column)
+def profile(batch: Batch, column: str, hashes: Hashes) -> Profile:
+    """`hashes` are those of the column's cells."""
+    cells, empty = batch.cells.column(column), batch.nulls(column)
+    nulls = int(np.count_nonzero(empty))
+    sketch = _smallest(hashes[~empty] if nulls else hashes)
+    known = Profile(rows=len(batch), nulls=nulls, counts=None, sketch=sketch)
     if pa.types.is_floating(cells.type):
-        return _number_profile(batch, column)
-    counts: Counter[str | float] | None = None
-    spaced = 0
-    if pa.types.is_dictionary(cells.type):
-        sizes = np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(cells.dictionary))
-        used = np.flatnonzero(sizes)
-        spaced = int(sizes @ np.asarray(pc.match_substring(cells.dictionary, " ")))
-        if len(used) <= MOST_STRINGS:
-            counts = Counter(dict(zip(cells.dictionary.take(used).to_pylist(), sizes[used].tolist(), strict=True)))
-    sketch = _smallest(batch.hashes(column)[~batch.nulls(column)])
-    return Profile(rows=len(batch), nulls=cells.null_count, spaced=spaced, counts=counts, sketch=sketch)
+        return _with_numbers(known, batch.numbers(column)[~empty] if nulls else batch.numbers(column))
+    return _with_strings(known, cells) if pa.types.is_dictionary(cells.type) else known
 
 
-def _number_profile(batch: Batch, column: str) -> Profile:
-    ordered = np.sort(batch.numbers(column))
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    finite = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
-    starts = np.flatnonzero(run_starts(ordered))
-    values = ordered[starts]
+def _with_numbers(known: Profile, values: Floats) -> Profile:
     counts: Counter[str | float] | None = None
-    if len(values) <= MOST_NUMBERS:
-        counts = Counter(dict(zip(values.tolist(), np.diff(starts, append=len(ordered)).tolist(), strict=True)))
-    keys = scramble(number_keys(values))
-    if len(keys) > SKETCH_SIZE:
-        keys = np.partition(keys, SKETCH_SIZE)[:SKETCH_SIZE]
-    return Profile(
-        rows=len(batch),
-        nulls=len(batch) - len(ordered),
-        infinite=len(ordered) - len(finite),
-        low=float(finite[0]) if len(finite) else math.inf,
-        high=float(finite[-1]) if len(finite) else -math.inf,
-        whole=bool((values == np.rint(values)).all()),
+    if len(known.sketch) <= MOST_NUMBERS:
+        distinct, sizes = np.unique(values, return_counts=True)
+        counts = Counter(dict(zip(distinct.tolist(), sizes.tolist(), strict=True)))
+    infinite = np.isinf(values)
+    finite = values[~infinite] if infinite.any() else values
+    return replace(
+        known,
+        infinite=len(values) - len(finite),
+        low=float(finite.min(initial=math.inf)),
+        high=float(finite.max(initial=-math.inf)),
+        whole=bool((finite == np.rint(finite)).all()),
         most=MOST_NUMBERS,
         counts=counts,
-        sketch=np.sort(keys),
     )
 
 
+def _with_strings(known: Profile, cells: pa.Array) -> Profile:
+    counts: Counter[str | float] | None = None
+    sizes = np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(cells.dictionary))
+    used = np.flatnonzero(sizes)
+    if len(used) <= MOST_STRINGS:
+        counts = Counter(dict(zip(cells.dictionary.take(used).to_pylist(), sizes[used].tolist(), strict=True)))
+    return replace(known, spaced=int(sizes @ np.asarray(pc.match_substring(cells.dictionary, " "))), counts=counts)
+
+
 def _smallest(keys: Hashes) -> Hashes:
+    """Where most keys are distinct, the smallest lie in the lowest part of the range, and the rest need no sorting."""
+    if len(keys) > 8 * SKETCH_SIZE:
+        sketch = _smallest_of_all(keys[keys < np.uint64(2**64 // len(keys) * 4 * SKETCH_SIZE)])
+        if len(sketch) == SKETCH_SIZE:
+            return sketch
+    return _smallest_of_all(keys)
+
+
+def _smallest_of_all(keys: Hashes) -> Hashes:
     ordered = np.sort(keys)
     return ordered[run_starts(ordered)][:SKETCH_SIZE].copy()

@@ -20,8 +20,8 @@ def table_of(ids: Ints) -> Ints:
 
 def part_of(ids: Ints) -> Ints:
     """Positions among the parts of all sources."""
-    return (ids >> _NUMBER_BITS) % 2**_PART_BITS
+    return (ids >> _NUMBER_BITS) - (table_of(ids) << _PART_BITS)
 
 
 def number_of(ids: Ints) -> Ints:
-    return ids % 2**_NUMBER_BITS
+    return ids - (ids >> _NUMBER_BITS << _NUMBER_BITS)

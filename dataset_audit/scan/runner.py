@@ -48,8 +48,13 @@ def deal(records: Hashes, buckets: int) -> list[Hashes]:
 
 def in_key_order(records: Hashes) -> Hashes:
     """Sort records by their key, and equal keys by the columns after it."""
-    ordered = records.take(np.argsort(records[:, 0]), axis=0)
-    repeats = ~run_starts(ordered[:, 0])
+    # Sorting keys whose low bits hold the record's place is several times as fast as an argsort.
+    bits = np.uint64(len(records).bit_length())
+    packed = records[:, 0] >> bits << bits | np.arange(len(records), dtype=np.uint64)
+    packed.sort()
+    leading = packed >> bits
+    ordered = records.take((packed - (leading << bits)).view(np.int64), axis=0)
+    repeats = ~run_starts(leading)
     tied = np.flatnonzero(repeats | np.roll(repeats, -1))
     ordered[tied] = ordered[tied[np.lexsort(ordered[tied].T[::-1])]]
     return ordered

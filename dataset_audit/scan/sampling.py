@@ -8,8 +8,9 @@ import numpy as np
 
 from dataset_audit.arrays import Floats, Hashes, Ints
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.hashing import scramble, uniform
+from dataset_audit.scan.hashing import uniform
 from dataset_audit.scan.runner import Runner, in_key_order
+from dataset_audit.stats.mixing import scramble
 from dataset_audit.stats.ranks import place_among_equals, place_in_run, run_starts
 
 Key = Callable[[Batch], Hashes]

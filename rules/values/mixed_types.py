@@ -8,7 +8,7 @@ import numpy as np
 from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.contents import SHARED_BY, clashing_contents, used_columns
+from dataset_audit.measures.contents import clashing_contents, used_columns
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.reading.survey import DATES, FRACTIONS, NUMBERS, WORDS, Kind
 from dataset_audit.rule import rule
@@ -53,7 +53,7 @@ def _misfits(data: Dataset, table: Table, column: str) -> Finding | None:
     if not misfits.count:
         return None
     is_date = data.type_of(column) is ColumnType.DATETIME
-    shared = [text for text, count in Counter(misfits.examples).most_common(3) if count >= SHARED_BY]
+    shared = [text for text, count in Counter(misfits.examples).most_common(3) if count >= words.SHARED_BY]
     examples = (
         f", such as {words.listed(map(repr, shared))}"
         if shared and data.roles.of[column] not in ("group", "id")

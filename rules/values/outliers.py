@@ -15,13 +15,13 @@ from dataset_audit.measures.sentinels import measurements, sampled_values, senti
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import rule
 from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.significance import ALPHA
 from dataset_audit.table import Table
 
 TAIL_VALUES = 200
 FEWEST_ROWS = 20
 MOST_SHARE = 0.05
 NOTE_RATIO = 3
-ALPHA = 0.001
 # The years 1500 to 2200, in seconds since 1970.
 PLAUSIBLE_TIMES = (-14_831_769_600.0, 7_258_118_400.0)
 

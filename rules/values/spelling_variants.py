@@ -7,7 +7,7 @@ from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import SHARED_BY, rows_with, used_columns
+from dataset_audit.measures.contents import rows_with, used_columns
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.reading.spelling import usual_spellings
 from dataset_audit.rule import rule
@@ -70,7 +70,7 @@ def _level_counts(table: Table, column: str) -> Counter[str]:
 
 def _shown_pairs(usual: Mapping[str, str], totals: Counter[str]) -> list[tuple[str, str]]:
     """The commonest variants, of levels that enough rows share to be named."""
-    pairs = [(variant, level) for variant, level in usual.items() if totals[variant] + totals[level] >= SHARED_BY]
+    pairs = [(variant, level) for variant, level in usual.items() if totals[variant] + totals[level] >= words.SHARED_BY]
     return sorted(pairs, key=lambda pair: (-totals[pair[0]], pair))
 
 

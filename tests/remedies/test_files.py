@@ -98,7 +98,7 @@ def test_text_stays_text_in_a_workbook():
     cells = ["=1+1", "007", "<r><t>x</t></r>", "http://example.com"]
     fix(sound_table(40).assign(odd=cells * 10), out="out.xlsx", drop="plan")
 
-    rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()
+    rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
 
     assert [row[-1] for row in rows[1:5]] == cells
     assert isinstance(rows[1][0], float)

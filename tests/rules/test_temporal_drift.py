@@ -93,3 +93,10 @@ def test_the_fingerprint_survives_appended_rows():
     table = with_height(8 * (PLACE >= 0.5))
     (early,), (late,) = findings(RULE, table.head(2200)), findings(RULE, table)
     assert early.fingerprint == late.fingerprint
+
+
+def test_a_missing_value_code_is_not_taken_for_a_measurement():
+    table = timed(sound_table(2000))
+    table.loc[1200::2, "height"] = -999
+    (finding,) = findings("temporal-drift", table)
+    assert "empty" in finding.message
