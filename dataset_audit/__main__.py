@@ -1,5 +1,6 @@
 """The `audit` process: `python -m dataset_audit` and the installed scripts start here."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 from dataset_audit.cli import main
 
 INTERRUPTED = 130
+M_ARENA_MAX = -8
 
 
 def run() -> None:
@@ -18,6 +20,10 @@ def run() -> None:
     sys.setswitchinterval(0.0005)
     # Fits run side by side, one thread each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator reserves a gigabyte at a time, and glibc a heap for each thread; both count against a cap.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(M_ARENA_MAX, 1)
     # A cancelled CI job cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main()

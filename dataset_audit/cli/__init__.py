@@ -71,6 +71,8 @@ def main(args: Sequence[str] | None = None) -> int:
         complain(error.format_message())
     except (AuditError, OSError) as error:
         complain(str(error))
+    except MemoryError:
+        complain("out of memory; try fewer --jobs")
     except Exception:
         traceback.print_exc()
         complain("this is a bug in dataset-audit; please report it with the traceback above")

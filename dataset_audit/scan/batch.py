@@ -52,9 +52,9 @@ class Batch:
         positions = np.flatnonzero(rows) if rows.dtype == bool else rows
         taken = self.cells.take(positions)
         for index, column in enumerate(taken.columns):
-            # A few rows must not keep a whole batch's strings alive.
-            if pa.types.is_dictionary(column.type) and len(column.dictionary) > len(column):
-                taken = taken.set_column(index, taken.field(index), column.dictionary_decode().dictionary_encode())
+            # A few rows must not keep a whole batch's strings alive, nor the mapped file that they lie in.
+            if pa.types.is_dictionary(column.type):
+                taken = taken.set_column(index, taken.field(index), _with_own_strings(column))
         return Batch(taken, self.ids[positions], self.content[positions])
 
     def head(self, count: int) -> Batch:
@@ -118,3 +118,9 @@ class Batch:
             others = set(self.cells.schema.names).difference(columns)
             return self.content - sum(map(self.hashes, others), zero)
         return sum(map(self.hashes, columns), zero)
+
+
+def _with_own_strings(column: pa.DictionaryArray) -> pa.DictionaryArray:
+    if len(column.dictionary) > len(column):
+        return column.dictionary_decode().dictionary_encode()
+    return pa.DictionaryArray.from_arrays(column.indices, pa.concat_arrays([column.dictionary]), safe=False)

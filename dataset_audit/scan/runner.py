@@ -15,7 +15,7 @@ from dataset_audit.stats.ranks import run_starts
 Summary = TypeVar("Summary")
 # A part's number and some of its cells -> for each table that they hold: its name, typed rows and their summary.
 Prepare = Callable[[int, Cells], Iterable[tuple[str, Batch, Summary]]]
-BUCKET_ROWS = 1_500_000
+BUCKET_ROWS = 1_000_000
 
 
 class Runner(Protocol):
