@@ -19,6 +19,8 @@ from dataset_audit.opening import Progress, job_count, no_progress, open_dataset
 from dataset_audit.rule import Role, Rule, Skip
 from dataset_audit.settings import Settings
 
+WIDE = 500
+
 
 def run(
     train: object,
@@ -40,8 +42,9 @@ def run(
 def judge(data: Dataset, rules: Sequence[Rule], progress: Progress = no_progress) -> Results:
     """Run these rules on an open dataset."""
     jobs = job_count(data.settings)
-    # A rule that waits for a shared measure holds a thread but no core.
-    pool = ThreadPoolExecutor(1 if jobs == 1 else 2 * jobs, "rule")
+    # A rule that waits for a shared measure holds a thread but no core. On a wide table the work is many tiny
+    # steps, and threads only hand the GIL back and forth.
+    pool = ThreadPoolExecutor(1 if jobs == 1 or len(data.train.columns) > WIDE else 2 * jobs, "rule")
     try:
         outcomes = []
         for outcome in pool.map(lambda rule: _apply(rule, data), rules):

@@ -27,6 +27,9 @@ from dataset_audit.scan.threads import ThreadRunner
 from dataset_audit.settings import Settings
 from dataset_audit.table import Table
 
+# One thread parses a file and each other holds a batch, so more than this cost memory and gain little.
+MOST_JOBS = 4
+
 Progress = Callable[[str, float | None], None]
 
 
@@ -35,7 +38,8 @@ def no_progress(stage: str, done: float | None) -> None:
 
 
 def job_count(settings: Settings) -> int:
-    return settings.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return settings.jobs or min(cores, MOST_JOBS)
 
 
 @contextmanager

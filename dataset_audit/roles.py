@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dataset_audit.errors import AuditError, unknown
+from dataset_audit.memo import memoised
 from dataset_audit.reading.schema import ColumnType, Schema
 from dataset_audit.scan.profile import Profile
 from dataset_audit.settings import Settings
@@ -32,13 +33,14 @@ _SINGLE_ROLES = ("target", "weight", "time", "split_column")
 _REPEATED_ROLES = ("group", "subgroup", "id", "text", "exclude")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Roles:
     """`of` gives each training column its role; `inferred` holds those whose role nobody declared."""
 
     of: Mapping[str, str]
     inferred: frozenset[str]
 
+    @memoised
     def having(self, *roles: str) -> tuple[str, ...]:
         return tuple(column for column, role in self.of.items() if role in roles)
 

@@ -17,6 +17,8 @@ from dataset_audit.stats.significance import critical_z
 MOST_RATE = 0.4
 LEAST_RATE = 1e-5
 # Keeps the weights finite where the classes can be parted without error.
+# Rows x classes that the few parameters are fitted on.
+MOST_CELLS = 300_000
 PENALTY = 0.02
 SURE_SHARE = 0.3
 LEAST_FLOOR, LOW_FLOOR, MOST_FLOOR = 0.015, 0.075, 0.3
@@ -92,6 +94,8 @@ def _fitted(opinions: Floats, labels: Ints, start: Floats, rates: tuple[float, f
     from scipy.optimize import minimize
 
     models, classes, count = opinions.shape
+    count = min(count, MOST_CELLS // classes)
+    opinions, labels = np.ascontiguousarray(opinions[:, :, :count]), labels[:count]
     rows = np.arange(count)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -64,12 +65,22 @@ class Batch:
         return Batch(self.cells.slice(0, count), self.ids[:count], self.content[:count])
 
     def holds_strings(self, column: str) -> bool:
-        return bool(pa.types.is_dictionary(self.cells.column(column).type))
+        return column in self._string_columns
+
+    @cached_property
+    def _string_columns(self) -> frozenset[str]:
+        return frozenset(field.name for field in self.cells.schema if pa.types.is_dictionary(field.type))
+
+    @cached_property
+    def _views(self) -> dict[str, Floats]:
+        """Arrow gives up the GIL to make a view, which on wide tables costs more than the work on it."""
+        return {}
 
     def numbers(self, column: str) -> Floats:
         """A number or datetime column (seconds since 1970), read-only, with NaN for null."""
-        values: Floats = self.cells.column(column).to_numpy(zero_copy_only=False)
-        return values
+        if column not in self._views:
+            self._views[column] = self.cells.column(column).to_numpy(zero_copy_only=False)
+        return self._views[column]
 
     def strings(self, column: str) -> pa.Array:
         """A category or text column."""

@@ -18,6 +18,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import run_starts
 
 FEW_EDGES = 64
+MANY_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +97,10 @@ class Ranges:
         return self.of(batch.numbers(self.column))
 
     def of(self, values: Floats) -> Ints:
-        if len(self.edges) > FEW_EDGES:
+        if len(self.edges) > FEW_EDGES or len(values) < MANY_ROWS:
             # NaN sorts after infinity, and so lands on the last code.
             return np.searchsorted(np.append(self.edges, np.inf), values)
-        # A few comparisons are several times as fast as a binary search.
+        # On many rows, a few comparisons are several times as fast as a binary search.
         below = np.zeros(len(values), np.uint8)
         for edge in (*self.edges, np.inf):
             below += values <= edge

@@ -11,7 +11,7 @@ from dataset_audit.stats.ranks import dense_codes
 
 DRAWS = 4_000
 FEW_LEVELS = 16
-PARENTS_TRIED = 40
+MOST_DEPENDENT = 60
 
 
 def row_chances(columns: Sequence[Hashes], rng: np.random.Generator) -> Floats:
@@ -24,10 +24,10 @@ def row_chances(columns: Sequence[Hashes], rng: np.random.Generator) -> Floats:
     drawn: list[tuple[Ints, Ints]] = []
     for column in columns:
         codes = dense_codes(column)
-        few = codes.max() < FEW_LEVELS
+        few = codes.max() < FEW_LEVELS and len(drawn) < MOST_DEPENDENT
         parent, parent_draws = np.zeros(len(codes), np.intp), np.zeros(DRAWS, np.intp)
         if few and drawn:
-            parent, parent_draws = max(drawn[-PARENTS_TRIED:], key=lambda earlier: _information(earlier[0], codes))
+            parent, parent_draws = max(drawn, key=lambda earlier: _information(earlier[0], codes))
         sizes = np.bincount(parent)
         first = (np.cumsum(sizes) - sizes)[parent_draws]
         rows = np.argsort(parent, kind="stable")[first + rng.integers(sizes[parent_draws])]
