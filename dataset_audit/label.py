@@ -79,7 +79,8 @@ def _task(kind: ColumnType, profile: Profile) -> Task:
     even = 3 * min(profile.counts.values()) * profile.distinct >= profile.filled
     repeated = profile.filled >= 5 * profile.distinct
     if profile.distinct <= FEW_WHOLE_VALUES:
-        few = profile.distinct <= FEW_WHOLE_VALUES / 2
+        counting = profile.low == 0 and profile.distinct > 6 and 2 * profile.counts[0] > profile.filled
+        few = profile.distinct <= FEW_WHOLE_VALUES / 2 and not counting
         return "classification" if repeated and (few or (compact and even) or _no_tail(profile)) else "regression"
     numbered = profile.low in (0, 1) and profile.high - profile.low + 1 == profile.distinct
     return "classification" if numbered and even and repeated else "regression"

@@ -51,6 +51,7 @@ def test_a_coordinate_is_no_target_and_likely_ones_are_named():
         (RNG.choice([0.5, 1.5], 900), "classification"),
         (RNG.integers(1, 8, 900), "classification"),
         (RNG.integers(0, 26, 900), "classification"),
+        (RNG.geometric(0.55, 900) - 1, "regression"),
         (RNG.poisson(6, 900), "regression"),
         (RNG.integers(18, 90, 900), "regression"),
         (RNG.normal(size=900), "regression"),

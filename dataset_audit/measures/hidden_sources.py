@@ -21,15 +21,17 @@ from dataset_audit.measures.twins import twin_groups
 from dataset_audit.memo import memoised
 from dataset_audit.probes.neighbours import find_neighbours
 from dataset_audit.reading.schema import ColumnType
-from dataset_audit.roles import is_calendar_part
+from dataset_audit.roles import is_calendar_part, name_words
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.ranks import dense_codes, midranks, run_starts
 
 FEWEST_SOURCES = 8
-# A column that only the target follows is taken for a source, not an ordinary category, from this many levels.
+# A column that only the target follows is taken for a source, not an ordinary category, from this many levels,
+# or if its name says so.
 FEWEST_PANEL_SOURCES = 25
+_SOURCE_WORDS = {"id", "subject", "participant", "patient", "user", "customer", "client", "speaker", "device"}
 CANDIDATES_PROBED = 3
 COLUMNS_COMPARED = 48
 PAIRS = 1_500
@@ -69,7 +71,8 @@ def hidden_source(data: Dataset) -> Grouping | None:
     screened = []
     for grouping in _candidates(data):
         if (sources := _source_count(data, grouping)) and (alike := likeness(data, grouping)):
-            panel = alike.target >= 0.15 and sources >= FEWEST_PANEL_SOURCES
+            named = bool(name_words(grouping.column) & _SOURCE_WORDS)
+            panel = alike.target >= 0.15 and (sources >= FEWEST_PANEL_SOURCES or named)
             if alike.features >= 0.1 or panel:
                 # A column of its own outranks a stem that says about the same.
                 screened.append(((alike.features + alike.target) * (0.9 if grouping.pattern else 1), grouping, panel))
@@ -96,11 +99,13 @@ def known_sources(data: Dataset) -> tuple[Grouping, ...]:
 @memoised
 def source_gap(data: Dataset, grouping: Grouping) -> Gap:
     label, columns = data.label, honest_features(data)
-    if _fills_learning_sample(data, grouping):
-        sample, random = learning_sample(data), baseline(data)
-    else:
-        sample = label.labelled(_whole_sources(data, grouping))
-        random = cross_validate(data, sample, columns)
+    shared = _fills_learning_sample(data, grouping)
+    sample = learning_sample(data) if shared else label.labelled(_whole_sources(data, grouping))
+    # Copies share every value, so holding out any column's levels would cost what the copies were worth.
+    distinct = identity(data).distinct(sample)
+    if grouping not in data.groupings and len(distinct) < 0.97 * len(sample):
+        sample, shared = distinct, False
+    random = baseline(data) if shared else cross_validate(data, sample, columns)
     keys = grouping.keys(sample)
     return Gap(random, cross_validate(data, sample, columns, np.where(keys == 0, sample.content, keys)))
 

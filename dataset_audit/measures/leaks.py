@@ -35,6 +35,7 @@ NEAR_FOR_MEASUREMENTS = 0.03
 
 class Kind(Enum):
     EMPTINESS = auto()
+    ZERO = auto()
     LEVELS = auto()
     MEASUREMENT = auto()
     BANDS = auto()
@@ -59,6 +60,9 @@ class Leak:
 def find_leaks(data: Dataset) -> tuple[Leak, ...]:
     search = _Search(data)
     suspects = list(filter(None, map(search.alone, data.features(*TABULAR, ColumnType.TEXT))))
+    # Many honest measurements come this close. One counts only beside a leak about as close, as its twin.
+    doubtful = [leak for leak in suspects if leak.kind is Kind.MEASUREMENT and leak.unexplained > NEAR_FOR_MEASUREMENTS]
+    suspects = [leak for leak in suspects if leak not in doubtful]
     if len(suspects) > max(3, len(data.features()) / 3):
         # Where many features tell the target, it is an easy target; only a plain copy is still out of place.
         suspects = [leak for leak in suspects if _is_copy(data, leak)]
@@ -71,11 +75,16 @@ def find_leaks(data: Dataset) -> tuple[Leak, ...]:
         suspects = [leak for leak in suspects if leak.columns[0] not in joint.columns] + [joint]
     if not suspects:
         return ()
+    loosest = max(leak.unexplained for leak in suspects)
+    twins = [
+        leak for leak in doubtful if leak.unexplained <= 2 * loosest and leak.columns[0] in _without(data, suspects)
+    ]
     try:
-        rest = validated(data, _without(data, suspects)).unexplained
+        rest = validated(data, _without(data, [*suspects, *twins])).unexplained
     except Skip:
         rest = None
-    return tuple(filter(None, (_judged(data, leak, rest) for leak in suspects)))
+    leaks = list(filter(None, (_judged(data, leak, rest) for leak in suspects)))
+    return (*leaks, *(twin for twin in twins if any(twin.unexplained <= 2 * leak.unexplained for leak in leaks)))
 
 
 @memoised
@@ -151,7 +160,18 @@ class _Search:
             return None
         values = self.sample.numbers(column)
         left = self._by_order(values)
-        return Leak(Kind.MEASUREMENT, (column,), left, self.sample, values) if left <= NEAR_FOR_MEASUREMENTS else None
+        if left > NEAR_FOR_MEASUREMENTS:
+            # A zero amount is how an export says that nothing happened.
+            zero = (values == 0).astype(np.intp)
+            if zero.any() and (by_zero := self._by_codes(zero)) <= NEAR_FOR_LEVELS:
+                return Leak(Kind.ZERO, (column,), by_zero, self.sample, zero)
+            if left > NEAR_FOR_LEVELS or not self.classes:
+                return None
+        if not self.classes and left > EXACT and self.data.train.profiles[column].distinct <= FEW_LEVELS:
+            # A few settings that drive a finely measured outcome are an experiment, unless they are cut from it.
+            codes = dense_codes(values)
+            return Leak(Kind.BANDS, (column,), left, self.sample, codes) if self._bands_the_target(codes) else None
+        return Leak(Kind.MEASUREMENT, (column,), left, self.sample, values)
 
     def formula(self, taken: set[str]) -> Leak | None:
         data = self.data

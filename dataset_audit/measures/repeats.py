@@ -16,7 +16,7 @@ from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import number_keys
 from dataset_audit.scan.runner import in_key_order
-from dataset_audit.stats.chance import row_chances
+from dataset_audit.stats.chance import beyond_chance, expected_matches, expected_repeats, row_chances
 from dataset_audit.stats.ranks import run_starts
 from dataset_audit.table import Matches, Table
 
@@ -33,6 +33,7 @@ class Repeats:
     """
 
     inputs: int
+    lone_inputs: int
     copies: Matches
     conflicts: Matches
     loss: float
@@ -50,6 +51,7 @@ def repeats(data: Dataset) -> Repeats:
     def merge(first: Repeats, second: Repeats) -> Repeats:
         return Repeats(
             first.inputs + second.inputs,
+            first.lone_inputs + second.lone_inputs,
             _joined(first.copies, second.copies, listed),
             _joined(first.conflicts, second.conflicts, listed),
             first.loss + second.loss,
@@ -88,6 +90,34 @@ def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
     return row_chances([*label, *own, *others.parts(sample)], data.random("chance"))
 
 
+@memoised
+def repeats_by_chance(data: Dataset) -> tuple[float, float]:
+    """How many rows chance would give that repeat an earlier row's inputs: with its label, and with another.
+
+    Rows that merely happen to match have labels that agree only now and then, so where inputs are coarse, each kind of
+    repeat also tells how many of the other to expect.
+    """
+    same, rows, found = identity(data), data.train.rows, repeats(data)
+    copies = expected_repeats(chances(data, same, labelled=True), rows)
+    conflicts = max(expected_repeats(chances(data, same), rows) - copies, 0.0)
+    if data.target is None or copies + conflicts < 1:
+        return copies, conflicts
+    sizes = np.unique(data.train.sample.hashes(data.target.column), return_counts=True)[1]
+    agreement = min(float(np.square(sizes / sizes.sum()).sum()), 0.99)
+    odds, torn = agreement / (1 - agreement), rows - found.inputs - found.copies.count
+    return max(copies, torn * odds), max(conflicts, found.copies.count / odds)
+
+
+def overlap_by_chance(data: Dataset, held_out: Table) -> float:
+    """How many held-out rows chance would give whose inputs stand in train."""
+    rows, found = data.train.rows, repeats(data)
+    modelled = expected_matches(chances(data, identity(data, held_out)), rows, held_out.rows)
+    if beyond_chance(found.copies.count, repeats_by_chance(data)[0]):
+        return modelled
+    # The training rows hold no copies, so a fresh row matches one of them as often as they match each other.
+    return max(modelled, held_out.rows * (1 - found.lone_inputs / rows))
+
+
 def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeats:
     keys, label_keys, ids = in_key_order(records).T
     new_input = run_starts(keys)
@@ -107,7 +137,8 @@ def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeat
     else:
         loss = weights.sum() - np.maximum.reduceat(weights, np.flatnonzero(run_starts(groups))).sum()
     copies, conflicts = _first(ids[~new_row], listed), _first(ids[np.repeat(torn, sizes)], listed)
-    return Repeats(int(new_input.sum()), copies, conflicts, float(loss), by_copies.astype(np.int64))
+    lone = int(np.count_nonzero(new_input & np.roll(new_input, -1)))
+    return Repeats(int(new_input.sum()), lone, copies, conflicts, float(loss), by_copies.astype(np.int64))
 
 
 def _first(ids: Hashes, listed: int | None) -> Matches:

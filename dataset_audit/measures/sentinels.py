@@ -187,6 +187,7 @@ def _is_dense(rest: Values, gap: float) -> bool:
 def _zero_stands_apart(values: Values, rest: Values) -> bool:
     """Counts and amounts lean towards zero. A body measurement forms a bell that dies out well before it."""
     middle, lowest = rest.quantile(0.5), rest.distinct[0]
-    step = float(np.median(np.diff(rest.distinct[:FEWEST_VALUES])))
+    steps = np.diff(rest.distinct[:FEWEST_VALUES])
+    step = float(max(np.median(steps), steps[:3].mean()))
     is_minority = rest.counts.sum() > values.counts.sum() / 2
     return bool(is_minority and middle >= 2.5 * rest.spread > 0 and lowest >= max(0.15 * middle, 4 * step))

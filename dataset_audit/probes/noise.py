@@ -16,9 +16,9 @@ from dataset_audit.stats.significance import critical_z
 
 MOST_RATE = 0.4
 LEAST_RATE = 1e-5
-# Keeps the weights finite where the classes can be parted without error.
 # Rows x classes that the few parameters are fitted on.
 MOST_CELLS = 300_000
+# Keeps the weights finite where the classes can be parted without error.
 PENALTY = 0.02
 SURE_SHARE = 0.3
 LEAST_FLOOR, LOW_FLOOR, MOST_FLOOR = 0.015, 0.075, 0.3

@@ -10,7 +10,8 @@ from dataset_audit.arrays import Floats, Hashes, Ints
 from dataset_audit.stats.ranks import dense_codes
 
 DRAWS = 4_000
-FEW_LEVELS = 16
+FEW_LEVELS, MOST_LEVELS = 16, 128
+ROWS_PER_LEVEL = 50
 MOST_DEPENDENT = 60
 
 
@@ -22,9 +23,11 @@ def row_chances(columns: Sequence[Hashes], rng: np.random.Generator) -> Floats:
     """
     chances = np.ones(DRAWS)
     drawn: list[tuple[Ints, Ints]] = []
-    for column in columns:
-        codes = dense_codes(column)
-        few = codes.max() < FEW_LEVELS and len(drawn) < MOST_DEPENDENT
+    # The finest first, so that a recoding is drawn after the column that it is made from.
+    for codes in sorted(map(dense_codes, columns), key=lambda codes: -codes.max()):
+        few = (
+            codes.max() < np.clip(len(codes) / ROWS_PER_LEVEL, FEW_LEVELS, MOST_LEVELS) and len(drawn) < MOST_DEPENDENT
+        )
         parent, parent_draws = np.zeros(len(codes), np.intp), np.zeros(DRAWS, np.intp)
         if few and drawn:
             parent, parent_draws = max(drawn, key=lambda earlier: _information(earlier[0], codes))
@@ -64,4 +67,4 @@ def _information(first: Ints, second: Ints) -> float:
         sizes = np.bincount(codes)
         return float(-(sizes * np.log(np.maximum(sizes, 1))).sum())
 
-    return entropy(first[:DRAWS]) - entropy(first[:DRAWS] * FEW_LEVELS + second[:DRAWS])
+    return entropy(first[:DRAWS]) - entropy(first[:DRAWS] * MOST_LEVELS + second[:DRAWS])

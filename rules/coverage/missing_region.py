@@ -8,6 +8,7 @@ import numpy as np
 from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.measures.one_sided import one_sided
 from dataset_audit.measures.region_charts import region_charts
 from dataset_audit.measures.regions import (
@@ -19,6 +20,7 @@ from dataset_audit.measures.regions import (
     searchable,
     without_repeats,
 )
+from dataset_audit.measures.sources import census
 from dataset_audit.probes.boxes import Box
 from dataset_audit.probes.holes import EMPTY, find_gap, find_holes, in_valley
 from dataset_audit.rule import Skip, rule
@@ -29,6 +31,7 @@ FEWEST_ROWS = 200
 SEARCH_ROWS = 7_000
 WARNING_ROWS = 50
 GAP_STEPS = 4
+FEWEST_MEASURED = 20
 
 
 @rule()
@@ -44,7 +47,8 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
     are confirmed on the rest. A box counts only if rows lie as usual right up to its edges, which rules out the empty
     corners of correlated columns and the gaps between clusters. A band of one column counts if values stay dense up to
     both its ends. It is info when `info_share` of the rows are due there, and a warning from `warning_share` and 50
-    rows if rows lie on every side of it. Of more than 40 columns, the 40 with the most values are searched together.
+    unrelated rows if rows lie on every side of it and no column is a setting with few values. Of more than 40
+    columns, the 40 with the most values are searched together.
 
     ## What to do
     Find out why the rows are absent, and restore or collect them.
@@ -64,8 +68,11 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
         seen, due = data.train.matches(region.holds).count, share * data.train.rows
         if seen > 2 * EMPTY * due or names_source(data, region.columns):
             continue
+        warns = enclosed and not any(_is_setting(data, column) for column in region.columns)
         yield Finding(
-            Severity.WARNING if enclosed and share >= warning_share and due >= WARNING_ROWS else Severity.INFO,
+            Severity.WARNING
+            if warns and share >= warning_share and due >= WARNING_ROWS * _rows_alike(data, region)
+            else Severity.INFO,
             f"Train has {words.counted(seen, 'row')} where {region}, though the rows around lead one to expect about "
             f"{due:,.0f}.",
             columns=region.columns,
@@ -77,6 +84,23 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
                 ),
             ),
         )
+
+
+def _is_setting(data: Dataset, column: str) -> bool:
+    """A fraction with few values was set, as in an experiment, whose design leaves combinations out."""
+    profile = data.train.profiles[column]
+    return not profile.whole and profile.distinct < FEWEST_MEASURED
+
+
+def _rows_alike(data: Dataset, region: Region) -> float:
+    """How many rows stand or fall together: those of one source, or those that share these columns' values."""
+    sample, rng = data.train.sample, data.random("rows alike")
+    hashes = [sample.hashes(column) for column in region.columns]
+    together = len(np.unique(np.sum([rng.permutation(each) for each in hashes], axis=0))) / len(
+        np.unique(np.sum(hashes, axis=0))
+    )
+    counts = [census(data, grouping) for grouping in known_sources(data)]
+    return float(max([1.0, together // 1, *(each.rows[0] / each.sources[0] for each in counts)]))
 
 
 def _bands(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:

@@ -41,9 +41,9 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
     Each column's share of empty cells, and its values, levels or text lengths, are compared between every run of
     periods and the rest. A change must be beyond chance, with the rows of a source or moment counted as alike, and
     move some share by as much as from 50% to 60% (a note) or to 65% (a warning). It is named a step, trend, season
-    or burst by the shape that fits best, and a swing if none does. A season is a note. Levels and sources that first
-    appear late are set against chance. Counters and parts of the calendar are left out. What texts and vectors
-    hold is followed by a linear model that learns, on other rows, to tell the periods apart.
+    or burst by the shape that fits best, and a swing if none does. A season, or a feature's swing, is a note. Levels
+    and sources that first appear late are set against chance. Counters and parts of the calendar are left out. What
+    texts and vectors hold is followed by a linear model that learns, on other rows, to tell the periods apart.
 
     ## What to do
     Find out what happened at that time, and repair the column if the change is one of recording. Score the model on
@@ -98,8 +98,10 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         shape = "has a burst" if drift.shape is Shape.BURST else "swings over time, most"
         message = f"{shape} from {first} to {last}: its {figure.name} is {moved} then, and {base} at other times"
     cyclic = drift.shape is Shape.SEASON
+    # A feature that wanders and comes back, as the weather does, has shown its whole range to the model.
+    passing = cyclic or (drift.shape is Shape.SWING and column != data.roles.target)
     return Finding(
-        Severity.WARNING if drift.size >= LARGE and not cyclic else Severity.INFO,
+        Severity.WARNING if drift.size >= LARGE and not passing else Severity.INFO,
         f"{column} {message}.",
         (column,),
         rows_affected=None if cyclic else round(drift.moved.sum() * data.train.rows / len(data.train.sample)),

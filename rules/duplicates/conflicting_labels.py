@@ -8,10 +8,9 @@ from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.identity import identity
-from dataset_audit.measures.repeats import chances, repeats
+from dataset_audit.measures.repeats import repeats, repeats_by_chance
 from dataset_audit.rule import Role, rule
-from dataset_audit.stats.chance import beyond_chance, expected_repeats
+from dataset_audit.stats.chance import beyond_chance
 
 
 @rule(needs={Role.TARGET})
@@ -42,7 +41,10 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     ceiling = f"accuracy cannot pass {100 * (1 - lost):.4g}%" if label.classes else f"R² cannot pass {1 - lost:.4g}"
     if lost < 1e-4:
         ceiling = "no model can get all of them right"
-    copied = beyond_chance(rows - found.inputs, expected_repeats(chances(data, identity(data)), rows))
+    copied = beyond_chance(rows - found.inputs - found.copies.count, repeats_by_chance(data)[1])
+    if not label.classes:
+        # Like cases have unlike amounts all the time. Only rows that agree in a fine measurement are one case.
+        copied &= any(2 * data.train.profiles[column].distinct >= rows for column in data.features())
     remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
     if copied:
         remedy = Remedy("Review these rows, or remove them.", Action("fix", {"drop_conflicts": True}))

@@ -11,9 +11,11 @@ from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
-from dataset_audit.measures.repeats import COPY_COUNTS, chances, repeats
+from dataset_audit.measures.repeats import COPY_COUNTS, repeats, repeats_by_chance
 from dataset_audit.rule import Skip, rule
-from dataset_audit.stats.chance import beyond_chance, expected_repeats
+from dataset_audit.stats.chance import beyond_chance
+
+FEWEST_WARNED = 10
 
 
 @rule()
@@ -37,10 +39,10 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     copies = found.copies.count
     if not copies:
         return
-    expected = expected_repeats(chances(data, identity(data), labelled=True), rows)
+    expected = repeats_by_chance(data)[0]
     if not beyond_chance(copies, expected):
         return
-    many = copies - expected >= warning_share * rows
+    many = copies - expected >= max(warning_share * rows, FEWEST_WARNED)
     ids = data.roles.having("id")
     names = [str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in pairwise(COPY_COUNTS)]
     counts = {"rows": tuple(map(float, found.by_copies))}

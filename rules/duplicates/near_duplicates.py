@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,19 +11,20 @@ from dataset_audit.arrays import Ints, Mask
 from dataset_audit.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
 from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, compared_as_points, nearness
-from dataset_audit.measures.repeats import chances, repeats
+from dataset_audit.measures.repeats import repeats, repeats_by_chance
 from dataset_audit.measures.text_copies import same_source, telling_texts, text_copies, whole_families
+from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.chance import expected_repeats
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
 
 LEAST_TEXT_SHARE = 0.002
+LEAST_HARM = 0.01
+MEASURED = (ColumnType.NUMBER, ColumnType.DATETIME, ColumnType.VECTOR)
 _REMEDY = Remedy("Split so that near copies stay on one side.", Action("split"))
 
 
@@ -36,7 +38,8 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
     ## How it is measured
     A row has a near copy if its nearest neighbour is under a fifth as far as its tenth nearest. In sound data such
     rows are rarer than those with a neighbour up to twice as far, so only the excess counts. Exact repeats, and
-    rows of one source, are left to their own rules. It is a warning when `warning_share` of the rows are copies.
+    rows of one source, are left to their own rules. It is a warning when `warning_share` of the rows are copies,
+    unless a probe gains nothing from them.
     Texts are near copies when they share 65% of their five-character runs, boilerplate aside. They are found among
     all rows by MinHash.
 
@@ -84,7 +87,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)
     if not _stands_out(near.sum(), beside.sum()):
         return
-    if expected_repeats(chances(data, identity(data)), data.train.rows) > 0.02 * data.train.rows:
+    if _is_coarse(data):
         raise Skip("the columns have so few values that rows lie close by chance")
     for grouping in known_sources(data):
         keys = grouping.keys(found.sample)
@@ -93,16 +96,30 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
         return
     share = _copy_share(near, found.nearest)
     twins = np.flatnonzero(near)[np.argsort(found.closeness[near])]
+    damage = _impact(data, found.sample, found.families) if share >= warning_share else None
+    # Unrelated rows can lie close by design, and then their labels are no more alike than their neighbours'.
+    harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _luck(found.sample)
     yield Finding(
-        Severity.WARNING if share >= warning_share else Severity.INFO,
+        Severity.WARNING if share >= warning_share and not harmless else Severity.INFO,
         f"About {words.percent(share)} of rows are near copies of another row, though not exact ones.",
         rows_affected=round(share * data.train.rows),
         basis="sampled",
-        impact=_impact(data, found.sample, found.families) if share >= warning_share else None,
+        impact=damage,
         evidence=(closeness_chart({"train": found.closeness}),),
         remedies=(_REMEDY,),
         rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
     )
+
+
+def _is_coarse(data: Dataset) -> bool:
+    rows = data.train.rows
+    finest = max((data.train.profiles[name].distinct for name in data.features(*MEASURED)), default=0)
+    return finest < min(100, rows / 4) or sum(repeats_by_chance(data)) > 0.02 * rows
+
+
+def _luck(sample: Batch) -> float:
+    """How many times as far a score moves by chance as it does on a full sample."""
+    return math.sqrt(max(MODEL_ROWS / len(sample), 1))
 
 
 def _copy_share(near: Mask, nearest: Ints) -> float:

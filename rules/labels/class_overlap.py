@@ -12,8 +12,10 @@ from dataset_audit.measures.learning import Predicted
 from dataset_audit.measures.predictions import judged
 from dataset_audit.probes.confusion import Overlap, confusion_shares, find_overlaps
 from dataset_audit.probes.neighbours import components
+from dataset_audit.reading.schema import ColumnType
 from dataset_audit.reading.spelling import fold
 from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.stats.ranks import dense_codes
 
 PAIRS_NAMED, PAIRS_SHOWN, CLASSES_SHOWN = 3, 10, 12
 # AUCs: of a pair against the other classes, and between the two where they are as good as one.
@@ -36,7 +38,8 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
     Out-of-sample predictions, the probe's or yours with `--predictions`, are corrected for each class's size. A pair
     is named if a tenth of its rows are taken for each other while the two together stand out from the other classes.
     A class lies within another if it has almost no region to itself and the other has. It is a warning if the AUC
-    between two large classes is under 0.65. Spellings of one class are left to `spelling-variants`.
+    between two large classes is under 0.65, unless they are neighbouring numbers. Spellings of one class are left to
+    `spelling-variants`.
 
     ## What to do
     Merge the classes, allow several labels a row, or add a feature that parts them.
@@ -59,7 +62,7 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
     named = [_said(data, pair) for pair in pairs[:PAIRS_NAMED]]
     more = f" So do {words.counted(len(pairs) - len(named), 'more pair')}." if len(pairs) > len(named) else ""
     involved = list(dict.fromkeys(klass for pair in pairs for klass in (pair.first, pair.second)))
-    same = any(pair.apart <= SAME and pair.rows >= FEWEST_WARNED_ROWS and pair.distinct >= 0.9 for pair in pairs)
+    same = any(_are_one(data, pair) for pair in pairs)
     yield Finding(
         Severity.WARNING if same else Severity.INFO,
         f"Classes of {label.column} overlap: {'; '.join(named)}.{more}",
@@ -79,6 +82,15 @@ def _is_news(data: Dataset, pair: Overlap) -> bool:
     if len(classes) > FEW_CLASSES:
         return True
     return pair.rows >= FEWEST_AMONG_FEW and (pair.nested or pair.apart <= MOST_APART_AMONG_FEW)
+
+
+def _are_one(data: Dataset, pair: Overlap) -> bool:
+    """Two large classes cannot be parted, and are not merely neighbours on a numbered scale."""
+    if data.type_of(data.label.column) is ColumnType.NUMBER:
+        places = dense_codes(np.array(data.label.classes, float))
+        if abs(places[pair.first] - places[pair.second]) == 1:
+            return False
+    return pair.apart <= SAME and pair.rows >= FEWEST_WARNED_ROWS and pair.distinct >= 0.9
 
 
 def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:

@@ -31,8 +31,8 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     the border between classes are hard, not wrong, so a rate of wrong labels is estimated from the disagreements far
     from it, and must be beyond chance. A row is listed if its label is more likely wrong than right, and its features
     speak strongly against its class, however rare that is. For regression, every model must miss it by six times
-    the usual error. It is a warning from 2% of the rows, if wrong labels explain most of the models' errors. With
-    `--flagged`, every row is judged. With `--edges`, labels spread from a row's neighbours have a say too.
+    the usual error. Wrong classes are a warning from 2% of the rows, if they explain most of the models' errors.
+    With `--flagged`, every row is judged. With `--edges`, labels spread from a row's neighbours have a say too.
 
     ## What to do
     Check the worst rows at their source. Correct or drop the rest only if those prove wrong, and never in a test set.
@@ -49,9 +49,11 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     has = "has" if suspects.expected == 1 else "have"
     if label.classes:
         heard = "features and links" if data.settings.predictions is None and links_tell_labels(data) else "features"
-        message = f"{count} {has} a {label.column} that the {heard} speak strongly against{_commonest(suspects)}."
+        message = (
+            f"{count} {has} a label in {label.column} that the {heard} speak strongly against{_commonest(suspects)}."
+        )
     else:
-        message = f"{count} {has} a {label.column} far from that of any like row."
+        message = f"{count} {has} a value of {label.column} far from that of any like row."
     if not suspects.stands_out:
         message += " They may be wrong labels, or outcomes that the features cannot foresee."
     review = Remedy("Check the worst rows at their source; --flagged FILE lists them all, with suggested labels.")
@@ -59,7 +61,9 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
         Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
     )
-    many = share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS
+    # A value that the features cannot foresee looks just like a wrong one, so only classes earn a warning.
+    many = bool(label.classes) and share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS
+    many = many and not _only_rare_events(data, suspects)
     yield Finding(
         Severity.WARNING if many and suspects.stands_out else Severity.INFO,
         message,
@@ -70,6 +74,15 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         remedies=(review, *(repairs if suspects.stands_out else ())),
         rows=data.flagged(suspects.ids, suspects.scores, suspects.suggestions),
     )
+
+
+def _only_rare_events(data: Dataset, suspects: Suspects) -> bool:
+    """Slips go both ways. Surprises that are all of the rarer of two classes are more likely events by chance."""
+    label = data.label
+    if len(label.classes) != 2:
+        return False
+    due = len(suspects.ids) * label.counts[1] / label.counts.sum()
+    return bool(due >= 5 and sum(given == label.classes[0] for given in suspects.given) < due / 4)
 
 
 def _swaps(suspects: Suspects) -> list[tuple[tuple[str, str], int]]:

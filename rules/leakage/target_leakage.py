@@ -30,9 +30,9 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
     that the model cannot repeat when it has to predict.
 
     ## How it is measured
-    Each column is tried alone: by its levels, by a few thresholds, and by whether it is empty. Two to four columns
-    are tried as a sum, difference, product, ratio or lookup table. A suspect must leave almost none of the target
-    unexplained, and be an exact restatement or far ahead of all the other features together.
+    Each column is tried alone: by its levels, by a few thresholds, and by whether it is empty or zero. Two to four
+    columns are tried as a sum, difference, product, ratio or lookup table. A suspect must leave almost none of the
+    target unexplained, and be an exact restatement or far ahead of all the other features together.
 
     ## What to do
     Check whether the column is known at the moment of prediction. If it is not, remove it.
@@ -66,6 +66,7 @@ def _message(data: Dataset, leak: Leak) -> str:
         return f"{names} is cut from {target}: each of its levels holds one range of the target."
     giver = {
         Kind.EMPTINESS: f"Whether {names} is empty",
+        Kind.ZERO: f"Whether {names} is zero",
         Kind.FORMULA: leak.formula,
         Kind.LOOKUP: f"The combination of {names}",
     }.get(leak.kind, names)
@@ -97,6 +98,8 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)
     if leak.kind is Kind.EMPTINESS:
         return label_chart(data, sample, codes, ("filled", "empty"), column)
+    if leak.kind is Kind.ZERO:
+        return label_chart(data, sample, codes, ("not zero", "zero"), column)
     if data.type_of(column) is ColumnType.TEXT:
         return label_chart(data, sample, codes, [f"text {code + 1}" for code in range(len(firsts))], column)
     binnings = [data.binning(name, 1_500) for name in leak.columns]

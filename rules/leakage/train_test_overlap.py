@@ -14,11 +14,11 @@ from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, nearness
-from dataset_audit.measures.repeats import chances, overlap
+from dataset_audit.measures.repeats import overlap, overlap_by_chance
 from dataset_audit.measures.text_copies import telling_texts, text_copies, whole_families
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.chance import beyond_chance, expected_matches
+from dataset_audit.stats.chance import beyond_chance
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.table import Table
 
@@ -56,7 +56,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     if not copied.count:
         return
     same = identity(data, table)
-    expected = expected_matches(chances(data, same), data.train.rows, table.rows)
+    expected = overlap_by_chance(data, table)
     if not beyond_chance(copied.count, expected):
         return
     excess = (copied.count - expected) / table.rows

@@ -24,6 +24,7 @@ PERIODS = 5
 MOST_SOURCES = 30
 MOST_CLASSES = 6
 BINS = 8
+STRONG_LINK = 0.4
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
     The link is learnt, and the settings where it fails are chosen, on half of a sample. On the other half it must be
     clear where it holds, and under a third as strong, beyond chance, where it fails. Where several links fail together,
     the strongest is the warning; where most do, over time or in the test set, that is drift, and each is only noted.
+    So is a middling link that merely fades in some sources or periods.
 
     ## What to do
     Find out why the link changes. Remove the feature, or weight the rows so that it says nothing about the target.
@@ -74,7 +76,9 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
         faded = sorted((name for name in linked if linked[name].faded), key=lambda name: -linked[name].held)
         drifted = contrast.kind != "source" and len(faded) > max(len(linked) / 2, 1)
         for column in (name for name in faded if name not in reported):
-            warned = not drifted and (column == faded[0] or len(faded) <= 2)
+            # From source to source and period to period, middling links come and go.
+            stark = contrast.column is None or linked[column].reversed or linked[column].held >= STRONG_LINK
+            warned = stark and not drifted and (column == faded[0] or len(faded) <= 2)
             damage = _impact(data, contrast, linked[column]) if warned else None
             reported.add(column)
             yield _finding(

@@ -41,3 +41,10 @@ def test_columns_of_few_levels_that_go_together_repeat_by_chance():
     rng = np.random.default_rng(0)
     trait = rng.integers(0, 2, (600, 1))
     assert findings(RULE, pd.DataFrame(np.where(rng.random((600, 12)) < 0.85, trait, 1 - trait))) == []
+
+
+def test_survey_answers_and_their_recodings_repeat_by_chance():
+    table = sound_table(6000)[["age", "region", "plan", "label"]]
+    assert (
+        findings(RULE, table.assign(decade=table["age"] // 10, lustrum=table["age"] // 5, even=table["age"] % 2)) == []
+    )

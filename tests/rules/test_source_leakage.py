@@ -70,3 +70,8 @@ def test_a_split_by_source_passes():
 def test_a_group_of_distinct_values_is_refused():
     with pytest.raises(AuditError, match="every row has its own value"):
         findings(RULE, sound_table().assign(visit=pd.RangeIndex(1200)), group="visit")
+
+
+def test_copies_do_not_make_a_source_of_a_column_that_they_share():
+    table = sound_table(300).assign(shelf=np.arange(300) % 50)
+    assert findings(RULE, pd.concat([table] * 3)) == []

@@ -76,3 +76,16 @@ def test_columns_that_give_the_target_together(label, columns):
 @pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])
 def test_honestly_strong_features_are_no_leak(load):
     assert leaks(load(as_frame=True).frame) == set()
+
+
+def test_the_setting_that_drives_an_experiment_is_no_leak():
+    table = sound_table()
+    speed = np.arange(1200) % 14
+    assert leaks(table.assign(speed=speed / 10, label=np.exp(speed / 2 + table["score"] / 6))) == set()
+
+
+def test_an_amount_that_is_zero_for_one_class():
+    table = sound_table()
+    spent = table["income"].where((table["label"] == "yes") & (table.index % 25 > 0), 0)
+    (finding,) = findings(RULE, table.assign(spent=spent))
+    assert finding.message.startswith("Whether spent is zero gives label away")

@@ -53,3 +53,10 @@ def test_each_part_of_a_split_column_is_checked():
     table = pd.concat([train.assign(part="train"), test.assign(part="test"), train.head(50).assign(part="Valid")])
     (finding,) = findings(RULE, table, split_column="part")
     assert (finding.dataset, finding.rows_affected) == ("valid", 50)
+
+
+def test_coarse_rows_match_as_often_as_training_rows_match_each_other():
+    table = sound_table(5000)[["age", "region", "plan", "label"]]
+    step = np.random.default_rng(0).integers(0, 2, (2, 5000))
+    table = table.assign(years_worked=table["age"] - 18 - step[0], sum_of_both=table["age"] * 7 + step.sum(axis=0))
+    assert findings(RULE, *halves(table)) == []
