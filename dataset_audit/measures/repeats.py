@@ -105,7 +105,10 @@ def repeats_by_chance(data: Dataset) -> tuple[float, float]:
     sizes = np.unique(data.train.sample.hashes(data.target.column), return_counts=True)[1]
     agreement = min(float(np.square(sizes / sizes.sum()).sum()), 0.99)
     odds, torn = agreement / (1 - agreement), rows - found.inputs - found.copies.count
-    return max(copies, torn * odds), max(conflicts, found.copies.count / odds)
+    # Where an input stands many times, it is the share of dissenting labels that tells. Features cut it by about half.
+    dissent = found.loss / max(rows - found.inputs, 1) if data.target.classes else 0.0
+    natural = min(2 * dissent / max(1 - sizes.max() / sizes.sum(), 1e-9), 1.0)
+    return max(copies, min(torn * odds, rows), natural * found.copies.count), max(conflicts, found.copies.count / odds)
 
 
 def overlap_by_chance(data: Dataset, held_out: Table) -> float:

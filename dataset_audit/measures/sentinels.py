@@ -158,7 +158,7 @@ def _lone_piles(end: float, values: Values, sign: int, column: str) -> Iterator[
     elif end == 0:
         if sign == 1 and not name_words(column) & AMOUNT_WORDS and _zero_stands_apart(values, rest):
             yield end, 0, FEWEST_ROWS
-    elif end % 100 == 0 and float(f"{end:.0e}") == end:
+    elif end % 100 == 0 and float(f"{end:.0e}") == end and not (sign == -1 and end == -100):  # 100 tops a percentage
         gap = rest.distinct[0] - end
         if sign == 1 and end < 0 <= rest.distinct[0]:
             yield end, 0, FEWEST_ROWS

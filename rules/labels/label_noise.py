@@ -16,6 +16,8 @@ from dataset_audit.rule import Role, rule
 MOST_BARS = 10
 # A warning needs this share of all rows, and this many rows in hand, to be suspects.
 WARNING_SHARE, WARNING_ROWS = 0.02, 10
+# Models of fewer rows are too often sure and wrong.
+WARNING_TABLE = 300
 
 
 @rule(needs={Role.TARGET})
@@ -63,7 +65,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     )
     # A value that the features cannot foresee looks just like a wrong one, so only classes earn a warning.
     many = bool(label.classes) and share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS
-    many = many and not _only_rare_events(data, suspects)
+    many = many and suspects.examined >= WARNING_TABLE and not _only_rare_events(data, suspects)
     yield Finding(
         Severity.WARNING if many and suspects.stands_out else Severity.INFO,
         message,
