@@ -149,7 +149,7 @@ def inflates(apparent: Predicted, corrected: Predicted, *, least_gap: float = 0.
     """
     # Folds of unlike labels push a useless model's AUC below a half, which is no loss.
     gap = apparent.score - (max(corrected.score, 0.5) if apparent.metric == "auc" else corrected.score)
-    if not (gap >= least_gap or (gap >= 0.4 * least_gap and gap >= 1 - apparent.score)):
+    if gap < min(least_gap, max(1 - apparent.score, 0.2 * least_gap)):
         return False
     error = scores.jackknife_error(lambda rows: apparent.score_of(rows) - corrected.score_of(rows), corrected.units)
     # R² has no floor, so its collapse can be plain and still have a wide error.

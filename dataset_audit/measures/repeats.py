@@ -111,6 +111,11 @@ def repeats_by_chance(data: Dataset) -> tuple[float, float]:
     return max(copies, min(torn * odds, rows), natural * found.copies.count), max(conflicts, found.copies.count / odds)
 
 
+def is_coarse(data: Dataset) -> bool:
+    """The columns have so few values that rows repeat, and so lie close, by chance."""
+    return sum(repeats_by_chance(data)) > 0.02 * data.train.rows
+
+
 def overlap_by_chance(data: Dataset, held_out: Table) -> float:
     """How many held-out rows chance would give whose inputs stand in train."""
     rows, found = data.train.rows, repeats(data)

@@ -14,7 +14,7 @@ from dataset_audit.measures.hidden_sources import known_sources
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, compared_as_points, nearness
-from dataset_audit.measures.repeats import repeats, repeats_by_chance
+from dataset_audit.measures.repeats import is_coarse, repeats
 from dataset_audit.measures.text_copies import same_source, telling_texts, text_copies, whole_families
 from dataset_audit.reading.schema import ColumnType
 from dataset_audit.rule import Skip, rule
@@ -87,7 +87,8 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)
     if not _stands_out(near.sum(), beside.sum()):
         return
-    if _is_coarse(data):
+    finest = max((data.train.profiles[name].distinct for name in data.features(*MEASURED)), default=0)
+    if finest < min(100, data.train.rows / 4) or is_coarse(data):
         raise Skip("the columns have so few values that rows lie close by chance")
     for grouping in known_sources(data):
         keys = grouping.keys(found.sample)
@@ -109,12 +110,6 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
         remedies=(_REMEDY,),
         rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
     )
-
-
-def _is_coarse(data: Dataset) -> bool:
-    rows = data.train.rows
-    finest = max((data.train.profiles[name].distinct for name in data.features(*MEASURED)), default=0)
-    return finest < min(100, rows / 4) or sum(repeats_by_chance(data)) > 0.02 * rows
 
 
 def _luck(sample: Batch) -> float:

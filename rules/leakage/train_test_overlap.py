@@ -14,7 +14,7 @@ from dataset_audit.measures.identity import identity
 from dataset_audit.measures.leaks import honest_features
 from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
 from dataset_audit.measures.nearness import NEAR, closeness_chart, nearness
-from dataset_audit.measures.repeats import overlap, overlap_by_chance
+from dataset_audit.measures.repeats import is_coarse, overlap, overlap_by_chance, repeats
 from dataset_audit.measures.text_copies import telling_texts, text_copies, whole_families
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
@@ -23,6 +23,8 @@ from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.table import Table
 
 _SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split"))
+
+FEW_REPEATS = 0.05
 
 
 @rule(needs={Role.TEST})
@@ -35,8 +37,9 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
     ## How it is measured
     All rows are hashed, leaving out ids and the target, and the matches are set against those that rows of so few
     distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from
-    half of that. Near copies are held-out rows that lie much closer to a training row than training rows lie to
-    each other; they are a warning from `near_share`. Texts are matched without their case, spacing and punctuation,
+    half of that. Under 5%, it is only a note if training rows repeat each other about as often, as after any random
+    split. Near copies are held-out rows that lie much closer to a training row than training rows lie to each
+    other; they are a warning from `near_share`. Texts are matched without their case, spacing and punctuation,
     and are near copies when they share most of their wording.
 
     ## What to do
@@ -63,6 +66,9 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     severity = (
         Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 2 else Severity.INFO
     )
+    twinned = data.train.rows - repeats(data).lone_inputs
+    if excess < FEW_REPEATS and share_gap_z(copied.count, table.rows, twinned, data.train.rows) < critical_z():
+        severity = Severity.INFO
     damage = None
     if severity is Severity.ERROR:
         # The same keys are drawn from both tables, so a drawn copy has its original in the probe's training rows.
@@ -114,6 +120,8 @@ def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Find
 
 
 def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
+    if is_coarse(data):
+        return
     found = nearness(data, table)
     # Where training rows lie close together too, copies stand out only among the very closest.
     for near in (found.near, found.closeness < NEAR / 2):

@@ -74,3 +74,26 @@ def test_the_action_annotates_summarises_and_fails(tmp_path):
     assert Path("summary").read_text().startswith("## Dataset audit: failed")
     folder = Path(Path("outputs").read_text().strip().removeprefix("folder="))
     assert sorted(file.name for file in folder.iterdir()) == ["report.html", "report.sarif"]
+
+
+@pytest.mark.parametrize("page", ["../README.md", "scale.md"])
+def test_the_python_of_a_page_finds_the_examples_leak(page):
+    shutil.copytree(ROOT / "examples", "examples")
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    assert names["report"].findings[0].rule == "target-leakage"
+
+
+def test_the_readmes_first_command_prints_what_the_readme_shows(cli):
+    shutil.copytree(ROOT / "examples", "examples")
+    run = cli(*shlex.split(blocks("../README.md", "sh")[0].partition(".venv/bin/audit")[2]))
+    assert run.status == 1
+    assert Path("report.html").exists()
+    # Scores move a little between releases of the libraries.
+    assert re.sub(r"0\.\d\d", "", blocks("../README.md", "text")[0]) in re.sub(r"0\.\d\d", "", run.out)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), (page, link)

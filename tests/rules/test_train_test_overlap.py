@@ -60,3 +60,9 @@ def test_coarse_rows_match_as_often_as_training_rows_match_each_other():
     step = np.random.default_rng(0).integers(0, 2, (2, 5000))
     table = table.assign(years_worked=table["age"] - 18 - step[0], sum_of_both=table["age"] * 7 + step.sum(axis=0))
     assert findings(RULE, *halves(table)) == []
+
+
+def test_a_few_repeats_that_a_random_split_parts_are_only_noted():
+    table = sound_table(4000)
+    (finding,) = findings(RULE, *halves(pd.concat([table, table.head(60)]).sample(frac=1, random_state=0)))
+    assert finding.severity == "info"
