@@ -150,7 +150,7 @@ def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     """NaN where the calendar has no such day."""
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start = months.astype("datetime64[D]").astype(np.int64)
-    length = (months + 1).astype("datetime64[D]").astype(np.int64) - start
+    length = (months + np.timedelta64(1, "M")).astype("datetime64[D]").astype(np.int64) - start
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= length)
     return np.where(exists, (start + day - 1) * 86400.0, np.nan)
 

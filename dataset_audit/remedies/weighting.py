@@ -138,7 +138,8 @@ def _towards_test(rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
     binnings = [data.binning(name, SHIFT_RANGES) for name in columns]
     encoder = OneHotEncoder(categories=[range(binning.size) for binning in binnings])
     matrix = encoder.fit_transform(np.stack([binning.codes(sample) for binning in binnings], axis=1))
-    slopes = LogisticRegression(C=10, max_iter=1_000).fit(matrix, is_test).coef_[0]
+    # Stretching the columns weakens the penalty, whose keyword differs between releases of scikit-learn.
+    slopes = 3 * LogisticRegression(max_iter=1_000).fit(3 * matrix, is_test).coef_[0]
     effects = np.split(slopes, np.cumsum([binning.size for binning in binnings])[:-1])
     parts = list(zip(binnings, effects, strict=True))
     logits = rows.gather(lambda batch: np.sum([effect[binning.codes(batch)] for binning, effect in parts], axis=0))

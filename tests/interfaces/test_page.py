@@ -38,7 +38,7 @@ def show(browser):
         page = browser.new_page(**context)
         pages.append(page)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
         page.goto(file.as_uri())
         return page

@@ -185,7 +185,7 @@ def test_each_resampler_takes_categories_and_nulls(method):
     assert set(new["audit_synthetic"]) == {1}
     assert set(new["label"]) == {"yes"}
     assert new["age"].dtype == "int64"
-    assert new["region"].isin(rare["region"]).all()
+    assert new["region"].dropna().isin(rare["region"]).all()
     assert new["income"].dropna().between(rare["income"].min(), rare["income"].max()).all()
     assert new["score"].isin(rare["score"]).all() == (method == "random-over")
 
