@@ -14,6 +14,7 @@ from dataset_audit.reading.schema import ColumnType
 from dataset_audit.roles import name_words
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import run_starts
 from dataset_audit.table import Table
 
 HISTOGRAM_BARS = 12
@@ -63,12 +64,16 @@ def _spelled(data: Dataset, batch: Batch, column: str) -> list[str]:
 def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
     profile, kind, role = table.profiles[column], data.type_of(column), data.roles.of.get(column, "excluded")
     sizes, span = np.empty(0), ""
-    about = "" if profile.distinct_is_exact else "about "
+    distinct, about = profile.distinct, ""
+    if not profile.distinct_is_exact and len(table.sample) == table.rows:
+        distinct = int(run_starts(np.sort(table.sample.hashes(column))).sum()) - (profile.nulls > 0)
+    elif not profile.distinct_is_exact:
+        distinct, about = min(round(float(f"{distinct:.2g}")), profile.filled), "about "
     if role in ("id", "group"):
-        span = about + words.counted(profile.distinct, "value")
+        span = about + words.counted(distinct, "value")
     elif kind is ColumnType.CATEGORY:
         sizes = np.sort(list((profile.counts or {}).values()))[::-1][:HISTOGRAM_BARS] / max(profile.filled, 1)
-        span = about + words.counted(profile.distinct, "level")
+        span = about + words.counted(distinct, "level")
     elif kind in (ColumnType.NUMBER, ColumnType.DATETIME) and profile.low <= profile.high:
         values = table.sample.numbers(column)
         values = values[np.isfinite(values)]
@@ -79,4 +84,4 @@ def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
         span = " to ".join(dict.fromkeys(map(data.speller(column), (profile.low, profile.high))))
     histogram = tuple(sizes.round(4).tolist())
     inferred = column in data.roles.inferred
-    return ColumnSummary(column, kind.value, role, inferred, profile.nulls, profile.distinct, histogram, span)
+    return ColumnSummary(column, kind.value, role, inferred, profile.nulls, distinct, histogram, span)

@@ -111,7 +111,7 @@ def _completed(finding: Finding, data: Dataset, invocation: Invocation) -> Findi
 
 def _urgency(finding: Finding, family: str) -> tuple[int, float, int]:
     """By severity, then by measured damage, then by family. Ties keep each rule's own order."""
-    damage = finding.impact.apparent - finding.impact.corrected if finding.impact else 0.0
+    damage = max(finding.impact.apparent, 0) - max(finding.impact.corrected, 0) if finding.impact else 0.0
     place = catalog.FAMILIES.index(family) if family in catalog.FAMILIES else len(catalog.FAMILIES)
     return -finding.severity.rank, -max(round(damage, 1), 0.0), place
 

@@ -63,7 +63,8 @@ def class_imbalance(
         Severity.WARNING if ratio >= warning_ratio else Severity.INFO,
         f"In {data.label.column}, class {groups.names[largest]} ({words.counted(groups.rows[largest], 'row')}) "
         f"{'outweighs' if data.roles.weight else 'outnumbers'} class {groups.names[smallest]} "
-        f"({words.counted(groups.rows[smallest], 'row')}) by {ratio:,.{int(ratio < 20)}f} to 1, so always guessing "
+        f"({words.counted(groups.rows[smallest], 'row')}, {words.percent(groups.rows[smallest] / groups.rows.sum())}) "
+        f"by {ratio:,.{int(ratio < 20)}f} to 1, so always guessing "
         f"{groups.names[largest]} scores {words.percent(groups.shares[largest])} accuracy.",
         columns=(data.label.column,),
         rows_affected=int(groups.rows[small].sum()),

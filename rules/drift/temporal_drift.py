@@ -83,7 +83,8 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
     base, moved = figure.say(drift.base), figure.say(drift.moved)
     first, last = spell(times[drift.moved].min()), spell(times[drift.moved].max())
     verb = "rises" if figure.read(drift.moved) > figure.read(drift.base) else "falls"
-    check = f"Find out what changed at {first}; if it was the recording of {column}, repair the column."
+    turn = last if times[drift.moved].min() == times.min() else first
+    check = f"Find out what changed at {turn}; if it was the recording of {column}, repair the column."
     if drift.shape is Shape.STEP:
         message = f"changes in a step at {first}: its {figure.name} {verb} from {base} to {moved}"
     elif drift.shape is Shape.TREND:

@@ -141,7 +141,7 @@ def _finding(
     else:
         holding = f"in {found.holds.sum()} of {len(shown)} {contrast.kind}s by {contrast.column}"
         failing = f"in the other {found.fails.sum()}" if found.fails.sum() > 1 else "in the other"
-    series = {"correlation": tuple(found.by_setting[shown].round(3).tolist())}
+    series = {"correlation": tuple(found.by_setting[shown].clip(-1, 1).round(2).tolist())}
     marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
     return Finding(
         severity,
@@ -165,7 +165,10 @@ def _finding(
 def _impact(data: Dataset, contrast: _Contrast, found: Stability) -> Impact | None:
     holding = np.flatnonzero(found.holds[contrast.settings])[:MODEL_ROWS]
     failing = np.flatnonzero(found.fails[contrast.settings])[: MODEL_ROWS // 2]
-    learnt, spared = np.split(holding, [2 * len(holding) // 3])
+    # Unseen sources or periods are harder for other reasons too, so where it can be, both scores are on unseen ones.
+    settings = np.flatnonzero(found.holds)
+    apart = np.isin(contrast.settings[holding], settings[1::3]) if len(settings) > 1 else holding % 3 == 0
+    learnt, spared = holding[~apart], holding[apart]
     with suppress(Skip):
         unseen = contrast.sample.take(np.concatenate([spared, failing]))
         scored = hold_out(data, contrast.sample.take(learnt), unseen, honest_features(data))
