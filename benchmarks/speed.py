@@ -1,6 +1,7 @@
 """Time the whole default audit with its HTML report, side by side with the peers, and print the table."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ MOST_ROWS = {"evidently": 1_000_000, "deepchecks": 1_000_000, "cleanlab": 100_00
 def measure(rows, peers, repeats, folder):
     # In a process of its own: a child's peak memory starts from its parent's.
     subprocess.run([sys.executable, HERE / "make_table.py", str(rows), folder], check=True)
+    os.sync()
     case = {"test": folder / "test.csv", "html": folder / "report.html", **ROLES}
     command = [*AUDIT, folder / "train.csv", *(f"--{option}={value}" for option, value in case.items())]
     ours = median(lambda: timed(command), repeats if rows <= 1_000_000 else 1)

@@ -5,17 +5,17 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from dataset_audit.cli import main
 
-INTERRUPTED = 130
-M_ARENA_MAX = -8
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def run() -> None:
     """Tune what only a process of our own may tune, and run the command line."""
     # Importing the libraries makes many objects and no garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # Threads that read give up the GIL at every Arrow call, and must not wait long to get it back.
     sys.setswitchinterval(0.0005)
     # Fits run side by side, one thread each.
@@ -24,14 +24,18 @@ def run() -> None:
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(M_ARENA_MAX, 1)
+        # Reuse the memory of freed arrays, rather than have the system clear new pages for each.
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
     # A cancelled CI job cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main()
-    if status == INTERRUPTED:
-        # Files are cleaned up by now; a fit that is still running is not worth waiting for.
-        os._exit(status)
-    gc.freeze()
-    sys.exit(status)
+    # Files are written and cleaned up by now. Unloading the libraries, or a fit that Ctrl-C left running, is not
+    # worth waiting for.
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from dataset_audit import words
 from dataset_audit.dataset import Dataset
 from dataset_audit.evidence import Bars
@@ -18,7 +16,8 @@ from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.row_ids import TABLES
 from dataset_audit.table import Table
 
-LEAST_LIKENESS = 0.04
+# The target is one column, so its likeness is the noisier.
+LIKE_FEATURES, LIKE_TARGET = 0.04, 0.1
 
 
 @rule()
@@ -97,7 +96,7 @@ def _gap(data: Dataset, grouping: Grouping) -> Gap | None:
     """The probes' scores, unless rows of one source are plainly no more alike than any others."""
     with suppress(Skip):
         alike = likeness(data, grouping)
-        if alike is None or np.max([alike.features, alike.target]) >= LEAST_LIKENESS:
+        if alike is None or alike.features >= LIKE_FEATURES or alike.target >= LIKE_TARGET:
             return source_gap(data, grouping)
     return None
 
