@@ -97,3 +97,10 @@ def test_every_link_between_pages_leads_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), (page, link)
+
+
+def test_the_example_of_own_predictions_runs():
+    names = {}
+    exec("\n".join(blocks("predictions.md", "python")), names)
+    assert {result.family for result in names["report"].rules} == {"labels"}
+    assert names["report"].passed
