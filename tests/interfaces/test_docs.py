@@ -104,3 +104,10 @@ def test_the_example_of_own_predictions_runs():
     exec("\n".join(blocks("predictions.md", "python")), names)
     assert {result.family for result in names["report"].rules} == {"labels"}
     assert names["report"].passed
+
+
+def test_the_example_of_forcing_a_type_runs():
+    names = {}
+    exec("\n".join(blocks("reading.md", "python")), names)
+    (dataset,) = names["report"].datasets
+    assert [column.type for column in dataset.columns] == ["category", "number"]
