@@ -19,7 +19,8 @@ ROLES = {"target": "label", "group": "patient", "time": "seen", "subgroup": "pla
 
 @pytest.fixture(scope="module")
 def cluster():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as started:
+    private = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", scheduler_kwargs=private) as started:
         yield started
 
 
