@@ -106,8 +106,7 @@ def source_gap(data: Dataset, grouping: Grouping) -> Gap:
     if grouping not in data.groupings and len(distinct) < 0.97 * len(sample):
         sample, shared = distinct, False
     random = baseline(data) if shared else cross_validate(data, sample, columns)
-    keys = grouping.keys(sample)
-    return Gap(random, cross_validate(data, sample, columns, np.where(keys == 0, sample.content, keys)))
+    return Gap(random, cross_validate(data, sample, columns, grouping.units(sample)))
 
 
 @memoised

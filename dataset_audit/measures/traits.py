@@ -129,9 +129,8 @@ def source_columns(data: Dataset) -> set[str]:
 
 @memoised
 def source_units(sample: Batch, data: Dataset) -> tuple[Ints, ...]:
-    """For each kind of source, a code a row. A row that names no source stands alone."""
-    keys = (grouping.keys(sample) for grouping in known_sources(data))
-    return tuple(dense_codes(np.where(key == 0, sample.content, key)) for key in keys)
+    """For each kind of source, a code a row."""
+    return tuple(dense_codes(grouping.units(sample)) for grouping in known_sources(data))
 
 
 def _levels(data: Dataset, sample: Batch, column: str, is_target: bool) -> Trait:

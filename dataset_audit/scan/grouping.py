@@ -32,6 +32,11 @@ class Grouping:
             keys = self._stem_keys([words.level(value) for value in values.tolist()])[codes]
         return np.where(batch.nulls(self.column), np.uint64(0), keys)
 
+    def units(self, batch: Batch) -> Hashes:
+        """Like `keys`, but a row that names no source stands alone."""
+        keys = self.keys(batch)
+        return np.where(keys == 0, batch.content, keys)
+
     @property
     def options(self) -> dict[str, object]:
         """The keywords that declare this source."""
