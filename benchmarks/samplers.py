@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from dataset_audit import CrossDatasetSampler, LeakFreeSplit
-from dataset_audit.remedies.metrics import reach
+from dataset_audit.remedies.compare.metrics import half_width
 
 BATCH_SIZE = 32
 TEST_SIZE = 0.25
@@ -87,7 +87,7 @@ def main():
     print("|---|---|---|")
     for name, own in errors.items():
         gaps = (own - errors["plain shuffling"]).to_numpy()
-        half = reach(gaps, TEST_SIZE / (1 - TEST_SIZE))
+        half = half_width(gaps, TEST_SIZE / (1 - TEST_SIZE))
         against = f"{gaps.mean():+.3f} ({gaps.mean() - half:+.3f} to {gaps.mean() + half:+.3f})" if gaps.any() else ""
         print(f"| {name} | {own.mean():.3f} ({own.std():.3f}) | {against} |")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,30 +12,35 @@ if TYPE_CHECKING:
     from dataset_audit.findings import Finding as Finding
     from dataset_audit.findings import Remedy as Remedy
     from dataset_audit.findings import Severity as Severity
-    from dataset_audit.remedies.comparing import compare as compare
-    from dataset_audit.remedies.fixing import fix as fix
+    from dataset_audit.remedies.compare.run import compare as compare
+    from dataset_audit.remedies.fix.run import fix as fix
     from dataset_audit.remedies.samplers import AnnealedBalanceSampler as AnnealedBalanceSampler
     from dataset_audit.remedies.samplers import CrossDatasetSampler as CrossDatasetSampler
-    from dataset_audit.remedies.splitter import LeakFreeSplit as LeakFreeSplit
-    from dataset_audit.remedies.splitting import split as split
-    from dataset_audit.report import Report as Report
+    from dataset_audit.remedies.split.run import split as split
+    from dataset_audit.remedies.split.splitter import LeakFreeSplit as LeakFreeSplit
+    from dataset_audit.reporting.report import Report as Report
 
 __version__ = "0.1.0"
+
+# `rules` and `templates` install inside the package, but in a checkout they lie beside it.
+_HERE = Path(__file__).parent
+if not (_HERE / "rules").is_dir():
+    __path__.append(str(_HERE.parent))
 
 # Loaded on first use, so that `audit --help` imports no numerical library.
 _HOMES = {
     "AuditError": "errors",
     "Finding": "findings",
     "Remedy": "findings",
-    "Report": "report",
+    "Report": "reporting.report",
     "Severity": "findings",
     "audit": "api",
     "AnnealedBalanceSampler": "remedies.samplers",
     "CrossDatasetSampler": "remedies.samplers",
-    "LeakFreeSplit": "remedies.splitter",
-    "compare": "remedies.comparing",
-    "fix": "remedies.fixing",
-    "split": "remedies.splitting",
+    "LeakFreeSplit": "remedies.split.splitter",
+    "compare": "remedies.compare.run",
+    "fix": "remedies.fix.run",
+    "split": "remedies.split.run",
 }
 __all__ = sorted(_HOMES)
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from dataset_audit import gate
-from dataset_audit.baseline import Accepted, read_baseline, write_baseline
+from dataset_audit.config.jobs import Job, job_for
+from dataset_audit.config.options import AuditOptions
+from dataset_audit.engine import gate
+from dataset_audit.engine.baseline import Accepted, read_baseline, write_baseline
+from dataset_audit.engine.verdict import Verdict
 from dataset_audit.errors import AuditError
-from dataset_audit.jobs import Job, job_for
-from dataset_audit.options import AuditOptions
-from dataset_audit.report import Report
-from dataset_audit.verdict import Verdict
+from dataset_audit.reporting.report import Report
 
 Progress = Callable[[str, float | None], None]
 
@@ -62,10 +62,10 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
 
 def _judged(job: Job, progress: Progress | None) -> Verdict:
     # Imported late, so that a mistake in the options or the config is reported at once.
-    from dataset_audit.catalog import discover
-    from dataset_audit.engine import run
+    from dataset_audit.engine.catalog import discover
+    from dataset_audit.engine.run import run
 
     rules = discover(job.rule_files)
     families = {rule.name: rule.family for rule in rules}
     gate.check_against_rules(job, rules)
-    return gate.judge(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)
+    return gate.apply_policy(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)

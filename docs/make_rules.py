@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dataset_audit.catalog import FAMILIES, discover
-from dataset_audit.formats.manual import Manual, options_as_toml
+from dataset_audit.engine.catalog import FAMILIES, discover
+from dataset_audit.reporting.manual import Manual, options_as_toml
 from dataset_audit.rule import Role, Rule
 
 PAGE = Path(__file__).with_name("rules.md")

@@ -5,16 +5,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from dataset_audit.reading.schema import Schema, Survey, guess_schema
-from dataset_audit.reading.sources import Source, open_source
-from dataset_audit.settings import Settings
+from dataset_audit.config.settings import Settings
+from dataset_audit.io.read.inputs import TableInput, open_input
+from dataset_audit.io.types.schema import Schema, Survey
+from dataset_audit.scan.loading import guess_schema
 
 
 @dataclass
 class Loaded:
     """`values` holds each column as a list, with None for null."""
 
-    source: Source
+    input: TableInput
     schema: Schema
     survey: Survey
     values: dict
@@ -27,7 +28,7 @@ class Loaded:
 
     @property
     def notes(self):
-        return " ".join([*self.source.notes, *self.schema.notes])
+        return " ".join([*self.input.notes, *self.schema.notes])
 
 
 def load(table, **options):
@@ -37,7 +38,7 @@ def load(table, **options):
         if isinstance(table, bytes):
             (path := Path(scratch, "table")).write_bytes(table)
             table = path
-        source = open_source(table, settings, Path(scratch))
+        source = open_input(table, settings, Path(scratch))
         schema = guess_schema([source], settings)
         for _ in range(3):
             loaded = _read(source, schema)

@@ -13,17 +13,14 @@ import pytest
 from dataset_audit import audit
 
 ROOT = Path(__file__).parent.parent
-# A module imports from its own layer and those above it in this list.
-LAYERS = [
-    {"arrays", "errors", "evidence", "findings", "memo", "rule", "settings", "words", "__version__"},
-    {"stats"},
-    {"reading", "probes"},
-    {"scan"},
-    {"table", "label", "roles", "dataset"},
-    {"measures"},
-    {"catalog", "commands", "describing", "engine", "opening"},
-]
-DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+# A module imports only from its own layer and those before it. The longest name that fits a module is its layer.
+LAYERS = """
+    __version__ formats templates utils errors evidence remedies.steps findings rule stats config
+    io.arrow io.atomic io.types io.read scan data io.write models
+    analysis.values analysis.duplicates analysis.leakage analysis.sources analysis.graph analysis.labels
+    analysis.shift analysis.drift analysis.shortcuts analysis.slices analysis.text
+    rules engine reporting remedies api testing cli __main__ __init__
+""".split()  # noqa: SIM905
 
 
 def imports(path):
@@ -35,20 +32,32 @@ def imports(path):
             yield from (alias.name for alias in node.names)
 
 
+def depth(name):
+    """The place in `LAYERS` of a dotted name below the package. What the package itself exports comes last."""
+    fitting = [layer for layer in LAYERS if f"{name}.".startswith(f"{layer}.")]
+    return LAYERS.index(max(fitting, key=len, default="__init__"))
+
+
 def own_imports(path):
-    return {name.split(".")[1] for name in imports(path) if name.startswith("dataset_audit.")}
+    return {name.removeprefix("dataset_audit.") for name in imports(path) if name.startswith("dataset_audit.")}
 
 
 def test_data_flows_one_way():
     for path in (ROOT / "dataset_audit").rglob("*.py"):
-        home = path.relative_to(ROOT).with_suffix("").parts[1]
-        if home in DEPTH:
-            assert {name for name in own_imports(path) if DEPTH.get(name, len(LAYERS)) > DEPTH[home]} == set(), path
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts[1:])
+        assert path.name == "__init__.py" or depth(module) < depth("__init__"), f"{module} is in no layer"
+        assert {name for name in own_imports(path) if depth(name) > depth(module)} == set(), path
 
 
-def test_formats_see_only_results():
-    for path in (ROOT / "dataset_audit" / "formats").glob("*.py"):
-        assert {name for name in own_imports(path) if DEPTH.get(name, 0) > 0} <= {"catalog"}, path
+def test_no_folder_is_too_full_to_take_in():
+    for package in (ROOT / "dataset_audit").rglob("__init__.py"):
+        modules = list(package.parent.glob("*.py"))
+        assert len(modules) <= (8 if package.parent.name == "dataset_audit" else 17), package.parent
+
+
+def test_reports_see_only_results():
+    for path in (ROOT / "dataset_audit" / "reporting").rglob("*.py"):
+        assert [name for name in own_imports(path) if depth("scan") <= depth(name) <= depth("rules")] == [], path
 
 
 def test_rules_import_no_other_rule_and_no_machinery():
@@ -58,11 +67,11 @@ def test_rules_import_no_other_rule_and_no_machinery():
         "rules",
         "dataset_audit.rules",
         "dataset_audit.scan.threads",
-        "dataset_audit.reading.sources",
+        "dataset_audit.io.read",
     )
     for path in (ROOT / "rules").rglob("*.py"):
         assert [name for name in imports(path) if name.startswith(barred)] == [], path
-        assert {name for name in own_imports(path) if DEPTH.get(name, len(LAYERS)) > DEPTH["measures"]} == set(), path
+        assert {name for name in own_imports(path) if depth(name) >= depth("rules")} == set(), path
 
 
 def test_the_wheel_holds_every_rule_and_template_under_one_name(tmp_path):

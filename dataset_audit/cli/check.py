@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dataset_audit import formats
+from dataset_audit import reporting
 from dataset_audit.cli import console, options
 from dataset_audit.cli.options import INPUT, OUTPUT, option, section
 from dataset_audit.cli.rules import complete_selector
 from dataset_audit.errors import unknown
-from dataset_audit.words import counted
+from dataset_audit.utils.words import counted
 
 if TYPE_CHECKING:
     from dataset_audit.findings import Results
@@ -25,8 +25,8 @@ def _formats_and_files(ctx: click.Context, param: click.Parameter, values: Seque
         format, _, file = text.partition("=")
         if not file:
             raise click.BadParameter(f"{text!r} is not {param.metavar}")
-        if format not in formats.FORMATS:
-            raise unknown("format", format, formats.FORMATS)
+        if format not in reporting.FORMATS:
+            raise unknown("format", format, reporting.FORMATS)
         wanted.append((format, Path(file)))
     return wanted
 
@@ -35,9 +35,9 @@ _output_options = section(
     "Output",
     option(
         "--format",
-        type=click.Choice(formats.FORMATS),
+        type=click.Choice(reporting.FORMATS),
         metavar="FORMAT",
-        help=f"One of {', '.join(formats.FORMATS)}. Default: text, or what the suffix of --output says.",
+        help=f"One of {', '.join(reporting.FORMATS)}. Default: text, or what the suffix of --output says.",
     ),
     option("--output", "-o", type=OUTPUT, metavar="FILE", help="Write there instead of to stdout."),
     option("--html", type=OUTPUT, metavar="FILE", help="Also write the HTML report."),
@@ -110,11 +110,11 @@ def check(
     A folder or a quoted glob is one table, and - is stdin.
     """
     from dataset_audit.api import run_jobs
-    from dataset_audit.formats import text, wording
-    from dataset_audit.jobs import jobs_for
-    from dataset_audit.outputs import check_outputs
+    from dataset_audit.config.jobs import jobs_for
+    from dataset_audit.io.atomic import check_outputs
+    from dataset_audit.reporting import sentences, text
 
-    format = format or formats.BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
+    format = format or reporting.BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
     asked = [(format, output or Path("-")), ("html", html), ("flagged", flagged), *write]
     to_stdout = [kind for kind, file in asked if file == Path("-")]
     to_files = [(kind, file) for kind, file in asked if file and file != Path("-")]
@@ -124,7 +124,7 @@ def check(
     jobs = jobs_for(files, {**keywords, "all_rows": any(kind == "flagged" and file for kind, file in asked)})
     check_outputs([file for _, file in to_files], [path for job in jobs for path in job.inputs])
     for kind, file in to_files:
-        formats.check_replaceable(kind, file)
+        reporting.check_replaceable(kind, file)
     with console.progress_bar() as progress:
         report = run_jobs(jobs, progress)
 
@@ -133,12 +133,12 @@ def check(
     elif to_stdout:
         console.show(report.render(to_stdout[0]), encoding="utf-8")
     else:
-        console.tell(wording.last_word(report.verdicts))
+        console.tell(sentences.last_word(report.verdicts))
     for kind, file in to_files:
         report.write(kind, file)
         console.tell(f"Wrote {file}")
     if keywords["update_baseline"]:
-        baselines = wording.listing(str(verdict.baseline) for verdict in report.verdicts)
+        baselines = sentences.listing(str(verdict.baseline) for verdict in report.verdicts)
         console.tell(f"Accepted {counted(len(report.findings), 'finding')} into {baselines}")
     for verdict in report.verdicts:
         if timings:

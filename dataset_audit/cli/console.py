@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from dataset_audit.formats.text import Terminal
+    from dataset_audit.reporting.text import Terminal
 
 
 def terminal() -> Terminal:
-    from dataset_audit.formats.text import Terminal
+    from dataset_audit.reporting.text import Terminal
 
     is_terminal = sys.stdout.isatty()
     wants_colour = (is_terminal and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
@@ -34,8 +34,8 @@ def show(text: str, *, encoding: str | None = None) -> None:
 
 
 def tell(line: str) -> None:
-    from dataset_audit.formats.text import inert
-    from dataset_audit.formats.wording import printable
+    from dataset_audit.reporting.sentences import printable
+    from dataset_audit.reporting.text import inert
 
     click.echo(inert(printable(line)), err=True)
 

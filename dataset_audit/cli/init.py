@@ -18,10 +18,10 @@ from dataset_audit.cli import console, options
 @click.option("--force", is_flag=True, help="Overwrite an existing config.")
 def init(file: str, force: bool, **keywords: Any) -> None:
     """Write dataset-audit.toml here, with the roles of FILE's columns as given or inferred."""
-    from dataset_audit.config import FILE_NAME, find_config
+    from dataset_audit.cli.starter_config import starter_config
+    from dataset_audit.config.file import FILE_NAME, find_config
     from dataset_audit.errors import AuditError
-    from dataset_audit.outputs import check_outputs, write_text
-    from dataset_audit.starter import starter_config
+    from dataset_audit.io.atomic import check_outputs, write_text
 
     check_outputs([Path(FILE_NAME)], [file], overwrite=force)
     if not force and find_config() == Path("pyproject.toml"):

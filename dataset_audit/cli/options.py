@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from dataset_audit.settings import Goal, Task
+from dataset_audit.config.settings import Goal, Task
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 INPUT = click.Path(readable=False)

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from dataset_audit import formats
+from dataset_audit import reporting
 from dataset_audit.cli import console, options
 from dataset_audit.cli.options import INPUT, OUTPUT, Function, option, section
-from dataset_audit.remedies.keywords import COMPARISON_FORMATS, METRICS, MODELS, RESAMPLERS, WEIGHTS
+from dataset_audit.config.remedy_options import COMPARISON_FORMATS, METRICS, MODELS, RESAMPLERS, WEIGHTS
 
 
 def _flag(name: str, help: str) -> Any:
@@ -50,8 +50,8 @@ def split(file: str, **keywords: Any) -> int:
 
     With a test set, both tables are pooled and split again.
     """
-    from dataset_audit.opening import no_progress
-    from dataset_audit.remedies.splitting import run_split
+    from dataset_audit.data.opening import no_progress
+    from dataset_audit.remedies.split.run import run_split
 
     with console.progress_bar() as progress:
         outcome, _ = run_split(file, keywords, progress or no_progress)
@@ -94,8 +94,8 @@ def fix(file: str, **keywords: Any) -> None:
     Spelling variants are always unified. Nothing else changes without its option, and test rows are never removed,
     relabelled or resampled.
     """
-    from dataset_audit.opening import no_progress
-    from dataset_audit.remedies.fixing import run_fix
+    from dataset_audit.data.opening import no_progress
+    from dataset_audit.remedies.fix.run import run_fix
 
     with console.progress_bar() as progress:
         outcome, _ = run_fix(file, keywords, progress or no_progress)
@@ -130,17 +130,17 @@ def compare(file: str, format: str | None, output: Path | None, html: Path | Non
 
     A winner is named only where the difference exceeds the noise, and doing nothing can win.
     """
-    from dataset_audit.opening import no_progress
-    from dataset_audit.outputs import check_outputs
-    from dataset_audit.remedies.comparing import run_compare
-    from dataset_audit.remedies.keywords import COMPARE, job_and_options
+    from dataset_audit.config.remedy_options import COMPARE, job_and_options
+    from dataset_audit.data.opening import no_progress
+    from dataset_audit.io.atomic import check_outputs
+    from dataset_audit.remedies.compare.run import run_compare
 
-    by_suffix = formats.BY_SUFFIX.get(output.suffix.lower() if output else "")
+    by_suffix = reporting.BY_SUFFIX.get(output.suffix.lower() if output else "")
     format = format or (by_suffix if by_suffix in COMPARISON_FORMATS else None) or "text"
     to_files = [(kind, path) for kind, path in ((format, output), ("html", html)) if path and path != Path("-")]
     check_outputs([path for _, path in to_files], job_and_options(file, keywords, COMPARE)[0].inputs)
     for kind, path in to_files:
-        formats.check_replaceable(kind, path)
+        reporting.check_replaceable(kind, path)
     with console.progress_bar() as progress:
         comparison = run_compare(file, keywords, progress or no_progress)
     if output in (None, Path("-")):

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 def _known_rules(config: object = None) -> tuple[Rule, ...]:
-    from dataset_audit.catalog import discover
-    from dataset_audit.jobs import job_for
+    from dataset_audit.config.jobs import job_for
+    from dataset_audit.engine.catalog import discover
 
     return discover(job_for(None, {"config": config}).rule_files)
 
@@ -44,7 +44,7 @@ def rules(name: str | None, config: object) -> None:
 
 
 def _listed(chosen: Sequence[Rule]) -> Iterator[str]:
-    from dataset_audit.formats.manual import Manual
+    from dataset_audit.reporting.manual import Manual
 
     terminal = console.terminal()
     margin = max(len(rule.name) for rule in chosen) + 4
@@ -58,7 +58,7 @@ def _listed(chosen: Sequence[Rule]) -> Iterator[str]:
 
 
 def _explained(rule: Rule) -> Iterator[str]:
-    from dataset_audit.formats.manual import Manual, options_as_toml
+    from dataset_audit.reporting.manual import Manual, options_as_toml
 
     terminal, manual = console.terminal(), Manual.of(rule.manual)
     yield f"{terminal.style(rule.name, 'strong')} ({rule.family})"

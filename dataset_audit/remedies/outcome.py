@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats
-from dataset_audit.commands import Invocation
-from dataset_audit.dataset import Dataset
+from dataset_audit.config.commands import Invocation
+from dataset_audit.config.jobs import Job
+from dataset_audit.config.settings import Settings
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.target import Target
 from dataset_audit.findings import Action, Finding, Severity
-from dataset_audit.formats.text import inert
-from dataset_audit.formats.wording import pasteable, printable
-from dataset_audit.jobs import Job
-from dataset_audit.label import Label
-from dataset_audit.remedies.forms import storage_for
-from dataset_audit.settings import Settings
+from dataset_audit.io.write.output_schema import storage_for
+from dataset_audit.reporting.sentences import pasteable, printable
+from dataset_audit.reporting.text import inert
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats
 
 CLASSES_SHOWN = 5
 # Where a returned frame keeps the text that the command would have printed.
@@ -44,7 +44,7 @@ class Outcome:
         return "\n".join(map(inert, [*map(printable, self.lines), *check]))
 
 
-def make_up(label: Label | None, values: Floats | None, count: int, weights: Floats | None = None) -> str:
+def make_up(label: Target | None, values: Floats | None, count: int, weights: Floats | None = None) -> str:
     """`800 rows: no 70%, yes 30%`, from the rows' class numbers or values."""
     size = words.counted(count, "row")
     if label is None or values is None or np.isnan(values).all():
@@ -67,7 +67,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def output_settings(data: Dataset, output: Path | None, dropped: Collection[str] = ()) -> Settings:
     """The audit's settings, less those that no longer fit what was written."""
-    settings, source = data.settings, data.train.source
+    settings, source = data.settings, data.train.input
     changes: dict[str, Any] = {"predictions": None, "sheet": None, "all_rows": False}
     changes |= {role: None for role in ("weight", "time") if getattr(settings, role) in dropped}
     for role in ("group", "subgroup", "id", "text", "exclude"):

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Ints
+from dataset_audit.config.remedy_options import UNDER_SAMPLERS
 from dataset_audit.errors import AuditError
-from dataset_audit.remedies.keywords import UNDER_SAMPLERS
+from dataset_audit.utils.arrays import Floats, Ints
 
 NEIGHBOURS = 5
 NEAR_MISS_NEIGHBOURS = 3

@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dataset_audit.arrays import Ints, Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
-from dataset_audit.table import Table
+from dataset_audit.utils.arrays import Ints, Mask
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 # A row id less its table: raw cells know their part and number, but not what a split column makes of them.

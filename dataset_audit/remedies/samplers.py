@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dataset_audit.arrays import Ints
+from dataset_audit.config.options import whole
 from dataset_audit.errors import AuditError
-from dataset_audit.options import whole
-from dataset_audit.remedies.dealing import deal
+from dataset_audit.stats.folds import assign_folds
+from dataset_audit.utils.arrays import Ints
 
 
 class _Sampler(ABC):
@@ -61,7 +61,7 @@ class CrossDatasetSampler(_Sampler):
         strata = np.zeros_like(units) if labels is None else _codes(labels, "labels")
         if len(strata) != len(units):
             raise AuditError(f"there are {len(units):,} sources but {len(strata):,} labels")
-        hands = deal(units, strata, [0.5, 0.5], np.random.default_rng(seed))
+        hands = assign_folds(units, strata, [0.5, 0.5], np.random.default_rng(seed))
         self.sets = (np.flatnonzero(hands == 0), np.flatnonzero(hands == 1))
         self._stages = (*self.sets, np.arange(len(units))) if mixed else self.sets
         self._rows_per_stage = max(map(len, self.sets))

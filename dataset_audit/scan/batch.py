@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dataset_audit.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.scan.hashing import number_keys, salt, string_keys
-from dataset_audit.stats.mixing import scramble
+from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 _NULL_KEY = number_keys(np.array([np.nan]))[0]
@@ -118,8 +118,8 @@ class Batch:
             places = np.arange(kind.list_size, dtype=np.uint64)
             # A few rows at a time, since hashing takes many times the room of the numbers.
             pieces = np.array_split(self.vectors(column), len(self) * kind.list_size // 2**16 + 1)
-            keys = np.concatenate([scramble(number_keys(piece) + places).sum(axis=1) for piece in pieces])
-        return scramble(keys ^ salt(column))
+            keys = np.concatenate([mix_bits(number_keys(piece) + places).sum(axis=1) for piece in pieces])
+        return mix_bits(keys ^ salt(column))
 
     def key(self, columns: Collection[str]) -> Hashes:
         """One hash for each row's cells in `columns`."""

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Ints
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import run_starts
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints
 
 FEW_EDGES = 64
 MANY_ROWS = 5_000

@@ -14,13 +14,13 @@ from dask.delayed import delayed
 from dask.sizeof import sizeof
 from distributed import Client, KilledWorker, default_client
 
-from dataset_audit.arrays import Hashes
 from dataset_audit.errors import AuditError
-from dataset_audit.reading.partitions import Partition
-from dataset_audit.reading.parts import Part
+from dataset_audit.io.read.dask import Partition
+from dataset_audit.io.read.parts import Part
 from dataset_audit.scan import runner
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.runner import Prepare, Summary, deal
+from dataset_audit.scan.runner import Prepare, Summary, partition_by_key
+from dataset_audit.utils.arrays import Hashes
 
 PATIENCE_SECONDS = 5
 # A shuffle has a task for each part and bucket, so buckets are larger than on one machine.
@@ -126,7 +126,7 @@ def _apply(loaded: Loaded, compute: Callable[[Batch], Summary], tables: Collecti
 
 
 def _dealt(loaded: Loaded, emit: Callable[[Batch], Hashes], tables: Collection[str], buckets: int) -> list[Hashes]:
-    return deal(np.concatenate(_apply(loaded, emit, tables)), buckets)
+    return partition_by_key(np.concatenate(_apply(loaded, emit, tables)), buckets)
 
 
 def _digested(digest: Callable[[Hashes], Summary], *hands: Hashes) -> Summary:

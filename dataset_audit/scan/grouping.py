@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dataset_audit import words
-from dataset_audit.arrays import Hashes
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import string_keys
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Hashes
 
 
 @dataclass(frozen=True)

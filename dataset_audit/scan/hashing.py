@@ -7,8 +7,8 @@ import hashlib
 import numpy as np
 import pyarrow as pa
 
-from dataset_audit.arrays import Floats, Hashes
-from dataset_audit.stats.mixing import scramble
+from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.utils.arrays import Floats, Hashes
 
 
 def salt(name: object) -> np.uint64:
@@ -30,4 +30,4 @@ def string_keys(strings: pa.Array) -> Hashes:
 
 def uniform(keys: Hashes, seed: int) -> Floats:
     """A draw from [0, 1) for each key: equal keys get equal draws."""
-    return (scramble(keys ^ salt(seed)) >> np.uint64(11)) / 2.0**53
+    return (mix_bits(keys ^ salt(seed)) >> np.uint64(11)) / 2.0**53

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.arrays import Ints
-from dataset_audit.errors import AuditError
-from dataset_audit.reading.parts import Cells, Malformed
-from dataset_audit.reading.schema import Schema, Survey
-from dataset_audit.reading.sources import Source
+from dataset_audit.config.settings import Settings
+from dataset_audit.errors import AuditError, unknown
+from dataset_audit.io.read.inputs import TableInput
+from dataset_audit.io.read.names import spelled_like
+from dataset_audit.io.read.parts import HEAD_ROWS, Cells, Malformed
+from dataset_audit.io.types.convert import ColumnFormat, ColumnType
+from dataset_audit.io.types.dates import check_date_format
+from dataset_audit.io.types.distinct import Notation
+from dataset_audit.io.types.schema import Schema, Survey
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.profile import Profile, profile
 from dataset_audit.scan.runner import Runner
+from dataset_audit.utils.arrays import Ints
 
+FORCEABLE = (ColumnType.NUMBER, ColumnType.CATEGORY, ColumnType.DATETIME, ColumnType.TEXT)
+HEAD_CELLS = 500_000
 MOST_READINGS = 4
 MALFORMED_KEPT = 1_000
 SPLIT_NAMES = {
@@ -49,7 +56,11 @@ class Scan:
 
 
 def load(
-    sources: Mapping[str, Source], schema: Schema, split_column: str | None, runner: Runner, tick: Callable[[int], None]
+    sources: Mapping[str, TableInput],
+    schema: Schema,
+    split_column: str | None,
+    runner: Runner,
+    tick: Callable[[int], None],
 ) -> tuple[Schema, dict[str, Scan]]:
     """Read with the guessed types, and again if the whole of a column overturns the guess."""
     parts = [part for source in sources.values() for part in source.parts]
@@ -122,3 +133,42 @@ def split_rows(cells: Cells, column: str) -> dict[str, Ints]:
         value, row = marks[int(strays[0])].as_py() or "", cells.rows[strays[0]]
         raise AuditError(f"the split column {column!r} must hold train, test or valid, but row {row} has {value!r}")
     return {name: np.flatnonzero(mask) for name, mask in masks.items()}
+
+
+def guess_schema(sources: Sequence[TableInput], settings: Settings) -> Schema:
+    """A schema for the columns of all sources, from the first rows of each."""
+    columns = tuple(dict.fromkeys(name for source in sources for name in source.columns))
+    forced = _forced_types(settings, columns)
+    time = spelled_like([settings.time], columns)[0] if settings.time else None
+    if settings.date_format:
+        check_date_format(settings.date_format)
+    spelling = Notation(tuple(str(text).strip() for text in settings.na_values), date_format=settings.date_format)
+    as_dates = replace(spelling, digits_are_dates=True)
+    readings = {
+        name: ColumnFormat(ColumnType.EMPTY, as_dates if name == time or forced.get(name) == "datetime" else spelling)
+        for name in columns
+    }
+    if settings.date_format and time in readings:
+        readings[time] = ColumnFormat(ColumnType.DATETIME, as_dates)
+    delimiters = frozenset(source.storage.dialect.delimiter for source in sources if source.storage.dialect)
+    schema = Schema(readings, forced, time, delimiters)
+
+    head_rows = min(HEAD_ROWS, max(HEAD_CELLS // len(columns), 20))
+    survey = Survey()
+    for source in sources:
+        batches = (cells for part in source.parts for cells in part.read(head_rows) if len(cells.rows))
+        if head := next(batches, None):
+            survey = survey.merge(schema.convert(head.table)[1])
+    return schema.decided(survey)
+
+
+def _forced_types(settings: Settings, columns: Sequence[str]) -> dict[str, ColumnType]:
+    wanted = {**dict.fromkeys(settings.text, "text"), **settings.types}
+    forced = {}
+    for name, kind in zip(spelled_like(list(wanted), columns), wanted.values(), strict=True):
+        if name not in columns:
+            raise unknown("column", name, columns)
+        if kind not in FORCEABLE:
+            raise unknown("column type", str(kind), map(str, FORCEABLE))
+        forced[name] = ColumnType(kind)
+    return forced

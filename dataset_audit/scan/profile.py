@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.arrays import Floats, Hashes
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import run_starts
+from dataset_audit.utils.arrays import Floats, Hashes
 
 MOST_NUMBERS = 1_000
 MOST_STRINGS = 10_000

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataset_audit.arrays import Ints
+from dataset_audit.utils.arrays import Ints
 
 TABLES = ("train", "test", "valid")
 _NUMBER_BITS = 36

@@ -7,10 +7,10 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from dataset_audit.arrays import Hashes
-from dataset_audit.reading.parts import Cells, Part
+from dataset_audit.io.read.parts import Cells, Part
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import run_starts
+from dataset_audit.utils.arrays import Hashes
 
 Summary = TypeVar("Summary")
 # A part's number and some of its cells -> for each table that they hold: its name, typed rows and their summary.
@@ -39,7 +39,7 @@ class Runner(Protocol):
         """Stop work and free what is held."""
 
 
-def deal(records: Hashes, buckets: int) -> list[Hashes]:
+def partition_by_key(records: Hashes, buckets: int) -> list[Hashes]:
     """Split records by their key."""
     homes = (records[:, 0] % np.uint64(buckets)).astype(np.min_scalar_type(buckets))
     ends = np.cumsum(np.bincount(homes, minlength=buckets))

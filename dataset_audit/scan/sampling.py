@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Hashes, Ints
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import uniform
 from dataset_audit.scan.runner import Runner, in_key_order
-from dataset_audit.stats.mixing import scramble
+from dataset_audit.stats.hashing import mix_bits
 from dataset_audit.stats.ranks import place_among_equals, place_in_run, run_starts
+from dataset_audit.utils.arrays import Floats, Hashes, Ints
 
 Key = Callable[[Batch], Hashes]
 
@@ -22,7 +22,7 @@ def uniform_ids(runner: Runner, table: str, size: int, seed: int) -> Ints:
     def lowest(records: Hashes) -> tuple[Floats, Ints]:
         content, ids = in_key_order(records).T
         copy = place_in_run(run_starts(content)).astype(np.uint64)
-        return _lowest([(uniform(content + scramble(copy), seed), ids.astype(np.int64))], size)
+        return _lowest([(uniform(content + mix_bits(copy), seed), ids.astype(np.int64))], size)
 
     buckets = runner.shuffle(lambda batch: np.c_[batch.content, batch.ids.view(np.uint64)], lowest, [table])
     return _lowest(buckets, size)[1]

@@ -14,11 +14,11 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from dataset_audit.arrays import Hashes
-from dataset_audit.reading.parts import Part
+from dataset_audit.io.read.parts import Part
 from dataset_audit.scan import runner
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.runner import Prepare, Summary, deal
+from dataset_audit.scan.runner import Prepare, Summary, partition_by_key
+from dataset_audit.utils.arrays import Hashes
 
 Item = TypeVar("Item")
 MEMORY_BUDGET = 300 * 2**20
@@ -82,7 +82,7 @@ class ThreadRunner:
         with TemporaryDirectory(dir=self._scratch) as folder:
             paths = [Path(folder, str(bucket)) for bucket in range(buckets)]
             width = 1
-            for hands in self.map(lambda batch: deal(emit(batch), buckets), tables):
+            for hands in self.map(lambda batch: partition_by_key(emit(batch), buckets), tables):
                 width = hands[0].shape[1]
                 for path, records in zip(paths, hands, strict=True):
                     with path.open("ab") as out:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dataset_audit.arrays import Floats, Ints, Mask
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 
 def run_starts(ordered: NDArray[Any]) -> Mask:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Ints
+from dataset_audit.utils.arrays import Floats, Ints
 
 
 def balancing_weights(counts: Floats | Ints) -> Floats:

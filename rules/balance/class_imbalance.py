@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.shares import RARE_ROWS, Shares, target_shares
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import unknown
 from dataset_audit.evidence import Bars, Listing
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.shares import RARE_ROWS, Shares, target_shares
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.weights import balancing_weights
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats
 
 FEWEST_ROWS = 20
 FEWEST_REGRESSION_ROWS = 200

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.shares import RARE_ROWS, group_names, target_shares, usual_codes
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.shares import RARE_ROWS, group_names, target_shares, usual_codes
 from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.utils import words
 
 
 @rule(needs={Role.TARGET})

@@ -3,12 +3,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.analysis.values.shares import Shares, target_shares
+from dataset_audit.data.dataset import TABULAR, Dataset
 from dataset_audit.evidence import Listing
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.shares import Shares, target_shares
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 FEWEST_ROWS = 50
 DRAWS = {"a tree leaf of 20 rows": 20, "a batch of 32 rows": 32, "a batch of 256 rows": 256}

@@ -5,15 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.shares import Shares, group_names, respellings, shares_of, subgroups, tallies
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Grid
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.shares import Shares, group_names, respellings, shares_of, subgroups, tallies
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Skip, rule
 from dataset_audit.stats.significance import share_interval
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Mask
 
 FEWEST_ROWS = 50
 FEW_LEVELS = 10

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Ints
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import MOST_BARS, outcome
+from dataset_audit.analysis.values.shares import group_names, subgroups, usual_codes
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Unit
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.label_charts import MOST_BARS, outcome
-from dataset_audit.measures.shares import group_names, subgroups, usual_codes
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.significance import Z_95, critical_z
 from dataset_audit.stats.weights import effective_rows
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints
 
 FEWEST_ROWS = 20
 MOST_CLASSES = 20

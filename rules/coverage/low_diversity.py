@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats
-from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.analysis.duplicates.identity import identity
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import TABULAR, Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.encoding import points
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.identity import identity
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.encoding import points
 from dataset_audit.rule import Skip, rule
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats
 
 FEWEST_ROWS = 200
 SAMPLE_ROWS = 1_200

@@ -5,13 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
-from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.one_sided import one_sided
-from dataset_audit.measures.region_charts import region_charts
-from dataset_audit.measures.regions import (
+from dataset_audit.analysis.slices.charts import region_charts
+from dataset_audit.analysis.slices.coverage import uncovered_regions
+from dataset_audit.analysis.slices.holes import EMPTY, find_gap, find_holes, in_valley
+from dataset_audit.analysis.slices.regions import (
     Region,
     Space,
     condition,
@@ -20,12 +17,15 @@ from dataset_audit.measures.regions import (
     searchable,
     without_repeats,
 )
-from dataset_audit.measures.sources import census
-from dataset_audit.probes.boxes import Box
-from dataset_audit.probes.holes import EMPTY, find_gap, find_holes, in_valley
+from dataset_audit.analysis.slices.search import Slice
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.group_counts import group_counts
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Ranges
+from dataset_audit.utils import words
 
 FEWEST_ROWS = 200
 SEARCH_ROWS = 7_000
@@ -99,7 +99,7 @@ def _rows_alike(data: Dataset, region: Region) -> float:
     together = len(np.unique(np.sum([rng.permutation(each) for each in hashes], axis=0))) / len(
         np.unique(np.sum(hashes, axis=0))
     )
-    counts = [census(data, grouping) for grouping in known_sources(data)]
+    counts = [group_counts(data, grouping) for grouping in known_sources(data)]
     return float(max([1.0, together // 1, *(each.rows[0] / each.sources[0] for each in counts)]))
 
 
@@ -127,7 +127,7 @@ def _boxes(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[R
             yield space.region(hole.box), hole.due, hole.enclosed
 
 
-def _between_clusters(space: Space, box: Box) -> bool:
+def _between_clusters(space: Space, box: Slice) -> bool:
     for place, chosen in box.items():
         binning = space.binnings[place]
         if isinstance(binning, Ranges):
@@ -142,7 +142,7 @@ def _is_uncovered(data: Dataset, region: Region) -> bool:
     for held_out in data.held_out:
         within = region.holds(held_out.sample)
         with suppress(Skip):
-            for found in one_sided(data, held_out, data.train):
+            for found in uncovered_regions(data, held_out, data.train):
                 if (within & found.region.holds(held_out.sample)).sum() > within.sum() / 2:
                     return True
     return False

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.slices.coverage import uncovered_regions
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.one_sided import one_sided
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 BARE = 0.03
 
@@ -32,7 +32,7 @@ def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_shar
     The test set is meant to measure how the model does beyond its training data.
     """
     for held_out in data.held_out:
-        for found in one_sided(data, held_out, data.train):
+        for found in uncovered_regions(data, held_out, data.train):
             if found.shifted and (found.share < shifted_share or found.absent > BARE * found.due):
                 continue
             yield Finding(

@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.shift.unseen_levels import Unseen, unseen_levels
+from dataset_audit.analysis.slices.regions import names_source
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.regions import names_source
-from dataset_audit.measures.unseen import Unseen, unseen_levels
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.significance import ALPHA
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 # From this share of rows with a level of their own, a column is `identifier-feature`'s.
 LONE_SHARE = 0.3

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.shift.unseen_levels import unseen_levels
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.unseen import unseen_levels
 from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.utils import words
 
 
 @rule(needs={Role.TARGET, Role.TEST})

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.slices.coverage import uncovered_regions
+from dataset_audit.data.chronology import is_forward
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.chronology import is_forward
-from dataset_audit.measures.one_sided import one_sided
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 
 @rule(needs={Role.TEST})
@@ -29,7 +29,7 @@ def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: f
     The model will not be used on such rows.
     """
     for held_out in data.held_out:
-        for found in one_sided(data, held_out, held_out):
+        for found in uncovered_regions(data, held_out, held_out):
             if found.shifted or found.share < min(info_share, warning_share):
                 continue
             serious = found.share >= warning_share and not is_forward(data, held_out)

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.predictions import model_predictions
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.slices.charts import region_charts
+from dataset_audit.analysis.slices.regions import Region, Space, most_promising, names_source, searchable
+from dataset_audit.analysis.slices.search import Slice, find_slices, inside
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.learning import Predicted, hold_out
-from dataset_audit.measures.predictions import judged
-from dataset_audit.measures.region_charts import region_charts
-from dataset_audit.measures.regions import Region, Space, most_promising, names_source, searchable
-from dataset_audit.probes.boxes import Box, find_boxes, inside
+from dataset_audit.models.cross_validation import Predicted, hold_out
 from dataset_audit.rule import Role, Skip, rule
-from dataset_audit.stats.links import group_means, link
+from dataset_audit.stats.association import association, group_means
+from dataset_audit.stats.metrics import unexplained
 from dataset_audit.stats.ranks import midranks
-from dataset_audit.stats.scores import unexplained
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Mask
 
 FEWEST_ROWS = 200
 FEWEST_SLICE_ROWS = 30
@@ -49,7 +49,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
     ## When to ignore it
     The outcome really is less predictable there, and you report the slice's score.
     """
-    predicted = judged(data)
+    predicted = model_predictions(data)
     predicted = predicted.take(np.arange(len(predicted.labels)) < SEARCH_ROWS)
     if len(predicted.labels) < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
@@ -60,13 +60,13 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
         return
     space = _space(data, predicted, strain)
 
-    def surprise(box: Box, rows: Mask) -> float:
+    def surprise(box: Slice, rows: Mask) -> float:
         return _surprise(strain[rows], inside(space.axes, box)[rows])
 
     def ratio(within: Mask) -> float:
         return float(errors[within].mean() / max(errors[~within].mean(), errors.mean() / 1000))
 
-    def is_weak(box: Box) -> bool:
+    def is_weak(box: Slice) -> bool:
         within = inside(space.axes, box)
         sizeable = within.sum() >= FEWEST_SLICE_ROWS and LEAST_SHARE <= within.mean() <= MOST_SHARE
         weak = sizeable and ratio(within) >= min(info_ratio, warning_ratio)
@@ -74,7 +74,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
 
     # The log-likelihood of a mean that is higher by half a standard deviation.
     gains = (strain - strain.mean()) / strain.std() / 2 - 1 / 8
-    slices = space.apart(filter(is_weak, find_boxes(space.axes, gains, surprise)), np.ones(len(gains), bool))
+    slices = space.apart(filter(is_weak, find_slices(space.axes, gains, surprise)), np.ones(len(gains), bool))
     for box in list(slices)[:SLICES_PROBED]:
         within = inside(space.axes, box)
         excess = min(ratio(within), _beyond_ordinary(data, predicted, strain, within))
@@ -104,7 +104,7 @@ def _doubt(predicted: Predicted) -> Floats:
 
 def _space(data: Dataset, predicted: Predicted, strain: Floats) -> Space:
     def promise(column: str) -> float:
-        return -link(data.codes(judged(data).sample, column)[: len(strain)], strain, 0).unexplained
+        return -association(data.codes(model_predictions(data).sample, column)[: len(strain)], strain, 0).unexplained
 
     columns = searchable(data, dict.fromkeys([*honest_features(data), *_watched(data)]))
     if not columns:

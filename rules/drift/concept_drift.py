@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Ints
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.drift.change_point import Agreement
+from dataset_audit.analysis.drift.charts import time_chart
+from dataset_audit.analysis.drift.concept import ConceptDrift, answers_of, find_concept_drift
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.time_axis import forward_split, time_speller
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.clocks import forward_split, time_speller
-from dataset_audit.measures.concept import ConceptDrift, answers_of, find_concept_drift
-from dataset_audit.measures.learning import impact
-from dataset_audit.measures.time_charts import time_chart
-from dataset_audit.probes.turning import Agreement
+from dataset_audit.models.cross_validation import impact
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Ints
 
 STEP_ROWS = 120
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.shift.binned import LARGE, source_columns
+from dataset_audit.analysis.shift.multivariate import JointShift, joint_shift
+from dataset_audit.analysis.shift.univariate import Shift, column_shift, compared_tables, pooled_samples, tells_time
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.joint_shift import JointShift, joint_shift
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.shift import Shift, column_shift, compared_tables, sides, tells_time
-from dataset_audit.measures.traits import LARGE, source_columns
 from dataset_audit.rule import Role, rule
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 WARNING_AUC = 0.7
 # Weights help only if they leave the training rows at least this share of their worth.
@@ -41,7 +41,7 @@ def feature_shift(data: Dataset) -> Iterator[Finding]:
     The test set is meant to be different: a later period, or a test of robustness.
     """
     for table in compared_tables(data):
-        both = sides(data, table)
+        both = pooled_samples(data, table)
         columns = [column for column in honest_features(data) if column in table.columns]
         found = filter(None, (column_shift(data, both, column, len(columns)) for column in columns))
         shifted = {shift.trait.column: shift for shift in sorted(found, key=lambda shift: -shift.size)}

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.shift.binned import LARGE
+from dataset_audit.analysis.shift.univariate import column_shift, compared_tables, pooled_samples
+from dataset_audit.data.chronology import is_forward
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.chronology import is_forward
-from dataset_audit.measures.shift import column_shift, compared_tables, sides
-from dataset_audit.measures.traits import LARGE
 from dataset_audit.rule import Role, Skip, rule
 
 
@@ -35,7 +35,7 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
     if not tables:
         raise Skip("the test set has no labels")
     for table in tables:
-        both = sides(data, table)
+        both = pooled_samples(data, table)
         if not (shift := column_shift(data, both, column, len(tables))):
             continue
         if is_forward(data, table):

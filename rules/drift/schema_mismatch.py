@@ -3,12 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import clashing_contents, empty_cells, used_columns
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import clashing_contents, empty_cells, used_columns
 from dataset_audit.rule import Role, rule
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 RENAMES_SOUGHT = 50
 

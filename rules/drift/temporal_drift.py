@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.drift.charts import time_chart
+from dataset_audit.analysis.drift.features import Drift, column_drift, dated, phases
+from dataset_audit.analysis.drift.new_levels import NewLevels, new_levels
+from dataset_audit.analysis.drift.timeline import Shape
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.shift.binned import LARGE, MOST_LEVELS, source_columns
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.time_axis import forward_split, restates_time, time_span, time_speller
 from dataset_audit.evidence import Bars, Series
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.clocks import forward_split, restates_time, time_span, time_speller
-from dataset_audit.measures.drift import Drift, column_drift, dated, phases
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.newcomers import Newcomers, newcomers
-from dataset_audit.measures.time_charts import time_chart
-from dataset_audit.measures.traits import LARGE, MOST_LEVELS, source_columns
-from dataset_audit.probes.timeline import Shape
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Role, rule
 from dataset_audit.scan.grouping import Grouping
+from dataset_audit.utils import words
 
 MANY_NEW = 0.2
 PHASE_NAMES = {
@@ -65,7 +65,7 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
         and (column not in found or data.train.profiles[column].distinct > 2 * MOST_LEVELS)
     ]
     groupings = {grouping.column: grouping for grouping in (*categories, *sources)}
-    arrivals = {name: new for name in groupings if (new := newcomers(data, groupings[name], len(groupings)))}
+    arrivals = {name: new for name in groupings if (new := new_levels(data, groupings[name], len(groupings)))}
     turnovers = {column for column, new in arrivals.items() if new.share - new.chance >= MANY_NEW}
 
     for column in sorted(found.keys() - turnovers, key=lambda column: (-found[column].size, column)):
@@ -129,7 +129,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
     return time_chart(data, name, timeline.times, figure.read, figure.unit, marked)
 
 
-def _newcomer_finding(data: Dataset, column: str, new: Newcomers, *, is_source: bool, many: bool) -> Finding:
+def _newcomer_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
     noun, cut = "source" if is_source else "level", time_speller(data, data.roles.having("time")[0])(new.cut)
     advice = (
         "Score the model on sources that it has not seen."

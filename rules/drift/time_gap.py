@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.drift.charts import time_chart
+from dataset_audit.analysis.drift.gaps import Gap, find_gaps
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.time_axis import day_length, time_span, time_speller
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.clocks import day_length, time_span, time_speller
-from dataset_audit.measures.time_charts import time_chart
-from dataset_audit.probes.gaps import Gap, find_gaps
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats
 
 FEWEST_ROWS = 50
 WARNING_SHARE = 0.05

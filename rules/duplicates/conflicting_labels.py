@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.duplicates.exact import repeats, repeats_by_chance
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.repeats import repeats, repeats_by_chance
 from dataset_audit.rule import Role, rule
-from dataset_audit.stats.chance import beyond_chance
+from dataset_audit.stats.collisions import beyond_chance
+from dataset_audit.utils import words
 
 
 @rule(needs={Role.TARGET})

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.duplicates.columns import FEWEST_TELLING_ROWS, duplicate_column_groups
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Listing
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.twins import FEWEST_TELLING_ROWS, twin_groups
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
+from dataset_audit.utils import words
 
 
 @rule()
@@ -32,7 +32,7 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
     sample = data.train.sample
     if len(sample) < 2 * FEWEST_TELLING_ROWS:
         raise Skip(f"fewer than {2 * FEWEST_TELLING_ROWS} rows")
-    for first, *others in twin_groups(data):
+    for first, *others in duplicate_column_groups(data):
         group = (first, *others)
         relation = "copies" if all(_equal(sample, first, other) for other in others) else "recodings"
         facts = tuple((name, data.type_of(name).value, f"{data.train.profiles[name].distinct:,}") for name in group)

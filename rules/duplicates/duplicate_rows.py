@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.duplicates.exact import COPY_COUNTS, repeats, repeats_by_chance
+from dataset_audit.analysis.duplicates.identity import identity
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.identity import identity
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
-from dataset_audit.measures.repeats import COPY_COUNTS, repeats, repeats_by_chance
+from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
 from dataset_audit.rule import Skip, rule
-from dataset_audit.stats.chance import beyond_chance
+from dataset_audit.stats.collisions import beyond_chance
+from dataset_audit.utils import words
 
 FEWEST_WARNED = 10
 

@@ -6,21 +6,26 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Ints, Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.duplicates.exact import is_coarse, repeats
+from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, compared_as_points, find_near_duplicates
+from dataset_audit.analysis.duplicates.near_text import (
+    find_near_duplicate_texts,
+    same_source,
+    telling_texts,
+    whole_families,
+)
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.learning import MODEL_ROWS, cross_validate, impact
-from dataset_audit.measures.nearness import NEAR, closeness_chart, compared_as_points, nearness
-from dataset_audit.measures.repeats import is_coarse, repeats
-from dataset_audit.measures.text_copies import same_source, telling_texts, text_copies, whole_families
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Ints, Mask
 
 LEAST_TEXT_SHARE = 0.002
 LEAST_HARM = 0.01
@@ -56,7 +61,7 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
 
 
 def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
-    found = text_copies(data)
+    found = find_near_duplicate_texts(data)
     near = found.near
     for grouping in known_sources(data) if near.any() else ():
         near = near & ~same_source(data, found, grouping)
@@ -81,7 +86,7 @@ def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
 
 
 def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
-    found = nearness(data)
+    found = find_near_duplicates(data)
     if found.crowded:
         raise Skip("too few independent columns to tell copies from neighbours")
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)

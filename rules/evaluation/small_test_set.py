@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.score_margin import ENOUGH, Margin, score_margin
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.group_counts import group_counts
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.score_margin import ENOUGH, Margin, score_margin
-from dataset_audit.measures.sources import census
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan import row_ids
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 NOTABLE, WIDE = 0.05, 0.1
 # A test set with less than this share of the rows could simply be larger.
@@ -90,7 +90,7 @@ def _margin(data: Dataset, table: Table) -> Margin:
         sizes *= rows / sizes.sum()
     source_rows = 1.0
     if data.groupings:
-        counts, place = census(data, data.groupings[0]), row_ids.TABLES.index(table.name)
+        counts, place = group_counts(data, data.groupings[0]), row_ids.TABLES.index(table.name)
         if counts.shared_rows[place] < counts.rows[place] / 2:
             source_rows = counts.rows[place] / counts.sources[place]
     return score_margin(data, sizes, source_rows)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.score_margin import ENOUGH, score_margin
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.group_counts import group_counts
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.score_margin import ENOUGH, score_margin
-from dataset_audit.measures.sources import census
 from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.utils import words
 
 TEST_SHARE = 0.2
 NOTABLE, WIDE = 0.05, 0.15
@@ -40,7 +40,7 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
     rows = data.train.profiles[label.column].filled
     source_rows = 1.0
     if data.groupings:
-        counts = census(data, data.groupings[0])
+        counts = group_counts(data, data.groupings[0])
         source_rows = counts.rows[0] / counts.sources[0]
     margin = score_margin(data, TEST_SHARE * (label.counts if label.classes else np.array([rows])), source_rows)
     # From useless to perfect, R² runs twice as far as AUC.

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.confusion import Overlap, confusion_shares, find_overlaps
+from dataset_audit.analysis.labels.predictions import model_predictions
+from dataset_audit.analysis.values.spelling import fold
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Grid, Listing
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.measures.learning import Predicted
-from dataset_audit.measures.predictions import judged
-from dataset_audit.probes.confusion import Overlap, confusion_shares, find_overlaps
-from dataset_audit.probes.neighbours import components
-from dataset_audit.reading.schema import ColumnType
-from dataset_audit.reading.spelling import fold
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.cross_validation import Predicted
+from dataset_audit.models.neighbours import components
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.utils import words
 
 PAIRS_NAMED, PAIRS_SHOWN, CLASSES_SHOWN = 3, 10, 12
 # AUCs: of a pair against the other classes, and between the two where they are as good as one.
@@ -50,7 +50,7 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
     label = data.label
     if not label.classes:
         raise Skip("the target is not a class")
-    predicted = judged(data)
+    predicted = model_predictions(data)
     if len(label.classes) == 2:
         yield from _no_signal(data, predicted)
         return

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.graph.spreading import edges_predict_labels
+from dataset_audit.analysis.labels.issues import LabelIssues, label_issues
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.spreading import links_tell_labels
-from dataset_audit.measures.suspects import Suspects, suspect_labels
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 MOST_BARS = 10
 # A warning needs this share of all rows, and this many rows in hand, to be suspects.
@@ -42,7 +42,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The label depends on things that the table does not hold, so that surprises are real outcomes.
     """
-    suspects = suspect_labels(data)
+    suspects = label_issues(data)
     if not len(suspects.ids):
         return
     label = data.label
@@ -50,7 +50,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     count = f"{'' if suspects.complete else 'About '}{words.counted(suspects.expected, 'row')} ({words.percent(share)})"
     has = "has" if suspects.expected == 1 else "have"
     if label.classes:
-        heard = "features and links" if data.settings.predictions is None and links_tell_labels(data) else "features"
+        heard = "features and links" if data.settings.predictions is None and edges_predict_labels(data) else "features"
         message = (
             f"{count} {has} a label in {label.column} that the {heard} speak strongly against{_commonest(suspects)}."
         )
@@ -78,7 +78,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     )
 
 
-def _only_rare_events(data: Dataset, suspects: Suspects) -> bool:
+def _only_rare_events(data: Dataset, suspects: LabelIssues) -> bool:
     """Slips go both ways. Surprises that are all of the rarer of two classes are more likely events by chance."""
     label = data.label
     if len(label.classes) != 2:
@@ -87,18 +87,18 @@ def _only_rare_events(data: Dataset, suspects: Suspects) -> bool:
     return bool(due >= 5 and sum(given == label.classes[0] for given in suspects.given) < due / 4)
 
 
-def _swaps(suspects: Suspects) -> list[tuple[tuple[str, str], int]]:
+def _swaps(suspects: LabelIssues) -> list[tuple[tuple[str, str], int]]:
     return Counter(zip(suspects.given, suspects.suggestions, strict=True)).most_common(MOST_BARS)
 
 
-def _commonest(suspects: Suspects) -> str:
+def _commonest(suspects: LabelIssues) -> str:
     (given, suggested), rows = _swaps(suspects)[0]
     if rows < max(3, 0.2 * len(suspects.ids)):
         return ""
     return f'; most often it is "{given}" where like rows are "{suggested}"'
 
 
-def _swap_chart(suspects: Suspects) -> Bars:
+def _swap_chart(suspects: LabelIssues) -> Bars:
     swaps = _swaps(suspects)
     return Bars(
         f"Suspects among {words.counted(suspects.examined, 'row')}, by given and suggested label",
@@ -107,7 +107,7 @@ def _swap_chart(suspects: Suspects) -> Bars:
     )
 
 
-def _miss_chart(suspects: Suspects) -> Bars:
+def _miss_chart(suspects: LabelIssues) -> Bars:
     above = np.array(suspects.given, float) > np.array(suspects.suggestions, float)
     return Bars(
         f"Suspects among {words.counted(suspects.examined, 'row')}",

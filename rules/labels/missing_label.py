@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import empty_cells, empty_rows
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import empty_cells, empty_rows
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 
 @rule(needs={Role.TARGET})

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.graph.collective import neighbour_vote, seeded
+from dataset_audit.analysis.graph.edges import edges
+from dataset_audit.analysis.graph.graph import MOST_CELLS, Graph, Homophily, graph, homophily
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.edges import edges
-from dataset_audit.measures.graph import MOST_CELLS, Graph, Homophily, graph, homophily
-from dataset_audit.probes.collective import neighbour_vote, seeded
 from dataset_audit.rule import Role, rule
-from dataset_audit.stats import scores
+from dataset_audit.stats import metrics
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Mask
 
 HELD_SHARE = 0.2
 SCORED_CELLS = 2_000_000
@@ -108,8 +108,8 @@ def _impact(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | No
     seeds = seeded(found.labels, known, classes)
     votes = neighbour_vote(found.links[rows], seeds, known)
     guess = np.broadcast_to(seeds[known].mean(axis=0), votes.shape)
-    metric = scores.metric_for(classes)
-    apparent, corrected = (round(scores.score(metric, found.labels[rows], each), 4) for each in (votes, guess))
+    metric = metrics.metric_for(classes)
+    apparent, corrected = (round(metrics.score(metric, found.labels[rows], each), 4) for each in (votes, guess))
     if math.isnan(apparent):
         return None
     return Impact(metric, apparent, corrected, "from neighbours' labels alone", "by guessing")

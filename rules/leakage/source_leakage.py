@@ -3,18 +3,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.sources.detection import Gap, hidden_source, is_identified, source_correlation, source_gap
+from dataset_audit.data.chronology import is_forward
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.group_counts import group_counts
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.chronology import is_forward
-from dataset_audit.measures.hidden_sources import Gap, hidden_source, is_identified, likeness, source_gap
-from dataset_audit.measures.learning import impact
-from dataset_audit.measures.sources import census
+from dataset_audit.models.cross_validation import impact
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.row_ids import TABLES
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 # The target is one column, so its likeness is the noisier.
 LIKE_FEATURES, LIKE_TARGET = 0.04, 0.1
@@ -44,12 +44,12 @@ def source_leakage(data: Dataset) -> Iterator[Finding]:
         if not tables:
             yield _within(data, grouping)
         for table in tables:
-            if census(data, grouping).shared_rows[TABLES.index(table.name)]:
+            if group_counts(data, grouping).shared_rows[TABLES.index(table.name)]:
                 yield _across(data, grouping, table)
 
 
 def _within(data: Dataset, grouping: Grouping) -> Finding:
-    counts, gap = census(data, grouping), _gap(data, grouping)
+    counts, gap = group_counts(data, grouping), _gap(data, grouping)
     named = " (the stem of its values)" if grouping.pattern and grouping not in data.groupings else ""
     message = f"{words.counted(counts.rows[0], 'row')} come from {words.counted(counts.sources[0], 'source')}{named}"
     harmful = gap is not None and gap.matters
@@ -71,7 +71,7 @@ def _within(data: Dataset, grouping: Grouping) -> Finding:
 
 
 def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
-    counts, place = census(data, grouping), TABLES.index(table.name)
+    counts, place = group_counts(data, grouping), TABLES.index(table.name)
     shared, forward = int(counts.shared_rows[place]), is_forward(data, table)
     message = (
         f"{shared:,} of {table.rows:,} {table.name} rows ({words.percent(shared / table.rows)}) come from "
@@ -95,7 +95,7 @@ def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
 def _gap(data: Dataset, grouping: Grouping) -> Gap | None:
     """The probes' scores, unless rows of one source are plainly no more alike than any others."""
     with suppress(Skip):
-        alike = likeness(data, grouping)
+        alike = source_correlation(data, grouping)
         if alike is None or alike.features >= LIKE_FEATURES or alike.target >= LIKE_TARGET:
             return source_gap(data, grouping)
     return None

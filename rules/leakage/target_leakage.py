@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import label_chart
+from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_features, honest_predictions
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.label_charts import label_chart
-from dataset_audit.measures.leaks import Kind, Leak, baseline, find_leaks, honest_features
-from dataset_audit.measures.learning import cross_validate_inputs, impact, validated
-from dataset_audit.probes.model import Inputs
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.cross_validation import cross_validate_inputs, impact, validated
+from dataset_audit.models.probe import Inputs
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.ranks import midranks
+from dataset_audit.utils import words
 
 LEAKS_SCORED = 3
 
@@ -84,7 +84,7 @@ def _impact(data: Dataset, leak: Leak) -> Impact | None:
         else:
             leaking = validated(data, honest_features(data) + leak.columns)
         it = "it" if len(leak.columns) == 1 else "them"
-        return impact(leaking, baseline(data), f"with {it}", f"without {it}")
+        return impact(leaking, honest_predictions(data), f"with {it}", f"without {it}")
     return None
 
 

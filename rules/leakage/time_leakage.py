@@ -5,17 +5,17 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.data.chronology import STRAY_SHARE, late_training_rows
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.chronology import STRAY_SHARE, late_training_rows
-from dataset_audit.measures.leaks import baseline, honest_features
-from dataset_audit.measures.learning import hold_out, impact, inflates
+from dataset_audit.models.cross_validation import hold_out, impact, inflates
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.significance import critical_z
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 PAST_SHARE = 0.7
 
@@ -81,7 +81,7 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
 
 
 def _forward_gap(data: Dataset, time: str) -> tuple[Impact | None, bool]:
-    random = baseline(data)
+    random = honest_predictions(data)
     times = random.sample.numbers(time)
     known = times[np.isfinite(times)]
     cut = np.quantile(known, PAST_SHARE, method="lower") if len(known) else np.nan

@@ -5,22 +5,22 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.duplicates.exact import is_coarse, overlap, overlap_by_chance, repeats
+from dataset_audit.analysis.duplicates.identity import identity
+from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, find_near_duplicates
+from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts, whole_families
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.identity import identity
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
-from dataset_audit.measures.nearness import NEAR, closeness_chart, nearness
-from dataset_audit.measures.repeats import is_coarse, overlap, overlap_by_chance, repeats
-from dataset_audit.measures.text_copies import telling_texts, text_copies, whole_families
+from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.chance import beyond_chance
+from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.stats.significance import critical_z, share_gap_z
-from dataset_audit.table import Table
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Mask
 
 _SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split"))
 
@@ -93,7 +93,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
 def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
     if not telling_texts(data):
         return
-    found = text_copies(data, table)
+    found = find_near_duplicate_texts(data, table)
     copied = found.near & ~found.trained
     held, usual = found.near[~found.trained], found.near[found.trained]
     if share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) < critical_z() or held.mean() < 1.5 * usual.mean():
@@ -122,7 +122,7 @@ def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Find
 def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
     if is_coarse(data):
         return
-    found = nearness(data, table)
+    found = find_near_duplicates(data, table)
     # Where training rows lie close together too, copies stand out only among the very closest.
     for near in (found.near, found.closeness < NEAR / 2):
         held, usual = near[~found.trained], near[found.trained]

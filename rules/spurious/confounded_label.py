@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Ints
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import label_chart
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.label_charts import label_chart
-from dataset_audit.measures.leaks import honest_features
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.links import link
+from dataset_audit.stats.association import association
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import ALPHA
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Ints
 
 # With more sources than this for each class, the class is what they have in common.
 FEW_SOURCES_A_CLASS = 5
@@ -59,7 +59,7 @@ def _confounding(
     data: Dataset, sample: Batch, column: str, codes: Ints, names: tuple[str, ...], explained: float
 ) -> Iterator[Finding]:
     label = data.label
-    found = link(codes, label.values(sample), len(label.classes))
+    found = association(codes, label.values(sample), len(label.classes))
     if found.strength < explained or found.p > ALPHA:
         return
     yield Finding(

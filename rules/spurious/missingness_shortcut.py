@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import label_chart, outcome
+from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.label_charts import label_chart, outcome
-from dataset_audit.measures.leaks import baseline, honest_features
-from dataset_audit.measures.learning import FEWEST_ROWS, impact, validated
+from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.links import link
+from dataset_audit.stats.association import association
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import ALPHA
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Mask
 
 NOTED = 0.05
 
@@ -52,7 +52,7 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
     scored = False
     for group in together.values():
         empty = sample.nulls(group[0])
-        found = link(empty.astype(np.intp), labels, len(label.classes))
+        found = association(empty.astype(np.intp), labels, len(label.classes))
         telling = found.strength >= explained or (bool(label.classes) and _one_sided(empty, labels))
         if found.p > ALPHA / len(together) or not (telling or found.strength >= NOTED):
             continue
@@ -100,5 +100,5 @@ def _contrast(data: Dataset, sample: Batch, empty: Mask) -> str:
 def _impact(data: Dataset, columns: list[str]) -> Impact | None:
     with suppress(Skip):
         others = tuple(column for column in honest_features(data) if column not in columns)
-        return impact(baseline(data), validated(data, others), "with it", "without it")
+        return impact(honest_predictions(data), validated(data, others), "with it", "without it")
     return None

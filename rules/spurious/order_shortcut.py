@@ -5,19 +5,19 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Ints
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import label_chart
+from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.label_charts import label_chart
-from dataset_audit.measures.leaks import baseline, honest_features
-from dataset_audit.measures.learning import FEWEST_ROWS, impact, validated
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.links import correlations, link
+from dataset_audit.stats.association import association, correlations
 from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import ALPHA
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints
 
 STRETCHES = 20
 
@@ -79,7 +79,7 @@ def _stretches(data: Dataset, sample: Batch, order: Floats) -> tuple[Ints, float
     count = min(max(STRETCHES, len(label.classes)), len(sample) // 10)
     stretches = (np.nan_to_num(midranks(order)) * count).astype(np.intp)
     labels = label.values(sample) if label.classes else midranks(label.values(sample))
-    found = link(stretches, labels, len(label.classes))
+    found = association(stretches, labels, len(label.classes))
     return stretches * min(count, STRETCHES) // count, found.strength if found.p < ALPHA else 0.0
 
 
@@ -95,5 +95,7 @@ def _follows(values: Floats, order: Floats) -> bool:
 
 def _impact(data: Dataset, column: str) -> Impact | None:
     with suppress(Skip):
-        return impact(validated(data, (*honest_features(data), column)), baseline(data), "with it", "without it")
+        return impact(
+            validated(data, (*honest_features(data), column)), honest_predictions(data), "with it", "without it"
+        )
     return None

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Ints
-from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.analysis.labels.charts import outcome
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.data.dataset import TABULAR, Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.encoding import places
-from dataset_audit.measures.label_charts import outcome
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.encoding import quantile_encoded
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.links import correlations, group_means, link
+from dataset_audit.stats.association import association, correlations, group_means
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
+from dataset_audit.utils.arrays import Floats, Ints
 
 ROWS = 8_000
 FEWEST_ROWS = 200
@@ -95,7 +95,7 @@ def _turns(data: Dataset, sample: Batch, columns: list[str], answers: Floats) ->
         return
     matrix, overall = matrix[:, tried], overall[tried]
     few_sources = [name for name in data.settings.group if data.train.profiles[name].distinct <= STRATA]
-    strata = sorted(columns, key=lambda name: link(data.codes(sample, name, STRATA), answers, 0).unexplained)
+    strata = sorted(columns, key=lambda name: association(data.codes(sample, name, STRATA), answers, 0).unexplained)
     for name in (*few_sources, *strata[:COLUMNS_TRIED]):
         codes = data.codes(sample, name, STRATA)
         rest, rest_answers = _centred(codes, matrix), _centred(codes, answers[:, None])[:, 0]
@@ -116,7 +116,7 @@ def _two_valued(data: Dataset, column: str) -> bool:
 
 
 def _filled(data: Dataset, sample: Batch, column: str) -> Floats:
-    values, empty = places(data, sample, column), sample.nulls(column)
+    values, empty = quantile_encoded(data, sample, column), sample.nulls(column)
     return np.where(empty, values[~empty].mean(), values) if 0 < empty.sum() < len(empty) else values
 
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.arrays import Floats, Ints
-from dataset_audit.dataset import TABULAR, Dataset
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.shortcuts.stability import Stability, Strata
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.roles import is_calendar_part
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
-from dataset_audit.measures.hidden_sources import known_sources
-from dataset_audit.measures.leaks import honest_features
-from dataset_audit.measures.learning import MODEL_ROWS, hold_out, impact
-from dataset_audit.probes.stability import Stability, Strata
-from dataset_audit.roles import is_calendar_part
+from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import critical_z
+from dataset_audit.utils.arrays import Floats, Ints
 
 PERIODS = 5
 MOST_SOURCES = 30

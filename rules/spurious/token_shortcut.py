@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.labels.charts import label_chart
+from dataset_audit.analysis.text.artefacts import artefact, is_stop_phrase
+from dataset_audit.analysis.text.phrases import ShortcutToken, apart_from
+from dataset_audit.analysis.text.shortcuts import Corpus, corpus, cost_of_losing, own_names
+from dataset_audit.analysis.text.unstable_shortcuts import UnstableShortcuts, unstable_shortcuts
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.cues import Corpus, corpus, cost_of_losing, own_names
-from dataset_audit.measures.fading_cues import Fading, fadings
-from dataset_audit.measures.label_charts import label_chart
-from dataset_audit.probes.artefacts import artefact, is_stop_phrase
-from dataset_audit.probes.phrases import Cue, apart_from
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
-from dataset_audit.stats.links import link
+from dataset_audit.stats.association import association
 from dataset_audit.stats.significance import ALPHA
+from dataset_audit.utils import words
 
 FEWEST_ROWS = 40
 # How many times commoner an artefact is in its classes than in the others.
@@ -75,7 +75,7 @@ def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> I
     cues = [cue for cue in apart_from(cues, added) if cue.contrast.gap >= least_share]
     cues = [cue for cue in cues if not is_stop_phrase(cue.phrase)]
 
-    for fading in fadings(data, column, cues, least_share):
+    for fading in unstable_shortcuts(data, column, cues, least_share):
         yield _fading(data, column, fading)
         cues = [cue for cue in cues if cue not in fading.cues]
     if giveaways := [cue for cue in cues if _all_but_decides(cue)]:
@@ -90,7 +90,7 @@ def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> I
         )
 
 
-def _added(data: Dataset, column: str, cues: Sequence[Cue], message: str, subject: str) -> Finding:
+def _added(data: Dataset, column: str, cues: Sequence[ShortcutToken], message: str, subject: str) -> Finding:
     texts = corpus(data, data.train, column)
     present = np.any([cue.phrase.present for cue in cues], axis=0)
     # The sample holds more than their share of rare classes.
@@ -110,7 +110,7 @@ def _added(data: Dataset, column: str, cues: Sequence[Cue], message: str, subjec
     )
 
 
-def _fading(data: Dataset, column: str, fading: Fading) -> Finding:
+def _fading(data: Dataset, column: str, fading: UnstableShortcuts) -> Finding:
     cue, strong, weak = fading.cues[0], fading.strong[0], fading.weak[0]
     shown = fading.cues[:SHOWN]
     gaps = {
@@ -137,7 +137,7 @@ def _length(data: Dataset, column: str, texts: Corpus) -> Iterator[Finding]:
     lengths = np.asarray(pc.utf8_length(texts.sample.strings(column)), float)
     ranges = Ranges.quantiles(column, np.sort(lengths), LENGTH_RANGES, words.number)
     codes = ranges.of(lengths)
-    found = link(codes, data.label.values(texts.sample), len(data.label.classes))
+    found = association(codes, data.label.values(texts.sample), len(data.label.classes))
     if found.strength >= TELLING_LENGTH and found.p < ALPHA:
         yield Finding(
             Severity.WARNING if found.strength >= DECIDING_LENGTH else Severity.INFO,
@@ -150,31 +150,31 @@ def _length(data: Dataset, column: str, texts: Corpus) -> Iterator[Finding]:
         )
 
 
-def _all_but_decides(cue: Cue) -> bool:
+def _all_but_decides(cue: ShortcutToken) -> bool:
     """Nearly all texts of one class have it, and hardly any other."""
     return len(cue.classes) == 1 and cue.contrast.share >= 0.9 and cue.contrast.outside <= 0.02 * cue.contrast.inside
 
 
-def _described(data: Dataset, texts: Corpus, cue: Cue) -> str:
+def _described(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
     return (
         f"{_quoted(cue)} stands in {words.percent(cue.contrast.share)} of the texts with {_classes(data, texts, cue)} "
         f"and in {words.percent(cue.contrast.elsewhere)} of the others"
     )
 
 
-def _classes(data: Dataset, texts: Corpus, cue: Cue) -> str:
+def _classes(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
     return f"{data.label.column} {words.listed((texts.names[number] for number in cue.classes), 3, 'or')}"
 
 
-def _quoted(cue: Cue) -> str:
+def _quoted(cue: ShortcutToken) -> str:
     return cue.phrase.quoted
 
 
-def _more(cues: Sequence[Cue]) -> str:
+def _more(cues: Sequence[ShortcutToken]) -> str:
     return f" The same goes for {words.listed(map(_quoted, cues[1:]), 3)}." if len(cues) > 1 else ""
 
 
-def _chart(cues: Sequence[Cue]) -> Bars:
+def _chart(cues: Sequence[ShortcutToken]) -> Bars:
     shares = {
         "in its classes": tuple(cue.contrast.share for cue in cues[:SHOWN]),
         "in the others": tuple(cue.contrast.elsewhere for cue in cues[:SHOWN]),

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import rows_with
+from dataset_audit.analysis.values.sentinels import Values, measurements, sampled_values, sentinels
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.contents import rows_with
-from dataset_audit.measures.sentinels import Values, measurements, sampled_values, sentinels
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import rule
+from dataset_audit.utils import words
 
 FEWEST_VALUES = 20
 FEWEST_ROWS = 10

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit.dataset import Dataset
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Action, Finding, Remedy, Severity
 from dataset_audit.rule import Skip, rule
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import rows_with, used_columns
+from dataset_audit.analysis.values.sentinels import measurements, sentinels
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Matches, Table
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import rows_with, used_columns
-from dataset_audit.measures.sentinels import measurements, sentinels
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import rule
-from dataset_audit.table import Matches, Table
+from dataset_audit.utils import words
 
 
 @dataclass(frozen=True)

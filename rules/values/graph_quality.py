@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.graph.edges import Edges, edges
+from dataset_audit.analysis.graph.graph import graph, placeholders, propagation_doubt
+from dataset_audit.analysis.graph.structure import degrees
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.edges import Edges, edges
-from dataset_audit.measures.graph import graph, placeholders, propagation_doubt
-from dataset_audit.probes.networks import degrees
 from dataset_audit.rule import Role, rule
+from dataset_audit.utils import words
 
 NOTED_ISOLATED = 0.01
 REMEDIES = {

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import rule
+from dataset_audit.utils import words
 
 
 @rule()
@@ -32,7 +32,7 @@ def malformed_rows(data: Dataset, *, error_share: float = 0.05) -> Iterator[Find
         count = table.malformed.count
         if not count:
             continue
-        rows, total, unit = data.flagged(table.malformed.ids), table.rows + count, table.source.row_unit
+        rows, total, unit = data.flagged(table.malformed.ids), table.rows + count, table.input.row_unit
         places = [f"{row.number:,}" + (f" of {row.file}" if row.file else "") for row in rows[:5]]
         more = [f"{count - len(places):,} more"] if count > len(places) else []
         fault = "as JSON objects" if unit == "line" else "as data under the header"

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import empty_cells, empty_rows, used_columns
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import empty_cells, empty_rows, used_columns
 from dataset_audit.rule import rule
 from dataset_audit.stats.significance import critical_z, share_gap_z
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 MOSTLY_EMPTY = 0.9
 COLUMNS_WITH_ROWS = 50

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import clashing_contents, used_columns
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.contents import clashing_contents, used_columns
-from dataset_audit.reading.schema import ColumnType
-from dataset_audit.reading.survey import DATES, FRACTIONS, NUMBERS, WORDS, Kind
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.io.types.survey import DATES, FRACTIONS, NUMBERS, WORDS, Kind
 from dataset_audit.rule import rule
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 
 @rule()

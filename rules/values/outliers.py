@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.arrays import Floats, Mask
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import used_columns
+from dataset_audit.analysis.values.sentinels import measurements, sampled_values, sentinels
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.contents import used_columns
-from dataset_audit.measures.sentinels import measurements, sampled_values, sentinels
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.significance import ALPHA
-from dataset_audit.table import Table
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Mask
 
 TAIL_VALUES = 200
 FEWEST_ROWS = 20

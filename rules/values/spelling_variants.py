@@ -3,15 +3,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.values.contents import rows_with, used_columns
+from dataset_audit.analysis.values.spelling import usual_spellings
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Action, Finding, Remedy, Severity
-from dataset_audit.measures.contents import rows_with, used_columns
-from dataset_audit.reading.schema import ColumnType
-from dataset_audit.reading.spelling import usual_spellings
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import rule
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 SPELLINGS_DRAWN = 12
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit import words
-from dataset_audit.dataset import Dataset
+from dataset_audit.analysis.text.quality import boilerplate, is_blank, lengths, unseen_words
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.measures.wording import boilerplate, is_blank, lengths, unseen_words
-from dataset_audit.reading.schema import ColumnType
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Role, rule
 from dataset_audit.stats.significance import critical_z
-from dataset_audit.table import Table
+from dataset_audit.utils import words
 
 PERCENTILES = (5, 25, 50, 75, 95, 99)
 NOTED_SHARE = 0.01

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import dataset_audit
-from dataset_audit.catalog import discover
+from dataset_audit.engine.catalog import discover
 from tables import halves, sound_table, visits
 
 RULE_TESTS = Path(__file__).parents[1] / "rules"

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from dataset_audit import audit
-from dataset_audit.catalog import discover
-from dataset_audit.reading import parts
+from dataset_audit.engine.catalog import discover
+from dataset_audit.io.read import parts
 from dataset_audit.scan import runner, threads
 from tables import halves, sound_table, timed
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dataset_audit import table as table_module
+from dataset_audit.data import table as table_module
 from tables import Case, findings, sound_table
 
 RULE = "outliers"

@@ -1,0 +1,1 @@
+"""Measurements that rules and remedies share, by topic. Each is computed once."""

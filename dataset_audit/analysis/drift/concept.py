@@ -1,0 +1,115 @@
+"""Does what a model learns in one period hold in the other?"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.drift.change_point import Agreement, correlation_gaps
+from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.models.cross_validation import Predicted, cross_validate, hold_out
+from dataset_audit.models.screening import screening_matrix
+from dataset_audit.rule import Skip
+from dataset_audit.stats.ranks import midranks
+from dataset_audit.stats.significance import critical_z
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+FEWEST_ROWS = 200
+CUT_SHARES = np.linspace(0.12, 0.88, 39)
+CLASSES_SCREENED = 3
+SCREEN_ALPHA = 0.02
+# The cuts lie so close that they amount to about this many separate tries.
+CUTS_TRIED = 4
+LEAST_GAP = 0.1
+LEAST_LINK = 0.15
+MOST_KEPT = 0.75
+BLOCKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ConceptDrift:
+    """A model learnt on one side of `cut` predicts its own side (`home`) and the other (`away`).
+
+    `forward` says that it learnt from the earlier side. `columns` are those whose own link changes, the most first.
+    """
+
+    cut: float
+    forward: bool
+    home: Predicted
+    away: Predicted
+    columns: tuple[str, ...]
+
+
+def find_concept_drift(data: Dataset, time: str) -> ConceptDrift | None:
+    """Screen with the shared probe's predictions and with each column, then confirm with models of one side."""
+    probed = honest_predictions(data)
+    times = probed.sample.numbers(time)
+    order = np.argsort(times, kind="stable")
+    order = order[np.isfinite(times[order])]
+    if len(order) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} labelled rows have a time")
+    ordered = times[order]
+    cuts = np.unique(np.searchsorted(ordered, ordered[(CUT_SHARES * len(order)).astype(np.intp)]))
+    cuts = cuts[cuts >= 0.1 * len(order)]
+    if not len(cuts):
+        raise Skip("nearly all rows have the same time")
+
+    names, z = _screen(data, probed, order, cuts)
+    # The probe speaks for all columns at once, so it is the first of two searches and they are the second.
+    z[:, 0] -= critical_z(CUTS_TRIED, SCREEN_ALPHA)
+    z[:, 1:] -= critical_z(CUTS_TRIED * len(names) * CLASSES_SCREENED, SCREEN_ALPHA)
+    if z.max() < 0:
+        return None
+    best = int(z.max(axis=1).argmax())
+    cut = float(ordered[cuts[best]])
+    columns = tuple(dict.fromkeys(names[place] for place in np.argsort(-z[best, 1:]) if z[best, place + 1] > 0))
+    early, late = (times < cut) & np.isfinite(times), (times >= cut) & np.isfinite(times)
+    for forward, home, away in ((True, early, late), (False, late, early)):
+        with suppress(Skip):
+            if found := _confirmed(data, probed, time, home, away):
+                return ConceptDrift(cut, forward, *found, columns)
+    return None
+
+
+def answers_of(predicted: Predicted) -> tuple[Floats, Floats]:
+    """Guesses and answers with a column for each class, or the ranks of values."""
+    classes = predicted.predictions.shape[1]
+    if classes == 1:
+        return midranks(predicted.predictions[:, 0])[:, None], midranks(predicted.labels)[:, None]
+    return predicted.predictions, (predicted.labels[:, None] == np.arange(classes)).astype(float)
+
+
+def _screen(data: Dataset, probed: Predicted, order: Ints, cuts: Ints) -> tuple[list[str], Floats]:
+    """By `[cut, column]`, how many standard errors a link changes by: first the probe's, then each named column's."""
+    guesses, answers = (each[order].astype(np.float32) for each in answers_of(probed))
+    screened = 1 if answers.shape[1] <= 2 else CLASSES_SCREENED
+    names, columns = screening_matrix(data, probed.sample, honest_features(data))
+    matrix = np.c_[guesses[:, 0], columns[order]]
+    errors = np.sqrt(1 / cuts + 1 / (len(order) - cuts))[:, None]
+    z = np.zeros((len(cuts), matrix.shape[1]))
+    for klass in range(screened):
+        matrix[:, 0] = guesses[:, klass]
+        before, after = correlation_gaps(matrix, answers[:, [klass]], cuts)
+        gaps = np.abs(np.arctanh(before.clip(-0.99, 0.99)) - np.arctanh(after.clip(-0.99, 0.99)))
+        z = np.maximum(z, gaps / errors * (np.abs(before - after) >= LEAST_GAP))
+    return names, z
+
+
+def _confirmed(
+    data: Dataset, probed: Predicted, time: str, home: Mask, away: Mask
+) -> tuple[Predicted, Predicted] | None:
+    own, other = probed.sample.take(home), probed.sample.take(away)
+    # Whole stretches of time are held out, or a row's neighbours would flatter the score at home.
+    own_blocks, other_blocks = ((midranks(rows.numbers(time)) * BLOCKS).astype(np.intp) for rows in (own, other))
+    columns = honest_features(data)
+    at_home = cross_validate(data, own, columns, own_blocks.astype(np.uint64))
+    usual = Agreement.of(*answers_of(at_home), own_blocks)
+    if usual.correlation < LEAST_LINK:
+        return None
+    abroad = hold_out(data, own, other, columns)
+    seen = Agreement.of(*answers_of(abroad), other_blocks)
+    changed = seen.keeps(usual) <= MOST_KEPT and seen.z_below(usual) >= critical_z(2 * len(CUT_SHARES))
+    return (at_home, abroad) if changed else None

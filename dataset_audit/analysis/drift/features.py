@@ -1,0 +1,162 @@
+"""How single columns change over the training table's time."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.drift.content import binned_content
+from dataset_audit.analysis.drift.timeline import Course, Shape, Timeline, odd_window
+from dataset_audit.analysis.shift.binned import LARGE, NOTABLE, BinnedColumn, binned_columns, effect_size, source_units
+from dataset_audit.analysis.shift.statistic import Statistic, best_statistic
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.time_axis import day_length
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.significance import ALPHA
+from dataset_audit.stats.two_sample import Change
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+FEWEST_ROWS = 100
+DAYS_IN = {"day": 1, "week": 7, "year": 365.25}
+PHASES_IN = {"day": 24, "week": 7, "year": 12}
+# A change in a smaller share of the rows must be so much the larger.
+FULL_SHARE = 0.15
+ENDS = 0.2
+# A cycle that repeats within a period is common and seldom harmful, so only a strong one is told.
+STRONG_CYCLE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """The `figure` differs by `size` between the `base` and the `moved` rows of the dated sample.
+
+    A trend starts at `since`, and a season repeats every `cycle`.
+    """
+
+    shape: Shape
+    figure: Statistic
+    base: Mask
+    moved: Mask
+    size: float
+    since: float = math.nan
+    cycle: float = math.nan
+
+
+@memoised
+def dated(data: Dataset) -> tuple[Batch, Timeline]:
+    """The sampled training rows that have a time."""
+    time, sample = data.roles.having("time")[0], data.train.sample
+    known = np.abs(sample.numbers(time)) < 1e100
+    if known.sum() < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} rows have a time")
+    sample, day = sample if known.all() else sample.take(known), day_length(data, time)
+    timeline = Timeline(sample.numbers(time), {name: day * days for name, days in DAYS_IN.items() if day})
+    if len(timeline.sizes) < 2:
+        raise Skip("nearly all rows have the same time")
+    return sample, timeline
+
+
+def phases(timeline: Timeline, cycle: str) -> Ints:
+    """Each row's hour of the day, day of the week from Monday, or twelfth of the year."""
+    days = timeline.times / timeline.cycles["day"] + (3 if cycle == "week" else 0)
+    return (days % DAYS_IN[cycle] / DAYS_IN[cycle] * PHASES_IN[cycle] + 1e-6).astype(np.intp) % PHASES_IN[cycle]
+
+
+def column_drift(data: Dataset, column: str, tests: int) -> Drift | None:
+    """The largest drift of any of a column's traits, if it is notable and beyond chance among this many columns."""
+    sample, timeline = dated(data)
+    watched = (*binned_columns(data, sample, column), *binned_content(data, sample, timeline.times, column))
+    searches = (_Search(data, trait, tests) for trait in watched)
+    found = filter(None, (search.slow() or search.cyclic() for search in searches))
+    return max(found, key=lambda drift: (drift.shape is not Shape.SEASON, drift.size), default=None)
+
+
+class _Search:
+    def __init__(self, data: Dataset, trait: BinnedColumn, tests: int) -> None:
+        self.data, self.trait = data, trait
+        self.sample, self.timeline = dated(data)
+        # Windows that overlap are far from independent tries.
+        self.alpha = ALPHA / (tests * max(len(self.timeline.sizes) ** 2 / 8, 1))
+
+    def slow(self) -> Drift | None:
+        window = odd_window(self.timeline.periods, self.trait.codes, self.trait.size, self.alpha)
+        if window is None or not (change := self._confirmed(~window, window, least=0.6 * NOTABLE)):
+            return None
+        signal = best_statistic(self.trait, change, ~window, window).signal
+        course, fitted = self.timeline.course(signal)
+        if course.shape is Shape.SEASON and (growth := self._between_cycles(course.cycle)):
+            return growth
+        base, moved = self._contrast(course, fitted, signal, window)
+        since = self.timeline.starts[course.first] if course.first else self.timeline.low
+        drift = self._drift(course.shape, base, moved, since=float(since), cycle=course.cycle)
+        return drift if drift.size >= NOTABLE else None
+
+    def cyclic(self) -> Drift | None:
+        """A cycle of the calendar that repeats too often to show between periods."""
+        found = []
+        for length, codes in _short_cycles(self.data):
+            window = odd_window(codes, self.trait.codes, self.trait.size, self.alpha)
+            if window is not None and self._confirmed(~window, window, least=STRONG_CYCLE):
+                found.append(self._drift(Shape.SEASON, ~window, window, cycle=length))
+        return max(found, key=lambda drift: drift.size, default=None)
+
+    def _contrast(self, course: Course, fitted: Floats, signal: Floats, window: Mask) -> tuple[Mask, Mask]:
+        """The rows that show the shape best."""
+        periods, count = self.timeline.periods, len(fitted)
+        if course.shape is Shape.TREND:
+            ends = math.ceil(ENDS * (count - course.first))
+            return periods < max(course.first, ends), periods >= count - ends
+        if course.shape is Shape.SEASON:
+            low, high = np.quantile(fitted, [0.3, 0.7])
+            return fitted[periods] <= low, fitted[periods] >= high
+        if course.shape is not Shape.SWING:
+            window = self.timeline.sharpened(signal, course.first, course.end)
+        return ~window, window
+
+    def _between_cycles(self, cycle: float) -> Drift | None:
+        """A lasting change that a season hides: early rows against late ones of the same phases."""
+        times, low, high = self.timeline.times, self.timeline.low, self.timeline.high
+        if cycle == self.timeline.cycles.get("day"):
+            # Or a weekend would pass for a change.
+            cycle = self.timeline.cycles["week"]
+        if high - low < 1.5 * cycle:
+            return None
+        reach = cycle * ((high - low) // (2 * cycle)) or high - low - cycle
+        first, last = times < low + reach, times > high - reach
+        if not self._confirmed(first, last, least=LARGE):
+            return None
+        return self._drift(Shape.TREND, first, last, since=low)
+
+    def _confirmed(self, base: Mask, moved: Mask, least: float) -> Change | None:
+        change = self.trait.change(base, moved)
+        if change.p > self.alpha or effect_size(self.data, self.trait, change) < least:
+            return None
+        units = (*source_units(self.sample, self.data), *_shared_moments(self.data))
+        return change if not units or self.trait.change(base, moved, units=units).p <= self.alpha else None
+
+    def _drift(self, shape: Shape, base: Mask, moved: Mask, since: float = math.nan, cycle: float = math.nan) -> Drift:
+        change = self.trait.change(base, moved)
+        share = 1.0 if shape in (Shape.TREND, Shape.SEASON) else min(base.mean(), moved.mean()) / FULL_SHARE
+        size = effect_size(self.data, self.trait, change) * math.sqrt(min(share, 1))
+        return Drift(shape, best_statistic(self.trait, change, base, moved), base, moved, size, since, cycle)
+
+
+@memoised
+def _short_cycles(data: Dataset) -> list[tuple[float, Ints]]:
+    """The length of each cycle that the table holds many times, and each row's phase in it."""
+    timeline = dated(data)[1]
+    span = timeline.high - timeline.low
+    coded = [(length, phases(timeline, name)) for name, length in timeline.cycles.items() if span >= 5 * length]
+    return [(length, codes) for length, codes in coded if codes.min() < codes.max()]
+
+
+@memoised
+def _shared_moments(data: Dataset) -> tuple[Ints, ...]:
+    """Rows of one moment may share a value, such as the day's weather, and so be no independent evidence."""
+    moments = dense_codes(dated(data)[1].times)
+    return (moments,) if moments.max() < 0.8 * len(moments) else ()

@@ -1,0 +1,85 @@
+"""Stretches of time without rows, other than those that come round regularly."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.utils.arrays import Floats
+
+GAPS_TRIED = 200
+# Of all rows, the least share that a gap must have cost, and that must lie on each side of it.
+LEAST_SHARE = 0.01
+# How many moments must be missing where they come like clockwork, and where they come at random.
+FEWEST_MISSING, FEWEST_MISSING_AT_RANDOM = 2, 25
+# A gap is this many times as long as the pauses in which half of the time passes.
+OVER_USUAL = 2.5
+TURNS = np.array([-3, -2, -1, 1, 2, 3])
+SATURDAY = 2  # 1970 began on a Thursday.
+
+
+@dataclass(frozen=True)
+class Gap:
+    """No row lies between `start` and `end`, though like periods hold this `share` of the rows."""
+
+    start: float
+    end: float
+    share: float
+
+
+def find_gaps(ordered: Floats, day: float | None) -> list[Gap]:
+    """The gaps in some sorted times, the costliest first. `day` is a day's length, if they follow the calendar."""
+    moments = np.unique(ordered)
+    pauses = np.diff(moments)
+    if len(pauses) < 8:
+        return []
+    by_length = np.argsort(-pauses, kind="stable")
+    rest = pauses[by_length[3:]]
+    usual = rest[np.searchsorted(rest.cumsum(), rest.sum() / 2)]
+    step = np.median(pauses)
+    clockwork = np.mean(np.abs(pauses - step) <= 0.11 * step) >= 0.7
+    fewest = FEWEST_MISSING if clockwork else FEWEST_MISSING_AT_RANDOM
+
+    gaps = []
+    for place in by_length[:GAPS_TRIED]:
+        start, end = moments[place], moments[place + 1]
+        if end - start < OVER_USUAL * usual:
+            break
+        before = np.searchsorted(ordered, end) / len(ordered)
+        if min(before, 1 - before) < LEAST_SHARE or _expected(moments, start, end, day) < fewest:
+            continue
+        gaps.append(Gap(float(start), float(end), _expected(ordered, start, end, day) / len(ordered)))
+    return sorted((gap for gap in gaps if gap.share >= LEAST_SHARE), key=lambda gap: -gap.share)
+
+
+def _expected(ordered: Floats, start: float, end: float, day: float | None) -> float:
+    """How many of the times lie in such a stretch in other days, weeks or years."""
+    length = end - start
+
+    def like_periods(cycle: float, margin: float = 0.0) -> Floats:
+        shifts = TURNS * cycle * np.ceil(length / cycle)
+        shifts = shifts[(start + shifts >= ordered[0]) & (end + shifts <= ordered[-1])]
+        inside = np.searchsorted(ordered, end + shifts - margin) - np.searchsorted(
+            ordered, start + shifts + margin, "right"
+        )
+        return np.asarray(inside, float)
+
+    counts = like_periods(length if day is None else 7 * day)
+    if day is not None:
+        years = like_periods(365.25 * day, margin=0.2 * length) if 5 * day < length < 365 * day else np.empty(0)
+        if len(years) and not years.any():
+            return 0.0
+        if not len(counts) and length <= 4 * day:
+            is_weekend = (SATURDAY + 0.5 - start / day) % 7 < length / day
+            if is_weekend:
+                return 0.0
+            counts = like_periods(day)
+    if len(counts):
+        return float(np.quantile(counts, 0.5, method="lower"))
+    # The gap is longer than what lies on either side of it, so it is filled at the slower side's pace.
+    place = int(np.searchsorted(ordered, end))
+    paces = [
+        (len(side) - 1) / (side[-1] - side[0]) for side in (ordered[:place], ordered[place:]) if side[-1] > side[0]
+    ]
+    return float(min(paces, default=0.0) * length)

@@ -1,0 +1,172 @@
+"""When a column changes, and in what shape."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+MOST_PERIODS, FEWEST_PERIOD_ROWS = 60, 25
+FEWEST_CYCLES = 1.7
+LONGEST_BURST = 0.3
+
+
+class Shape(Enum):
+    TREND = auto()
+    STEP = auto()
+    BURST = auto()
+    SEASON = auto()
+    SWING = auto()
+
+
+# A shape is charged for how freely it can follow noise, in units of the noise's variance.
+CHARGES = {Shape.STEP: 2.0, Shape.BURST: 12.0, Shape.SEASON: 8.0}
+# What a late start adds to a trend's charge, and a length that is not the calendar's to a season's.
+LATE_CHARGE, ODD_LENGTH_CHARGE = 5.0, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A shape over the periods from `first` up to `end`, and the `curves` that draw it. A season has a `cycle`."""
+
+    shape: Shape
+    first: int
+    end: int
+    curves: Floats
+    charge: float = 0.0
+    cycle: float = 0.0
+
+
+def odd_window(periods: Ints, codes: Ints, size: int, alpha: float) -> Mask | None:
+    """The rows of the run of periods whose codes differ most from all others, if the chance of that is under `alpha`.
+
+    A code of -1 has no say.
+    """
+    from scipy.special import chdtrc
+
+    count = int(periods.max()) + 1
+    table = np.bincount(periods * (size + 1) + codes + 1, minlength=count * (size + 1)).reshape(count, -1)[:, 1:]
+    totals = np.vstack([np.zeros(size), table.cumsum(axis=0)])
+    rows = totals.sum(axis=1)
+    shares = totals[-1] / max(rows[-1], 1)
+    # Pearson's statistic for a run is the squared distance between the surpluses at its two ends.
+    surplus = (totals - rows[:, None] * shares) / np.sqrt(np.maximum(shares, 0.001))
+    lengths = np.square(surplus).sum(axis=1)
+    inside = np.maximum(rows - rows[:, None], 0)
+    spread = inside * (1 - inside / max(rows[-1], 1))
+    statistics = (lengths + lengths[:, None] - 2 * surplus @ surplus.T) / np.where(spread > 0, spread, np.inf)
+    if not chdtrc(np.count_nonzero(shares) - 1, statistics.max()) <= alpha:
+        return None
+    first, end = np.unravel_index(statistics.argmax(), statistics.shape)
+    return (periods >= int(first)) & (periods < int(end))
+
+
+class Timeline:
+    """Rows with finite `times`, parted into periods of about equal size. `cycles` names lengths of the calendar."""
+
+    def __init__(self, times: Floats, cycles: Mapping[str, float]) -> None:
+        self.times, self.cycles = times, cycles
+        ordered = np.sort(times)
+        count = int(np.clip(len(times) // FEWEST_PERIOD_ROWS, 2, MOST_PERIODS))
+        self.starts = np.unique(ordered[np.arange(count) * len(times) // count])
+        self.periods = np.searchsorted(self.starts, times, "right") - 1
+        self.sizes = np.bincount(self.periods)
+        # A few stray dates must not stretch the span.
+        self.low, self.high = (float(ordered[place]) for place in (len(times) // 500, -1 - len(times) // 500))
+
+    def course(self, signal: Floats) -> tuple[Course, Floats]:
+        """The shape that best explains a number for each row (NaN if none), and its fitted value in each period."""
+        known = ~np.isnan(signal)
+        sums = np.bincount(self.periods[known], signal[known] - signal[known].mean(), len(self.sizes))
+        seen = sums / np.sqrt(self.sizes)
+        courses, bases = self._candidates
+        explained = np.square(bases @ seen).sum(axis=1)
+        total, freedom = float(np.square(seen).sum()), max(len(seen) - 3, 1)
+        noise = float(signal[known].var()) * known.mean()
+        # Neighbouring rows often move together, so what no shape explains counts as noise too.
+        scale = max(noise * (1 - total / max(noise * len(signal), total)), (total - explained.max()) / freedom)
+        best = int(np.argmax(explained - scale * np.array([course.charge for course in courses])))
+        course, fitted = courses[best], (bases[best] @ seen) @ bases[best] / np.sqrt(self.sizes)
+        long_burst = course.shape is Shape.BURST and self.sizes[course.first : course.end].sum() > LONGEST_BURST * len(
+            signal
+        )
+        if long_burst or explained[best] < 0.45 * (total - noise * freedom):
+            course = Course(Shape.SWING, course.first, course.end, course.curves)
+        return course, fitted
+
+    def sharpened(self, signal: Floats, first: int, end: int) -> Mask:
+        """The rows of a run of periods, with each of its ends moved to the very moment at which the signal turns."""
+        inside = (self.periods >= first) & (self.periods < end)
+        known = ~np.isnan(signal)
+        if not (inside & known).any() or not (~inside & known).any():
+            return inside
+        within, without = signal[inside & known].mean(), signal[~inside & known].mean()
+        moments, places = self._moments
+        pulls = np.nan_to_num(signal - (within + without) / 2) * np.sign(within - without)
+        gained = np.r_[0, np.bincount(places, pulls).cumsum()]
+        bounds = np.r_[np.searchsorted(moments, self.starts), len(moments)]
+
+        def near(bound: int) -> Ints:
+            if bound in (0, len(self.starts)):
+                return np.array([bounds[bound]])
+            return np.arange(max(bounds[bound - 1], 1), min(bounds[bound + 1] + 1, len(moments)))
+
+        start, stop = near(first)[gained[near(first)].argmin()], near(end)[gained[near(end)].argmax()]
+        return (places >= start) & (places < stop) if start < stop else inside
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Ints]:
+        return np.unique(self.times, return_inverse=True)
+
+    @cached_property
+    def _candidates(self) -> tuple[list[Course], Floats]:
+        """Every course, and for each two orthonormal rows that span its curves."""
+        courses = [*self._runs(), *self._trends(), *self._seasons()]
+        roots = np.sqrt(self.sizes)
+        bases = np.zeros((len(courses), 2, len(roots)))
+        for basis, course in zip(bases, courses, strict=True):
+            basis[: len(course.curves)] = course.curves
+        bases = (bases - (bases @ self.sizes / self.sizes.sum())[..., None]) * roots
+        for row in (0, 1):
+            bases[:, row] /= np.maximum(np.linalg.norm(bases[:, row], axis=1, keepdims=True), 1e-6)
+            if row == 0:
+                bases[:, 1] -= bases[:, 0] * (bases[:, 0] * bases[:, 1]).sum(axis=1, keepdims=True)
+        return courses, bases
+
+    def _runs(self) -> Iterator[Course]:
+        count = len(self.sizes)
+        places = np.arange(count)[None]
+        for first in range(1, count):
+            for end in range(first + 1, count + 1):
+                shape = Shape.STEP if end == count else Shape.BURST
+                yield Course(shape, first, end, ((places >= first) & (places < end)).astype(float), CHARGES[shape])
+
+    def _trends(self) -> Iterator[Course]:
+        count = len(self.sizes)
+        if count < 3:
+            return
+        middles = self._means((self.times.clip(self.low, self.high) - self.low) / (self.high - self.low or 1))
+        yield Course(Shape.TREND, 0, count, np.arange(count, dtype=float)[None])
+        yield Course(Shape.TREND, 0, count, middles[None])
+        for first in range(count // 5 + 1, count - max(count // 6, 2)):
+            yield Course(Shape.TREND, first, count, np.maximum(middles - middles[first - 1], 0)[None], LATE_CHARGE)
+
+    def _seasons(self) -> Iterator[Course]:
+        span, count = self.high - self.low, len(self.sizes)
+        lengths = {length: 0.0 for length in self.cycles.values() if FEWEST_CYCLES <= span / length <= count / 2.5}
+        lengths |= {span / cycles: ODD_LENGTH_CHARGE for cycles in np.arange(2.5, count / 4, 0.25) if span}
+        times = self.times[:: len(self.times) // 3_000 + 1]
+        periods = self.periods[:: len(self.times) // 3_000 + 1]
+        sizes = np.maximum(np.bincount(periods, minlength=count), 1)
+        for length, charge in lengths.items():
+            angles = 2 * np.pi * ((times - self.low) % length) / length
+            waves = np.stack([np.bincount(periods, wave(angles), count) / sizes for wave in (np.sin, np.cos)])
+            yield Course(Shape.SEASON, 0, count, waves, CHARGES[Shape.SEASON] + charge, length)
+
+    def _means(self, values: Floats) -> Floats:
+        return np.bincount(self.periods, values) / self.sizes

@@ -1,0 +1,1 @@
+"""Exact and near-duplicate rows, and duplicate columns."""

@@ -1,0 +1,157 @@
+"""Exact repeats within train and between train and a held-out table, over all rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from dataset_audit.analysis.duplicates.identity import Identity, identity
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Matches, Table
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.hashing import number_keys
+from dataset_audit.scan.runner import in_key_order
+from dataset_audit.stats.collisions import beyond_chance, expected_matches, expected_repeats, row_chances
+from dataset_audit.stats.ranks import run_starts
+from dataset_audit.utils.arrays import Floats, Hashes, Ints
+from dataset_audit.utils.caching import memoised
+
+COPY_COUNTS = (1, 2, 3, 5, 10, 100)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Rows with equal inputs.
+
+    `copies` repeat an earlier row, label and all. `conflicts` share their inputs with a row of another label, and
+    `loss` is the least error that they force: wrong rows, or a sum of squares. `by_copies` counts the rows that stand
+    at least as often as each of `COPY_COUNTS`, but less often than the next.
+    """
+
+    inputs: int
+    lone_inputs: int
+    copies: Matches
+    conflicts: Matches
+    loss: float
+    by_copies: Ints
+
+
+@memoised
+def repeats(data: Dataset) -> Repeats:
+    same, label, listed = identity(data), data.target, data.train.rows_listed
+
+    def emit(batch: Batch) -> Hashes:
+        labels = label.values(batch) if label else np.zeros(len(batch))
+        return np.column_stack([same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)])
+
+    def merge(first: Repeats, second: Repeats) -> Repeats:
+        return Repeats(
+            first.inputs + second.inputs,
+            first.lone_inputs + second.lone_inputs,
+            _joined(first.copies, second.copies, listed),
+            _joined(first.conflicts, second.conflicts, listed),
+            first.loss + second.loss,
+            first.by_copies + second.by_copies,
+        )
+
+    digest = partial(_repeats, regression=label is not None and label.task == "regression", listed=listed)
+    return reduce(merge, data.shuffle(emit, digest, data.train))
+
+
+@memoised
+def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
+    """The held-out rows whose inputs stand in train, and the training rows that they equal."""
+    same, listed = identity(data, held_out), data.train.rows_listed
+
+    def digest(records: Hashes) -> tuple[Matches, Matches]:
+        keys, ids = in_key_order(records).T
+        trained = row_ids.table_of(ids.astype(np.int64)) == 0
+        runs = np.cumsum(run_starts(keys)) - 1
+        shared = (np.bincount(runs, trained) * np.bincount(runs, ~trained))[runs] > 0
+        return _first(ids[shared & ~trained], listed), _first(ids[shared & trained], listed)
+
+    found = data.shuffle(lambda batch: np.c_[same.keys(batch), batch.ids.view(np.uint64)], digest, data.train, held_out)
+    return reduce(lambda a, b: (_joined(a[0], b[0], listed), _joined(a[1], b[1], listed)), found)
+
+
+@memoised
+def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
+    """For rows made up like the training rows, the chance that another row equals each."""
+    sample = data.train.sample
+    label = [sample.hashes(data.target.column)] if labelled and data.target else []
+    # A text or a vector does not repeat by chance, though the lack of one does.
+    free = [column for column in data.features(ColumnType.TEXT, ColumnType.VECTOR) if column in same.columns]
+    own = [np.where(sample.nulls(column), -1, sample.ids).astype(np.uint64) for column in free]
+    others = replace(same, columns=tuple(column for column in same.columns if column not in free))
+    return row_chances([*label, *own, *others.parts(sample)], data.random("chance"))
+
+
+@memoised
+def repeats_by_chance(data: Dataset) -> tuple[float, float]:
+    """How many rows chance would give that repeat an earlier row's inputs: with its label, and with another.
+
+    Rows that merely happen to match have labels that agree only now and then, so where inputs are coarse, each kind of
+    repeat also tells how many of the other to expect.
+    """
+    same, rows, found = identity(data), data.train.rows, repeats(data)
+    copies = expected_repeats(chances(data, same, labelled=True), rows)
+    conflicts = max(expected_repeats(chances(data, same), rows) - copies, 0.0)
+    if data.target is None or copies + conflicts < 1:
+        return copies, conflicts
+    sizes = np.unique(data.train.sample.hashes(data.target.column), return_counts=True)[1]
+    agreement = min(float(np.square(sizes / sizes.sum()).sum()), 0.99)
+    odds, torn = agreement / (1 - agreement), rows - found.inputs - found.copies.count
+    # Where an input stands many times, it is the share of dissenting labels that tells. Features cut it by about half.
+    dissent = found.loss / max(rows - found.inputs, 1) if data.target.classes else 0.0
+    natural = min(2 * dissent / max(1 - sizes.max() / sizes.sum(), 1e-9), 1.0)
+    return max(copies, min(torn * odds, rows), natural * found.copies.count), max(conflicts, found.copies.count / odds)
+
+
+def is_coarse(data: Dataset) -> bool:
+    """The columns have so few values that rows repeat, and so lie close, by chance."""
+    return sum(repeats_by_chance(data)) > 0.02 * data.train.rows
+
+
+def overlap_by_chance(data: Dataset, held_out: Table) -> float:
+    """How many held-out rows chance would give whose inputs stand in train."""
+    rows, found = data.train.rows, repeats(data)
+    modelled = expected_matches(chances(data, identity(data, held_out)), rows, held_out.rows)
+    if beyond_chance(found.copies.count, repeats_by_chance(data)[0]):
+        return modelled
+    # The training rows hold no copies, so a fresh row matches one of them as often as they match each other.
+    return max(modelled, held_out.rows * (1 - found.lone_inputs / rows))
+
+
+def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeats:
+    keys, label_keys, ids = in_key_order(records).T
+    new_input = run_starts(keys)
+    new_row = new_input | run_starts(label_keys)
+    firsts = np.flatnonzero(new_row)
+    sizes = np.diff(firsts, append=len(keys))
+    by_copies = np.bincount(np.searchsorted(COPY_COUNTS, sizes, "right") - 1, sizes, len(COPY_COUNTS))
+
+    labels = label_keys[firsts].view(np.float64)
+    inputs = np.cumsum(new_input[firsts]) - 1
+    known = ~np.isnan(labels)
+    torn = known & (np.bincount(inputs, known)[inputs] > 1)
+    groups, weights, values = np.cumsum(run_starts(inputs[torn])) - 1, sizes[torn], labels[torn]
+    if regression:
+        means = np.bincount(groups, weights * values) / np.bincount(groups, weights)
+        loss = (weights * (values - means[groups]) ** 2).sum()
+    else:
+        loss = weights.sum() - np.maximum.reduceat(weights, np.flatnonzero(run_starts(groups))).sum()
+    copies, conflicts = _first(ids[~new_row], listed), _first(ids[np.repeat(torn, sizes)], listed)
+    lone = int(np.count_nonzero(new_input & np.roll(new_input, -1)))
+    return Repeats(int(new_input.sum()), lone, copies, conflicts, float(loss), by_copies.astype(np.int64))
+
+
+def _first(ids: Hashes, listed: int | None) -> Matches:
+    return Matches(len(ids), np.sort(ids)[:listed].astype(np.int64))
+
+
+def _joined(first: Matches, second: Matches, listed: int | None) -> Matches:
+    return Matches(first.count + second.count, np.sort(np.concatenate([first.ids, second.ids]))[:listed])

@@ -1,0 +1,141 @@
+"""Rows that are almost, but not exactly, other rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.duplicates.identity import identity
+from dataset_audit.analysis.duplicates.near_text import telling_texts
+from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.table import Table
+from dataset_audit.evidence import Bars
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.embedding import along_axes, vector_axes
+from dataset_audit.models.encoding import points
+from dataset_audit.models.neighbours import components, find_neighbours
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.stats.ranks import first_of_each
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+# A twin lies within this share of the distance to the tenth nearest row.
+NEAR = 0.2
+FEWEST_ROWS = 100
+WHOLE_TABLE_ROWS = 20_000
+CELL_ROWS = 400
+CELLS_DRAWN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class NearDuplicates:
+    """Distinct rows of train, then of a held-out table, each with its nearest other training row."""
+
+    sample: Batch
+    trained: Mask
+    nearest: Ints
+    closeness: Floats
+    crowded: bool
+
+    @property
+    def near(self) -> Mask:
+        return self.closeness < NEAR
+
+    @property
+    def families(self) -> Ints:
+        """One number for each set of rows that are near copies of each other."""
+        return components(len(self.sample), np.flatnonzero(self.near), self.nearest[self.near])
+
+
+def compared_as_points(data: Dataset) -> bool:
+    """Rows with unlike texts are no copies, however close their numbers lie; `text_copies` compares those."""
+    return not telling_texts(data) or bool(data.features(ColumnType.VECTOR))
+
+
+@memoised
+def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDuplicates:
+    same = identity(data, held_out)
+    columns = [column for column in data.features(*TABULAR, ColumnType.VECTOR) if column in same.columns]
+    if not columns or not compared_as_points(data):
+        raise Skip("rows differ by their texts")
+    train = _local_sample(data, data.train)
+    joined = Batch.join([train, _local_sample(data, held_out)]) if held_out else train
+    firsts = first_of_each(joined.key(columns))
+    sample, trained = joined.take(firsts), firsts < len(train)
+    if trained.sum() < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} distinct rows")
+    matrix = points(data, sample, columns)
+    found = find_neighbours(matrix, data.random("nearness"), trained)
+    # Along a line or a curve, rows crowd each other so that some look like twins by chance.
+    apart = np.linalg.norm(np.diff(matrix, axis=0), axis=1)
+    crowded = bool(np.median(found.reach) < 0.15 * np.median(apart))
+    return NearDuplicates(sample, trained, found.nearest, found.closeness, crowded)
+
+
+def closeness_chart(groups: dict[str, Floats]) -> Bars:
+    edges = np.linspace(0, 1, 11)
+    shares = {name: np.histogram(values.clip(0, 1), edges)[0] / len(values) for name, values in groups.items()}
+    return Bars(
+        "Distance to the nearest training row, against that to the tenth nearest",
+        tuple(f"{edge:.1f}" for edge in edges[1:]),
+        {name: tuple(values.tolist()) for name, values in shares.items()},
+        "share",
+        marked=tuple(range(round(NEAR * 10))),
+        ordered=True,
+    )
+
+
+@memoised
+def _local_sample(data: Dataset, table: Table) -> Batch:
+    """A uniform sample would part twins, so a large table gives all the rows of a few small cells of its space."""
+    columns = sorted(data.features(*TABULAR, ColumnType.VECTOR), key=lambda name: -data.train.profiles[name].distinct)
+    columns = [column for column in columns if all(column in other.columns for other in data.tables)]
+    if data.train.rows <= WHOLE_TABLE_ROWS or not columns:
+        return table.sample
+    halvings = math.log2(data.train.rows / CELL_ROWS)
+    vectors = [column for column in columns if data.type_of(column) is ColumnType.VECTOR]
+    codes = _vector_cells(data, vectors[0], halvings) if vectors else _tabular_cells(data, columns, halvings)
+
+    def cell(batch: Batch) -> Hashes:
+        return mix_bits(codes(batch).astype(np.uint64) + np.uint64(1))
+
+    drawn = cell(data.train.sample.head(CELLS_DRAWN))
+
+    def drawn_cell(batch: Batch) -> Hashes:
+        cells = cell(batch)
+        return np.where(np.isin(cells, drawn), cells, np.uint64(0))
+
+    return table.draw(drawn_cell, cap=3 * CELL_ROWS)
+
+
+def _tabular_cells(data: Dataset, columns: list[str], halvings: float) -> Callable[[Batch], Ints]:
+    numeric = [column for column in columns if not data.train.sample.holds_strings(column)] or columns
+    numeric = numeric[: math.ceil(halvings)]
+    binnings = [data.binning(column, max(round(2 ** (halvings / len(numeric))), 2)) for column in numeric]
+
+    def cell(batch: Batch) -> Ints:
+        codes = np.zeros(len(batch), np.intp)
+        for binning in binnings:
+            codes = codes * binning.size + binning.codes(batch)
+        return codes
+
+    return cell
+
+
+def _vector_cells(data: Dataset, column: str, halvings: float) -> Callable[[Batch], Ints]:
+    """Cut along the vectors' widest directions, into equal shares."""
+    centre, axes = vector_axes(data, column)
+    axes = axes[:, : math.ceil(halvings)]
+    cuts = max(round(2 ** (halvings / axes.shape[1])), 2)
+    edges = np.quantile(along_axes(data.train.sample, column, centre, axes), np.arange(1, cuts) / cuts, axis=0)
+
+    def cell(batch: Batch) -> Ints:
+        places = map(np.searchsorted, edges.T, along_axes(batch, column, centre, axes).T)
+        return np.asarray(np.ravel_multi_index(tuple(places), [cuts] * axes.shape[1]))
+
+    return cell

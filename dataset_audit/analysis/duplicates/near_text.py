@@ -1,0 +1,137 @@
+"""Rows whose text is almost that of a training row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataset_audit.analysis.duplicates.identity import identity
+from dataset_audit.analysis.duplicates.minhash import Sketches, common_shingles, drawn, likely_pairs, sketch
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
+from dataset_audit.evidence import Bars
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.neighbours import components
+from dataset_audit.scan import row_ids, sampling
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.ranks import first_of_each, place_among_equals
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+# The share of their five-character shingles that near copies have in common. One new word in twelve leaves this much.
+SIMILAR = 0.65
+MOST_ROWS = 4_000_000
+SCREENED_ROWS = 4_000
+MOST_OF_A_FAMILY = 50
+
+
+@dataclass(frozen=True, eq=False)
+class NearDuplicateTexts:
+    """Distinct rows of train, then of a held-out table, each with its most similar other training row (-1 if none).
+
+    `families` has one number for each set of rows that are near copies of each other.
+    """
+
+    ids: Ints
+    nearest: Ints
+    similarity: Floats
+    families: Ints
+
+    @property
+    def trained(self) -> Mask:
+        trained: Mask = row_ids.table_of(self.ids) == 0
+        return trained
+
+    @property
+    def near(self) -> Mask:
+        return self.nearest >= 0
+
+    def most_similar_first(self, rows: Mask) -> Ints:
+        return np.flatnonzero(rows)[np.argsort(-self.similarity[rows], kind="stable")]
+
+    def chart(self, rows: Mask) -> Bars:
+        edges = np.linspace(SIMILAR, 1, 8)
+        counts = np.histogram(self.similarity[rows].clip(SIMILAR, 1), edges)[0]
+        labels = tuple(f"{edge:.0%}" for edge in edges[:-1])
+        return Bars("Near copies, by the wording they share", labels, {"rows": tuple(map(float, counts))}, ordered=True)
+
+
+def telling_texts(data: Dataset) -> tuple[str, ...]:
+    """The text columns that tell one row from another, as a stock remark beside other features does not."""
+    texts = data.features(ColumnType.TEXT)
+    varied = tuple(column for column in texts if 2 * data.train.profiles[column].distinct >= data.train.rows)
+    return varied or (texts if texts == data.features() else ())
+
+
+@memoised
+def find_near_duplicate_texts(data: Dataset, held_out: Table | None = None) -> NearDuplicateTexts:
+    """Over all rows up to `MOST_ROWS`; past that, over a part that is drawn so as to keep most copies together."""
+    tables = (data.train, held_out) if held_out else (data.train,)
+    rate = MOST_ROWS / data.train.rows
+    parts = [part for table in tables for part in _sketched(data, table, rate)]
+    same = identity(data, held_out)
+    keys = np.concatenate(list(data.runner.map(same.keys, [table.name for table in tables])))
+    kept, ids, sketches = map(np.concatenate, zip(*parts, strict=True))
+    firsts = first_of_each(keys[kept])
+    ids, sketches = ids[firsts], sketches[firsts]
+    return NearDuplicateTexts(ids, *_linked(sketches, row_ids.table_of(ids) == 0))
+
+
+def same_source(data: Dataset, found: NearDuplicateTexts, grouping: Grouping) -> Mask:
+    """The training rows that come from the source of their nearest."""
+    ids, keys = (np.concatenate(list(data.runner.map(part, ["train"]))) for part in (attrgetter("ids"), grouping.keys))
+    keys = keys[np.searchsorted(ids, found.ids)]
+    same: Mask = (keys == keys[found.nearest]) & (keys != 0)
+    return same
+
+
+def whole_families(data: Dataset, found: NearDuplicateTexts, size: int) -> tuple[Batch, Ints]:
+    """A sample that keeps near copies together, and the place of each of its rows in `found`."""
+    turns = data.random("families").permutation(len(found.ids))[found.families]
+    order = np.argsort(turns, kind="stable")[: MOST_OF_A_FAMILY * size]
+    places = order[place_among_equals(found.families[order]) < MOST_OF_A_FAMILY][:size]
+    return sampling.fetch(data.runner, [table.name for table in data.tables], found.ids[places]), places
+
+
+def _linked(sketches: Sketches, candidates: Mask) -> tuple[Ints, Floats, Ints]:
+    nearest, best = np.full(len(sketches), -1), np.zeros(len(sketches))
+    links = [np.empty((2, 0), np.int32)]
+    for rows, others, similarity in likely_pairs(sketches, candidates):
+        close = similarity >= SIMILAR
+        rows, others, similarity = rows[close], others[close], similarity[close]
+        news = nearest[rows] != others
+        links.append(np.array([rows[news], others[news]], np.int32))
+        both = candidates[rows]
+        for these, those, alike in ((rows, others, similarity), (others[both], rows[both], similarity[both])):
+            better = alike > best[these]
+            nearest[these[better]], best[these[better]] = those[better], alike[better]
+    return nearest, best, components(len(sketches), *np.concatenate(links, axis=1))
+
+
+@memoised
+def _sketched(data: Dataset, table: Table, rate: float) -> list[tuple[Mask, Ints, Sketches]]:
+    """For each batch: which rows are drawn, their ids and their sketches."""
+    columns, common = telling_texts(data), _common(data)
+
+    def sketch_rows(batch: Batch) -> tuple[Mask, Ints, Sketches]:
+        sketches = sketch(_joined(batch, columns), common)
+        kept = drawn(sketches, rate) if rate < 1 else np.ones(len(batch), bool)
+        return kept, batch.ids[kept], sketches[kept]
+
+    return list(data.runner.map(sketch_rows, [table.name]))
+
+
+@memoised
+def _common(data: Dataset) -> Mask:
+    return common_shingles(pc.unique(_joined(data.train.sample.head(SCREENED_ROWS), telling_texts(data))))
+
+
+def _joined(batch: Batch, columns: tuple[str, ...]) -> pa.Array:
+    if len(columns) == 1:
+        return batch.strings(columns[0])
+    return pc.binary_join_element_wise(*map(batch.strings, columns), " ", null_handling="replace")

@@ -1,0 +1,1 @@
+"""Rows joined by edges."""

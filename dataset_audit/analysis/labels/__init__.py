@@ -1,0 +1,1 @@
+"""Label issues, class overlap and the predictions that show them."""

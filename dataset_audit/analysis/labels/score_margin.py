@@ -1,0 +1,82 @@
+"""How far a score moves with the luck of which rows it is measured on."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.labels.predictions import model_predictions
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import METRIC_NAMES
+from dataset_audit.models.cross_validation import Predicted
+from dataset_audit.stats.ranks import dense_codes, midranks
+from dataset_audit.stats.significance import Z_95, share_interval
+from dataset_audit.stats.two_sample import intraclass_correlation
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats
+
+# A margin that is fine enough to choose between models by.
+ENOUGH = 0.03
+
+
+@dataclass(frozen=True)
+class Margin:
+    """A score measured on `rows` rows lies within `reach` of the true one 19 times in 20."""
+
+    metric: str
+    score: float
+    reach: float
+    rows: float
+
+    @property
+    def rows_needed(self) -> float:
+        """The rows for a margin of `ENOUGH`, to two figures."""
+        return float(f"{self.rows * (self.reach / ENOUGH) ** 2:.2g}")
+
+    @property
+    def chart(self) -> Bars:
+        sizes = sorted({round(size) for size in np.geomspace(self.rows, self.rows_needed, 4).tolist()})
+        margins = tuple(round(self.reach * math.sqrt(self.rows / max(size, 1)), 3) for size in sizes)
+        labels = tuple(words.counted(size, "test row") for size in sizes)
+        return Bars(f"Margin of the {self.metric}", labels, {"margin": margins}, "value", marked=(0,))
+
+
+def score_margin(data: Dataset, sizes: Floats, source_rows: float = 1.0) -> Margin:
+    """The margin on a test set with these rows of each class, or this one number of rows for regression.
+
+    `source_rows` is the size of a row's source there, if whole sources are held out.
+    """
+    predicted, rows = model_predictions(data), float(sizes.sum())
+    influences = _influences(predicted)
+    if predicted.metric == "auc":
+        variance = sum(influences[predicted.labels == klass].var() / max(sizes[klass], 1) for klass in (0, 1))
+    else:
+        variance = influences.var() / rows
+    if source_rows > 1:
+        units = dense_codes(data.groupings[0].keys(predicted.sample))
+        variance *= 1 + (source_rows - 1) * intraclass_correlation(units, (influences - influences.mean())[:, None])
+    reach = Z_95 * math.sqrt(variance)
+    if predicted.metric != "r2":
+        # A near-perfect score hardly varies, but a few rows still cannot prove it.
+        telling = rows if predicted.metric == "accuracy" else 4 * max(float(sizes.min()), 1)
+        low, high = share_interval(predicted.score * telling, telling)
+        reach = min(max(reach, (high - low) / 2), 0.5)
+    return Margin(METRIC_NAMES[predicted.metric], predicted.score, reach, rows)
+
+
+def _influences(predicted: Predicted) -> Floats:
+    """What each row adds to the score. For an AUC, that is its place among the rows of the other class."""
+    labels, predictions = predicted.labels, predicted.predictions
+    if predicted.metric == "accuracy":
+        return np.asarray(predictions.argmax(axis=1) == labels, float)
+    if predicted.metric == "r2":
+        spreads = np.square(labels - labels.mean())
+        return np.asarray((predicted.errors - predicted.unexplained * spreads) / (spreads.mean() or 1))
+    below = midranks(predictions[:, 1]) * len(labels)
+    for klass in (0, 1):
+        own = labels == klass
+        below[own] = (below[own] - midranks(predictions[own, 1]) * own.sum()) / max((~own).sum(), 1)
+    return np.where(labels == 1, below, 1 - below)

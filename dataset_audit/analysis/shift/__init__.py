@@ -1,0 +1,1 @@
+"""Distribution shift between train and a held-out table."""

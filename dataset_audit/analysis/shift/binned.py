@@ -1,0 +1,152 @@
+"""What can change about a column: how often it is empty, and its numbers, levels or lengths."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+import pyarrow.compute as pc
+
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.values.sentinels import sentinels
+from dataset_audit.analysis.values.spelling import usual_spellings
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.binning import Levels, Ranges
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.two_sample import Change, compare_histograms, design_effect, effective_rows
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+RANGES = 10
+MOST_LEVELS, MOST_CLASSES = 20, 100
+# A level is named only where this many rows share it.
+FEWEST_LEVEL_ROWS = 10
+LEVELS_FOLDED = 500
+# Sizes of change, as Cohen's h. The target's share matters sooner than a feature's.
+NOTABLE, LARGE = 0.2, 0.3
+TARGET_WEIGHT = 1.5
+
+
+class Aspect(Enum):
+    EMPTINESS = auto()
+    NUMBER = auto()
+    LENGTH = auto()
+    LEVEL = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class BinnedColumn:
+    """A bin for each row of a sample, or -1 where the row has no say. Numbers and lengths keep their `values`."""
+
+    column: str
+    kind: Aspect
+    codes: Ints
+    bins: Ranges | tuple[str, ...]
+    values: Floats | None = None
+
+    @property
+    def ordered(self) -> bool:
+        return self.values is not None
+
+    @property
+    def size(self) -> int:
+        return self.bins.size - 1 if isinstance(self.bins, Ranges) else len(self.bins)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.bins.labels[:-1] if isinstance(self.bins, Ranges) else self.bins
+
+    def histogram(self, rows: Mask, weights: Floats | None = None) -> Floats:
+        totals = np.bincount(self.codes + 1, rows if weights is None else rows * weights, self.size + 1)
+        return totals[1:].astype(float)
+
+    def change(self, before: Mask, after: Mask, weights: Floats | None = None, units: Sequence[Ints] = ()) -> Change:
+        """From some rows to others. Rows that share a code in any of `units` are not counted as independent."""
+        first, second = self.histogram(before, weights), self.histogram(after, weights)
+        counted = self.codes >= 0
+        rows = float(first.sum()), float(second.sum())
+        if weights is not None:
+            rows = effective_rows(weights[before & counted]), effective_rows(weights[after & counted])
+        if units:
+            kept = (before | after) & counted
+            codes = self.codes[kept, None]
+            values = (codes if self.ordered else codes == np.arange(self.size)).astype(float)
+            effect = max(design_effect(unit[kept], values, after[kept]) for unit in units)
+            rows = rows[0] / effect, rows[1] / effect
+        return compare_histograms(first, second, rows, ordered=self.ordered)
+
+
+def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[BinnedColumn]:
+    """Of a date there is only its emptiness, since dates always move on. An empty target is no trait."""
+    kind, empty = data.type_of(column), sample.nulls(column)
+    is_target = data.target is not None and column == data.target.column
+    if kind is ColumnType.NUMBER and not (is_target and data.target and data.target.classes):
+        # A code such as -999 is no measurement, and has its own finding.
+        empty = empty | np.isin(sample.numbers(column), [code.value for code in sentinels(data, data.train, column)])
+    if empty.any() and not is_target:
+        yield BinnedColumn(column, Aspect.EMPTINESS, empty.astype(np.intp), ("filled", "empty"))
+    if is_target and data.target and data.target.levels and not sample.holds_strings(column):
+        classes = data.target.classes
+        codes = data.target.levels.codes(sample)
+        kept = min(len(classes), MOST_CLASSES)
+        codes = np.where(codes < len(classes), np.minimum(codes, kept), -1)
+        yield BinnedColumn(column, Aspect.LEVEL, codes, (*classes[:kept], "(other)"))
+    elif kind is ColumnType.CATEGORY or (is_target and kind is ColumnType.TEXT):
+        yield _levels(data, sample, column, is_target)
+    elif kind is ColumnType.TEXT:
+        lengths = sample.by_level(column, lambda texts: np.asarray(pc.utf8_length(texts), float), np.nan)
+        yield binned_numbers(column, lengths, Aspect.LENGTH)
+    elif kind is ColumnType.NUMBER:
+        yield binned_numbers(column, np.where(empty, np.nan, sample.numbers(column)))
+
+
+def binned_numbers(column: str, values: Floats, kind: Aspect = Aspect.NUMBER) -> BinnedColumn:
+    finite = np.abs(values) < 1e100
+    ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, words.number)
+    return BinnedColumn(column, kind, np.where(finite, ranges.of(values), -1), ranges, values)
+
+
+def effect_size(data: Dataset, trait: BinnedColumn, change: Change) -> float:
+    """The size of a change, to set against `NOTABLE` and `LARGE`."""
+    if data.target is None or trait.column != data.target.column:
+        return change.size
+    shares = np.array([change.before, change.after])
+    lesser, greater = np.sort(shares if shares.sum() <= 1 else 1 - shares)
+    # However rare one of two classes is, twice as many of it is a large change.
+    doubles = len(data.target.classes) == 2 and greater >= 2 * lesser and greater > 0
+    return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE if doubles else 0.0)
+
+
+def source_columns(data: Dataset) -> set[str]:
+    return {grouping.column for grouping in known_sources(data)}
+
+
+@memoised
+def source_units(sample: Batch, data: Dataset) -> tuple[Ints, ...]:
+    """For each kind of source, a code a row."""
+    return tuple(dense_codes(grouping.units(sample)) for grouping in known_sources(data))
+
+
+def _levels(data: Dataset, sample: Batch, column: str, is_target: bool) -> BinnedColumn:
+    """Spellings of a level count as one. A level that train lacks is another rule's finding, and has no say."""
+    spellings = Levels.commonest(sample, column, LEVELS_FOLDED)
+    codes = spellings.codes(sample)
+    names = list(map(str, spellings.values))
+    rows = dict(zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=False))
+    trained = data.train.profiles[column].counts
+    usual = usual_spellings(rows if trained is None else {name: trained[name] for name in names})
+    sizes: Counter[str] = Counter()
+    for name in names:
+        sizes[usual.get(name, name)] += rows[name]
+    common = [name for name, size in sizes.most_common() if size >= FEWEST_LEVEL_ROWS or is_target]
+    unseen = {name for name in common if trained is not None and not trained[name]}
+    kept = [name for name in common if name not in unseen][: MOST_CLASSES if is_target else MOST_LEVELS]
+    places = dict.fromkeys(unseen, -1) | {name: place for place, name in enumerate(kept)}
+    recoded = np.array([*(places.get(usual.get(name, name), len(kept)) for name in names), len(kept), -1])
+    return BinnedColumn(column, Aspect.LEVEL, recoded[codes], (*kept, "(other)"))

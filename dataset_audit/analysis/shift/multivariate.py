@@ -1,0 +1,79 @@
+"""Can a classifier tell train from a held-out table, by columns that pass one at a time?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.shift.binned import binned_numbers, source_columns, source_units
+from dataset_audit.analysis.shift.screening import changed_pairs, nudged_columns
+from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned_shift, tells_time
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.encoding import model_inputs
+from dataset_audit.models.probe import deal_folds, fit_predict
+from dataset_audit.models.screening import screening_matrix
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.metrics import auc
+from dataset_audit.utils.arrays import Mask
+
+ROWS_A_SIDE = 2_000
+FEWEST_ROWS = 100
+MOST_PAIRED = 400
+PAIRS_KEPT = 4
+MOST_COLUMNS = 40
+LEAST_AUC = 0.62
+
+
+@dataclass(frozen=True, eq=False)
+class JointShift:
+    """`shift` is that of the classifier's score. `paired` says that the columns go together in another way."""
+
+    columns: tuple[str, ...]
+    shift: Shift
+    auc: float
+    paired: bool
+
+
+def joint_shift(data: Dataset, both: PooledSamples, columns: Sequence[str], *, pairs_only: bool) -> JointShift | None:
+    """Choose the columns and fit on half of the rows, and test on the rest."""
+    rows = np.concatenate([np.flatnonzero(side)[:ROWS_A_SIDE] for side in (~both.held, both.held)])
+    sample, held = both.sample.take(rows), both.held[rows]
+    if min(held.sum(), (~held).sum()) < FEWEST_ROWS:
+        return None
+    fitted = np.arange(len(sample)) % 2 == 0
+    paired, nudged = _screened(data, sample.take(fitted), columns, held[fitted])
+    # Words and vectors have no cheaper screen than the classifier itself.
+    unscreened = [column for column in columns if data.type_of(column) in (ColumnType.TEXT, ColumnType.VECTOR)]
+    suspects = dict.fromkeys([*(paired or ([] if pairs_only else nudged)), *unscreened])
+    chosen = [name for name in suspects if name not in source_columns(data) and not tells_time(data, both, name)]
+    if len(chosen) < 2 and not unscreened:
+        return None
+    if units := source_units(sample, data):
+        # Or the classifier would only recognise the sources.
+        fitted = deal_folds(units[0], held.astype(float), 2, data.random("joint shift")) == 0
+    if np.bincount(2 * held + fitted, minlength=4).min() < FEWEST_ROWS / 4:
+        return None
+
+    inputs = model_inputs(data, sample, chosen)
+    told = fit_predict(inputs.take(fitted), held[fitted].astype(float), inputs.take(~fitted), 2, data.settings.seed)
+    weights = None if both.weights is None else both.weights[rows][~fitted]
+    tested = PooledSamples(both.name, sample.take(~fitted), held[~fitted], weights)
+    shift = binned_shift(data, tested, binned_numbers("the classifier's score", told[:, 1]), tests=1)
+    if shift is None:
+        return None
+    score = 0.5 + (auc(tested.held, told[:, 1]) - 0.5) * shift.size / shift.unweighted
+    return JointShift(tuple(chosen), shift, score, bool(paired)) if score >= LEAST_AUC else None
+
+
+def _screened(data: Dataset, sample: Batch, columns: Sequence[str], held: Mask) -> tuple[list[str], list[str]]:
+    """The columns whose links to each other change, and those that all move a little."""
+    names, matrix = screening_matrix(data, sample, columns)
+    if len(names) < 2:
+        return [], []
+    pairs = [(names[first], names[second]) for first, second in changed_pairs(matrix[:, :MOST_PAIRED], held)]
+    pairs = [pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1]][:PAIRS_KEPT]
+    nudged = [names[place] for place in nudged_columns(matrix, held)[:MOST_COLUMNS]]
+    return [column for pair in pairs for column in pair], nudged

@@ -1,0 +1,131 @@
+"""Does a column's link to the label hold in every setting: each source, period or table?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dataset_audit.stats.association import correlations, group_means
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+FEWEST_ROWS = 60
+LEAST_LINK = 0.2
+# Rows of no link added to each bin, so that a thin bin's mean counts for little.
+SHRINKAGE = 10
+
+
+@dataclass(frozen=True)
+class Stability:
+    """How well the link learnt where it `holds` predicts other rows, as a correlation: there, and where it `fails`."""
+
+    holds: Mask
+    fails: Mask
+    held: float
+    failed: float
+    by_setting: Floats
+    faded: bool
+    reversed: bool
+
+
+class Strata:
+    """Rows in random order, each in one setting. With `from_first`, links are learnt in setting 0 alone.
+
+    `answers` has a column of zeros and ones for each class, or one column of values with a variance near 1.
+    """
+
+    def __init__(self, settings: Ints, answers: Floats, *, from_first: bool) -> None:
+        self.count = int(settings.max()) + 1
+        centred = answers - group_means(settings, answers)[settings]
+        deviations = np.sqrt(group_means(settings, np.square(centred)).sum(axis=1))
+        sizes = np.bincount(settings)
+        # A setting with almost one label only shows no link, whatever the column.
+        self.usable = (sizes >= FEWEST_ROWS) & (sizes * deviations**2 >= 8)
+        self.settings = settings
+        self.answers = centred / np.maximum(deviations, 1e-9)[settings, None]
+        self.from_first = from_first
+        self.searched = (np.arange(len(settings)) % 2 == 0) & self.usable[settings]
+        if from_first:
+            self.searched &= settings == 0
+        self.confirming = ~self.searched & self.usable[settings]
+
+    def stability(self, codes: Ints, z: float) -> Stability | None:
+        """Choose the settings on half of the rows, and test them on the rest. None where there is no link at all."""
+        bins = int(codes.max()) + 1
+        cells = (self.settings * bins + codes)[self.searched]
+        sizes = np.bincount(cells, minlength=self.count * bins).reshape(self.count, bins, 1)
+        sums = group_means(cells, self.answers[self.searched], self.count * bins).reshape(self.count, bins, -1) * sizes
+        # Start from the link in all rows, unless it cancels out; then from the setting where it is plainest.
+        holds = sizes.sum(axis=(1, 2)) > 0
+        if _excess(sums.sum(axis=0), sizes.sum(axis=0)) < 0.25 * LEAST_LINK**2 * sizes.sum():
+            excess = np.where(holds, _excess(sums, sizes), -np.inf)
+            holds = np.arange(self.count) == excess.argmax()
+            if excess.max() < 0.5 * LEAST_LINK**2 * sizes[holds].sum():
+                return None
+
+        def guesses() -> Floats:
+            guess = (sums[holds].sum(axis=0) / (sizes[holds].sum(axis=0) + SHRINKAGE))[codes]
+            centred: Floats = guess - group_means(self.settings, guess)[self.settings]
+            return centred
+
+        fails = self.usable & ~holds
+        for _ in range(0 if self.from_first else 2):
+            slopes = self._slopes(guesses(), self.searched)
+            holds = self.usable & (slopes >= 0.4 * slopes[holds].mean())
+            if not holds.any():
+                return None
+            fails = self.usable & ~holds
+        found = self._confirmed(guesses(), holds, fails, z)
+        return replace(found, faded=False) if found and found.faded and self._same_trend(codes, found) else found
+
+    def _same_trend(self, codes: Ints, found: Stability) -> bool:
+        """Settings that lie in different ranges of a column can mislead a guess by bins, but not a straight line."""
+        line = codes[:, None] - group_means(self.settings, codes[:, None].astype(float))[self.settings]
+        held, failed = (
+            correlations(self.answers[side[self.settings]], line[side[self.settings], 0])
+            for side in (found.holds, found.fails)
+        )
+        return bool(held @ held >= LEAST_LINK**2 and held @ failed >= 0.5 * held @ held)
+
+    def _slopes(self, guess: Floats, rows: Mask) -> Floats:
+        products = np.c_[(guess * self.answers).sum(axis=1), np.square(guess).sum(axis=1)][rows]
+        agreement, variance = group_means(self.settings[rows], products, self.count).T
+        slopes: Floats = agreement / np.maximum(variance, 1e-12)
+        return slopes
+
+    def _confirmed(self, guess: Floats, holds: Mask, fails: Mask, z: float) -> Stability | None:
+        kept, lost = self.confirming & holds[self.settings], self.confirming & fails[self.settings]
+        slope, error, deviation = _slope(guess[kept], self.answers[kept])
+        if slope * deviation < LEAST_LINK or slope < z * error:
+            return None
+        lost_slope, lost_error, lost_deviation = _slope(guess[lost], self.answers[lost])
+        rows = self.confirming.sum()
+        wide = self.from_first or (kept.sum() >= 0.35 * rows and lost.sum() >= 0.1 * rows)
+        faded = (
+            wide
+            # A column that hardly varies in a setting cannot show its link there.
+            and lost_deviation >= 0.5 * deviation
+            and lost_slope <= 0.3 * slope
+            and lost_slope + 2 * lost_error <= 0.6 * slope
+            and slope - lost_slope > z * np.hypot(error, lost_error)
+        )
+        deviations = np.sqrt(group_means(self.settings, np.square(guess)).sum(axis=1))
+        by_setting = self._slopes(guess, self.confirming) * deviations
+        turned = lost_slope < -3 * lost_error and lost_slope < -0.3 * slope
+        return Stability(holds, fails, slope * deviation, lost_slope * lost_deviation, by_setting, bool(faded), turned)
+
+
+def _excess(sums: Floats, sizes: Ints) -> Floats:
+    """The sum of squares that the bins explain, less what chance would."""
+    excess: Floats = (sums**2 / np.maximum(sizes, 1) - (sizes > 0) / sums.shape[-1]).sum(axis=(-2, -1))
+    return excess
+
+
+def _slope(guess: Floats, answers: Floats) -> tuple[float, float, float]:
+    """The slope of the answers on the guess, its robust standard error, and the guess's standard deviation."""
+    variance = float(np.square(guess).sum())
+    if variance < 1e-9:
+        return 0.0, np.inf, 0.0
+    slope = float((guess * answers).sum()) / variance
+    error = float(np.sqrt(np.square((guess * (answers - slope * guess)).sum(axis=1)).sum())) / variance
+    return slope, error, (variance / len(guess)) ** 0.5

@@ -1,0 +1,174 @@
+"""Regions where train or a held-out table has rows, and the other has almost none."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.slices.charts import region_charts
+from dataset_audit.analysis.slices.regions import (
+    Region,
+    Space,
+    most_promising,
+    names_source,
+    searchable,
+    without_repeats,
+)
+from dataset_audit.analysis.slices.search import Slice, find_slices, inside, is_about_nulls
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.values.shares import respellings
+from dataset_audit.data.chronology import is_forward
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.roles import CALENDAR_WORDS, YEAR_WORDS, name_words
+from dataset_audit.data.table import Matches, Table
+from dataset_audit.evidence import Evidence
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.fisher import absence_gains, fisher_neg_log_p
+from dataset_audit.stats.ranks import first_of_each
+from dataset_audit.stats.significance import ALPHA, critical_z
+from dataset_audit.utils.arrays import Mask
+from dataset_audit.utils.caching import memoised
+
+FEWEST_ROWS = 30
+SEARCH_ROWS = 6_000
+LEAST_SHARE = 0.01
+# "Almost none": under this share of the rows that the other table leads one to expect.
+MOST_LEFT = 0.08
+SHIFT = 0.15
+FEWEST_SOURCES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class UncoveredRegion:
+    """A region with its exact rows in the table that has them, and how many the other has and is `due`.
+
+    `shifted` says that its columns differ between the tables outside it too.
+    """
+
+    region: Region
+    present: Matches
+    share: float
+    absent: int
+    due: float
+    shifted: bool
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Pool:
+    """Training rows, then held-out ones. `parted_by` are the categories that the split evidently went by."""
+
+    sample: Batch
+    trained: Mask
+    space: Space
+    parted_by: tuple[Grouping, ...]
+
+
+@memoised
+def uncovered_regions(data: Dataset, held_out: Table, lacking: Table) -> tuple[UncoveredRegion, ...]:
+    """The regions that `lacking`, which is train or `held_out`, all but leaves out."""
+    pool = _pool(data, held_out)
+    axes = pool.space.axes
+    lacks = pool.trained if lacking is data.train else ~pool.trained
+    other = held_out if lacking is data.train else data.train
+
+    def surprise(box: Slice, rows: Mask) -> float:
+        return fisher_neg_log_p(inside(axes, box)[rows], lacks[rows])
+
+    def is_bare(box: Slice) -> bool:
+        within = inside(axes, box)
+        share = within[~lacks].mean()
+        bare = share >= LEAST_SHARE and within[lacks].mean() <= MOST_LEFT * share
+        # Null rates are `feature-shift`'s to compare.
+        return bool(bare and not is_about_nulls(axes, box) and _spans_sources(data, pool, box, lacks))
+
+    found = []
+    for box in pool.space.apart(filter(is_bare, find_slices(axes, absence_gains(lacks), surprise)), ~lacks):
+        region = pool.space.region(box)
+        present, absent = other.matches(region.holds), lacking.matches(region.holds).count
+        share = present.count / other.rows
+        if absent <= 2 * MOST_LEFT * share * lacking.rows:
+            charts = region_charts(region, {f"{table.name} rows": table.sample for table in (lacking, other)})
+            found.append(
+                UncoveredRegion(region, present, share, absent, share * lacking.rows, _is_shifted(pool, box), charts)
+            )
+    return tuple(found)
+
+
+@memoised
+def _pool(data: Dataset, held_out: Table) -> _Pool:
+    columns = [column for column in searchable(data, data.features()) if _comparable(data, held_out, column)]
+    if not columns:
+        raise Skip(f"train and {held_out.name} share no number or category features")
+    if min(data.train.rows, held_out.rows) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} rows in train or {held_out.name}")
+
+    def difference(column: str) -> float:
+        size = data.binning(column).size
+        ours, theirs = (np.bincount(data.codes(t.sample, column), minlength=size) for t in (data.train, held_out))
+        return float(np.square(np.sqrt(ours / ours.sum()) - np.sqrt(theirs / theirs.sum())).sum())
+
+    train, unseen = without_repeats(data, data.train.sample.head(SEARCH_ROWS), held_out.sample.head(SEARCH_ROWS))
+    sample = Batch.join([train, unseen])
+    space = Space.of(data, sample, most_promising(columns, difference))
+    return _Pool(sample, np.arange(len(sample)) < len(train), space, tuple(_parted_by(data, held_out)))
+
+
+def _parted_by(data: Dataset, held_out: Table) -> Iterator[Grouping]:
+    """Categories of many levels, none of which stands in both tables: undeclared sources."""
+    for column in data.features(ColumnType.CATEGORY):
+        ours, theirs = data.train.profiles[column].counts, held_out.profiles[column].counts
+        if ours and theirs and len(ours) >= FEWEST_SOURCES and ours.keys().isdisjoint(theirs):
+            yield Grouping(column)
+
+
+def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
+    """Both tables have the column and spell it alike, and it does not merely tell the time or count the rows."""
+    ours, theirs = data.train.profiles[column], held_out.profiles[column]
+    if not theirs.filled or respellings(data, column):
+        return False
+    name = name_words(column)
+    if name & CALENDAR_WORDS and is_forward(data, held_out):
+        return False
+    if data.train.sample.holds_strings(column):
+        return True
+    later = theirs.low >= ours.high and theirs.high > ours.high
+    return not (later and (name & YEAR_WORDS or is_forward(data, held_out) or _runs_on(data, held_out, column)))
+
+
+def _runs_on(data: Dataset, held_out: Table, column: str) -> bool:
+    """Many whole numbers that go on in the held-out table just where they stop in train."""
+    ours, theirs = data.train.profiles[column], held_out.profiles[column]
+    return ours.whole and ours.distinct >= FEWEST_ROWS and theirs.low - ours.high <= 1
+
+
+def _spans_sources(data: Dataset, pool: _Pool, box: Slice, lacks: Mask) -> bool:
+    """The box is still beyond chance when each source counts once: a new source is no new region."""
+    within = inside(pool.space.axes, box)
+    for grouping in (*known_sources(data), *pool.parted_by):
+        keys = grouping.keys(pool.sample)
+        # Where the tables share their sources, rows were not split by them.
+        if np.isin(keys[within & ~lacks], keys[lacks]).mean() < 0.5:
+            firsts = first_of_each(keys)
+            if fisher_neg_log_p(within[firsts], lacks[firsts]) < -math.log(ALPHA) * (len(box) + 1):
+                return False
+    return not names_source(data, pool.space.region(box).columns)
+
+
+def _is_shifted(pool: _Pool, box: Slice) -> bool:
+    outside = ~inside(pool.space.axes, box)
+    sides = (outside & pool.trained, outside & ~pool.trained)
+    if not all(side.any() for side in sides):
+        return True
+    noise = critical_z() * math.sqrt(sum(0.25 / side.sum() for side in sides))
+    for axis in (pool.space.axes[place] for place in box):
+        ours, theirs = (np.bincount(axis.codes[side], minlength=axis.size) / side.sum() for side in sides)
+        if axis.ordered and np.abs(np.cumsum(ours - theirs)).max() > max(SHIFT, noise):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Sources: the patient, device or customer behind a row."""

@@ -1,0 +1,1 @@
+"""Text quality and shortcut tokens."""

@@ -1,0 +1,1 @@
+"""What single columns hold: shares, spellings and sentinels."""

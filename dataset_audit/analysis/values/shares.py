@@ -1,0 +1,158 @@
+"""How the training rows, and their weight, divide among classes, subgroups and ranges of the target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.analysis.values.spelling import usual_spellings
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.evidence import Bars
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.rule import Skip
+from dataset_audit.scan.binning import Binning, Levels, Ranges
+from dataset_audit.stats.significance import share_interval
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+RARE_ROWS = 20
+MOST_GROUPS = 200
+FEW_NUMBERS = 20
+EVEN_RANGES = 5
+FEW_LEVELS = 50
+MOST_BARS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """The exact rows of each group, and their `mass`: their weight, scaled to add up to the rows."""
+
+    names: tuple[str, ...]
+    rows: Floats
+    mass: Floats
+
+    @property
+    def shares(self) -> Floats:
+        shares: Floats = self.mass / self.mass.sum()
+        return shares
+
+    @property
+    def intervals(self) -> Floats:
+        """The 95% interval of each share. Weights scale it, but it is only as narrow as the rows allow."""
+        total = self.rows.sum()
+        plain = np.array([share_interval(count, total) for count in self.rows])
+        scaled: Floats = np.minimum(plain * (self.shares * total / self.rows)[:, None], 1.0)
+        return scaled
+
+    def chart(self, title: str, marked: Mask) -> Bars:
+        """The largest and the smallest groups."""
+        order = np.argsort(-self.mass, kind="stable")
+        shown = np.delete(order, slice(MOST_BARS // 2, -MOST_BARS // 2))
+        return Bars(
+            title,
+            tuple(self.names[group] for group in shown),
+            {"share": tuple(self.shares[shown].tolist())},
+            "share",
+            marked=tuple(np.flatnonzero(marked[shown]).tolist()),
+            intervals=tuple(map(tuple, self.intervals[shown].tolist())),
+        )
+
+
+def shares_of(names: tuple[str, ...], rows: Floats, weights: Floats) -> Shares:
+    """The groups that have rows, from a tally of rows and one of weights."""
+    present = np.flatnonzero(rows)
+    if not weights.sum():
+        raise Skip("the rows have no weight")
+    mass = weights[present] * (rows.sum() / weights.sum())
+    return Shares(tuple(names[group] for group in present), rows[present], mass)
+
+
+def tallies(data: Dataset, *binnings: Binning) -> tuple[Floats, Floats]:
+    """The rows, and their weight, in each combination of codes. A variant spelling counts as the usual one."""
+    places = np.ix_(*(usual_codes(data, binning) for binning in binnings))
+
+    def merged(tally: Floats) -> Floats:
+        total = np.zeros(tally.shape)
+        np.add.at(total, places, tally)
+        return total
+
+    rows = merged(data.train.tally(*binnings))
+    return rows, merged(data.train.tally(*binnings, weight=data.roles.weight)) if data.roles.weight else rows
+
+
+@memoised
+def target_shares(data: Dataset) -> Shares:
+    """The classes, commonest first, or the ranges of a regression target."""
+    binning = data.label.levels or even_ranges(data, data.label.column)
+    rows, weights = tallies(data, binning)
+    return shares_of(group_names(data, binning), rows[:-1], weights[:-1])
+
+
+@memoised
+def subgroups(data: Dataset, column: str) -> Binning:
+    """A column's levels or, where it is a measurement, a few ranges of it."""
+    if data.type_of(column) is ColumnType.VECTOR:
+        raise Skip(f"the subgroup {column} holds vectors")
+    if data.train.sample.holds_strings(column):
+        counts = data.train.profiles[column].counts
+        if counts is None:
+            return data.binning(column, MOST_GROUPS)
+        return Levels(column, tuple(sorted(counts, key=lambda level: (-counts[level], level))[:MOST_GROUPS]))
+    if data.train.profiles[column].distinct <= FEW_NUMBERS and data.type_of(column) is ColumnType.NUMBER:
+        return Levels(column, tuple(sorted(data.train.profiles[column].counts or ())))
+    return even_ranges(data, column)
+
+
+@memoised
+def even_ranges(data: Dataset, column: str) -> Ranges:
+    """A few ranges of one width. The outer ones also take the farthest 1% of the values."""
+    ordered = data.sorted_values(column)
+    if not len(ordered):
+        raise Skip(f"{column} has no finite values")
+    low, high = ordered[[len(ordered) // 100, -1 - len(ordered) // 100]]
+    steps = np.arange(1, EVEN_RANGES) / EVEN_RANGES
+    edges = np.unique(low * (1 - steps) + high * steps)
+    return Ranges(column, edges, float(ordered[-1]), False, data.speller(column))
+
+
+def group_names(data: Dataset, binning: Binning) -> tuple[str, ...]:
+    """The labels of a binning, with a number in place of any that could be an id, a source or free text."""
+    if isinstance(binning, Ranges):
+        return binning.labels
+    named = [may_name(data, binning.column, level) for level in binning.values]
+    labels = zip(binning.labels, [*named, True, True], strict=True)
+    return tuple(label if shown else f"level {place}" for place, (label, shown) in enumerate(labels, start=1))
+
+
+def may_name(data: Dataset, column: str, level: str | float) -> bool:
+    """A level is an aggregate if it is one of a few, or many rows share it."""
+    if data.roles.of[column] in ("id", "group"):
+        return False
+    profiles = [table.profiles[column] for table in data.tables]
+    if data.type_of(column) is not ColumnType.TEXT and all(profile.distinct <= FEW_LEVELS for profile in profiles):
+        return True
+    return sum(profile.counts[level] for profile in profiles if profile.counts) >= words.SHARED_BY
+
+
+@memoised
+def usual_codes(data: Dataset, binning: Binning) -> Ints:
+    """For each code, that of its level's usual spelling."""
+    codes = np.arange(binning.size)
+    if isinstance(binning, Levels):
+        places = {level: place for place, level in enumerate(binning.values)}
+        for variant, usual in respellings(data, binning.column).items():
+            if variant in places and usual in places:
+                codes[places[variant]] = places[usual]
+    return codes
+
+
+@memoised
+def respellings(data: Dataset, column: str) -> dict[str, str]:
+    """The usual spelling of each variant in a column, over all tables."""
+    if not data.train.sample.holds_strings(column):
+        return {}
+    counts = {str(level): rows for level, rows in (data.train.profiles[column].counts or {}).items()}
+    others = (str(level) for table in data.held_out for level in table.profiles[column].counts or ())
+    return usual_spellings(counts, others)

@@ -1,0 +1,114 @@
+"""Spell a remedy's action as a shell command and as Python, ready to paste."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from dataset_audit.config.settings import Settings
+from dataset_audit.findings import Action, Remedy
+
+# The options that decide how a table is read and what its columns are, which a remedy must repeat.
+_CARRIED = (
+    *("split_column", "target", "task", "positive", "weight", "group", "group_pattern", "time", "subgroup"),
+    *("id", "text", "exclude", "edges", "predictions", "encoding", "delimiter", "date_format", "na_values", "sheet"),
+    *("types", "seed"),
+)
+# The repairs that a test set must share.
+_ON_COLUMNS = {"drop", "drop_leaks", "blank_missing"}
+_ADDED_TO = ("exclude", "id", "subgroup", "na_values")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """An input that has no path, by the name of a variable that might hold it."""
+
+    name: str
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How this audit was called."""
+
+    train: str | Frame
+    test: str | Frame | None
+    settings: Settings
+
+    def spell(self, remedy: Remedy) -> Remedy:
+        if remedy.action is None:
+            return remedy
+        return replace(remedy, command=self.command(remedy.action), python=self.python(remedy.action))
+
+    def command(self, action: Action) -> str | None:
+        options = self._options(action)
+        if isinstance(self.train, Frame) or any(isinstance(value, Frame) for value in options.values()):
+            return None
+        path = f"./{self.train}" if self.train.startswith("-") and self.train != "-" else self.train
+        verb = [] if action.verb == "check" else [action.verb]
+        return shlex.join(["audit", *verb, path, *flags(options)])
+
+    def python(self, action: Action) -> str:
+        keywords = [f"{name}={_literal(value)}" for name, value in self._options(action).items()]
+        function = "audit" if action.verb == "check" else action.verb
+        return f"dataset_audit.{function}({', '.join([_literal(self.train), *keywords])})"
+
+    def _options(self, action: Action) -> dict[str, object]:
+        options: dict[str, object] = {"test": self.test} | {name: getattr(self.settings, name) for name in _CARRIED}
+        for name in ("edges", "predictions"):
+            if (side := options[name]) is not None:
+                options[name] = str(side) if isinstance(side, str | PurePath) else Frame(name)
+        for name, value in action.options.items():
+            earlier = options.get(name)
+            adds = name in _ADDED_TO and isinstance(earlier, tuple) and isinstance(value, tuple)
+            options[name] = tuple(dict.fromkeys(earlier + value)) if adds else value  # type: ignore[operator]
+        if not isinstance(self.train, Frame):
+            options.setdefault(
+                "out", {"split": _split_name(self.train), "fix": _fixed_name(self.train)}.get(action.verb)
+            )
+            if action.verb == "fix" and isinstance(self.test, str) and action.options.keys() <= _ON_COLUMNS:
+                name = _fixed_name(self.test)
+                options.setdefault("test_out", f"test.{name}" if name == options["out"] else name)
+        return {name: value for name, value in options.items() if value}
+
+
+def _split_name(path: str) -> str:
+    """A split may be split again, but not over itself."""
+    folder = PurePath(path).parent.name
+    return f"{folder}-again" if re.fullmatch("split(-again)*", folder) else "split"
+
+
+def _fixed_name(path: str) -> str:
+    stem, dot, suffixes = PurePath(path).name.partition(".")
+    # Of the workbooks that can be read, only this kind can be written.
+    suffixes = re.sub(r"(?i)\b(xls[mb]?|ods)$", "xlsx", suffixes)
+    if path == "-" or "*" in path or not dot:
+        return f"fixed.{suffixes or 'csv'}"
+    return f"{stem}.fixed.{suffixes}"
+
+
+def flags(options: Mapping[str, object]) -> Iterator[str]:
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, Mapping):
+            value = tuple(f"{key}={item}" for key, item in value.items())
+        for item in value if isinstance(value, tuple) else [value]:
+            if item is True:
+                yield flag
+            elif item is None:
+                continue
+            elif str(item).startswith("-"):
+                yield f"{flag}={item}"
+            else:
+                yield from (flag, str(item))
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, tuple):
+        return repr(value[0] if len(value) == 1 else list(value))
+    return repr(value)

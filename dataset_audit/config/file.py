@@ -1,0 +1,124 @@
+"""The config: the nearest `dataset-audit.toml`, or `[tool.dataset-audit]` in `pyproject.toml`."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from dataset_audit.config import options
+from dataset_audit.errors import AuditError, unknown
+
+FILE_NAME = "dataset-audit.toml"
+VERSION = 1
+_TABLE = "dataset-audit"
+# A file in a repository must not be able to send data elsewhere, show rows or accept its own findings.
+_OF_ONE_RUN = {"config", "update_baseline", "scheduler", "all_rows", "examples"}
+_DATASET_KEYS = {"path", *(options.CHECKS.keys() - _OF_ONE_RUN)}
+_SHARED_KEYS = _DATASET_KEYS - {"path", "test", "name"}
+
+
+@dataclass(frozen=True)
+class Config:
+    """`shared` holds the options of every table, and `datasets` each listed table's `path` and own options."""
+
+    file: Path | None = None
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    datasets: tuple[Mapping[str, Any], ...] = ()
+
+    def datasets_with(self, key: str, file: object) -> list[Mapping[str, Any]]:
+        """The listed datasets whose `path` or `test`, as `key` says, is this file."""
+        if not isinstance(file, str | os.PathLike):
+            return []
+        wanted = os.path.realpath(file)
+        return [dataset for dataset in self.datasets if key in dataset and os.path.realpath(dataset[key]) == wanted]
+
+
+def load_config(file: Path | Literal[False] | None = None) -> Config:
+    """Read `file`, or with None the config nearest to the working directory. False reads none."""
+    file = find_config() if file is None else file
+    if not file:
+        return Config()
+    try:
+        table = _read(file)
+        if file.name == "pyproject.toml":
+            table = _own_table(table)
+        return _parse(table, file)
+    except AuditError as error:
+        raise AuditError(f"{file}: {error}") from None
+
+
+def find_config() -> Path | None:
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        own, project = (Path(os.path.relpath(folder / name)) for name in (FILE_NAME, "pyproject.toml"))
+        if own.is_file():
+            return own
+        if project.is_file() and _has_own_table(project):
+            return project
+    return None
+
+
+def _has_own_table(project: Path) -> bool:
+    try:
+        return _own_table(_read(project)) is not None
+    except AuditError:
+        # Someone else's broken file is not our fault to report; one that mentions us is.
+        return os.access(project, os.R_OK) and f"tool.{_TABLE}".encode() in project.read_bytes()
+
+
+def _own_table(project: Mapping[str, Any]) -> Any:
+    tools = project.get("tool")
+    return tools.get(_TABLE) if isinstance(tools, dict) else None
+
+
+def _read(file: Path) -> Any:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise AuditError(f"cannot read the config: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise AuditError(f"not valid TOML: {error}") from None
+
+
+def _parse(table: object, file: Path) -> Config:
+    if not isinstance(table, dict):
+        raise AuditError(f"there is no [tool.{_TABLE}] table")
+    if (version := table.pop("version", VERSION)) != VERSION:
+        raise AuditError(f"this release reads config version {VERSION}, not {version!r}")
+    entries = table.pop("datasets", [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise AuditError("write each dataset as a [[datasets]] table with a path")
+    if misplaced := sorted(table.keys() & (_DATASET_KEYS - _SHARED_KEYS)):
+        raise AuditError(f"{misplaced[0]!r} belongs in a [[datasets]] table")
+    shared = _options(table, _SHARED_KEYS | {"datasets", "version"}, file.parent)
+    datasets = tuple(_options(entry, _DATASET_KEYS, file.parent) for entry in entries)
+    if not all("path" in dataset for dataset in datasets):
+        raise AuditError("each [[datasets]] table needs a path")
+    names = [dataset.get("name", dataset["path"]) for dataset in datasets]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise AuditError(f"two datasets are called {repeated[0]!r}; give each its own name")
+    return Config(file, shared, datasets)
+
+
+def _options(table: Mapping[str, Any], allowed: set[str], folder: Path) -> dict[str, Any]:
+    """Check one table's keys and values. Its paths are relative to the config."""
+    result: dict[str, Any] = {}
+    for written, value in table.items():
+        key = written.replace("-", "_")
+        if key in _OF_ONE_RUN:
+            raise AuditError(f"{written!r} belongs to one run: give it as an option, not in the config")
+        if key not in allowed:
+            raise unknown("key", written, sorted(name.replace("_", "-") for name in allowed))
+        if key in ("path", "test", "edges", "predictions"):
+            result[key] = os.path.normpath(folder / options.path(written, value))
+        else:
+            result[key] = options.CHECKS[key](written, value)
+    if "baseline" in result:
+        result["baseline"] = folder / result["baseline"]
+    if "rule_files" in result:
+        result["rule_files"] = tuple(folder / file for file in result["rule_files"])
+    return result

@@ -1,0 +1,161 @@
+"""What a rule may ask. Each answer is computed once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dataset_audit.config.settings import Settings
+from dataset_audit.data.roles import Roles
+from dataset_audit.data.table import Table
+from dataset_audit.data.target import Target
+from dataset_audit.findings import Basis, FlaggedRow
+from dataset_audit.io.types.schema import ColumnType, Schema
+from dataset_audit.rule import Role, Skip
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.binning import Binning, Levels, Ranges
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.scan.hashing import salt
+from dataset_audit.scan.runner import Runner, Summary
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Hashes, Ints
+from dataset_audit.utils.caching import memoised
+
+TABULAR = (ColumnType.NUMBER, ColumnType.CATEGORY, ColumnType.DATETIME)
+_FEW_DAYS = 10 * 86_400
+
+
+@dataclass(eq=False)
+class Dataset:
+    """A training table and its held-out tables. `target` is None where there is none; rules use `label`."""
+
+    tables: tuple[Table, ...]
+    schema: Schema
+    roles: Roles
+    target: Target | None
+    settings: Settings
+    runner: Runner
+    part_labels: tuple[str, ...]
+    scratch: Path
+
+    @property
+    def train(self) -> Table:
+        return self.tables[0]
+
+    @property
+    def held_out(self) -> tuple[Table, ...]:
+        return self.tables[1:]
+
+    def type_of(self, column: str) -> ColumnType:
+        return self.schema.types[column]
+
+    def has(self, role: Role) -> bool:
+        return bool(
+            {
+                Role.TARGET: self.target,
+                Role.TEST: self.held_out,
+                Role.TIME: self.roles.time,
+                Role.GROUP: self.settings.group,
+                Role.SUBGROUP: self.settings.subgroup,
+                Role.TEXT: self.features(ColumnType.TEXT),
+                Role.EDGES: self.settings.edges is not None,
+            }[role]
+        )
+
+    @memoised
+    def features(self, *types: ColumnType) -> tuple[str, ...]:
+        """The columns that a model would learn from, of these types or of any, less the constant ones."""
+        columns = self.roles.having("feature", "subgroup")
+        varying = (column for column in columns if self.train.profiles[column].varies)
+        return tuple(column for column in varying if not types or self.type_of(column) in types)
+
+    @property
+    def label(self) -> Target:
+        """The target, where there is something to learn."""
+        if self.target is None:
+            raise Skip(*Role.TARGET.value)
+        profile = self.train.profiles[self.target.column]
+        if profile.distinct < 2 or (self.target.levels is None and profile.low >= profile.high):
+            raise Skip("the target has fewer than two values")
+        return self.target
+
+    @property
+    def groupings(self) -> tuple[Grouping, ...]:
+        """The declared sources. The pattern applies to the first."""
+        columns = self.settings.group
+        return tuple(Grouping(name, self.settings.group_pattern if name == columns[0] else None) for name in columns)
+
+    @memoised
+    def binning(self, column: str, most: int = 16) -> Binning:
+        """About `most` ranges or levels of a column, from the training sample, for use on every table."""
+        if self.train.sample.holds_strings(column):
+            return Levels.commonest(self.train.sample, column, most)
+        return Ranges.quantiles(column, self.sorted_values(column), most, self.speller(column))
+
+    @memoised
+    def sorted_values(self, column: str) -> Floats:
+        """The finite values of a number or datetime column in the training sample."""
+        values = self.train.sample.numbers(column)
+        return np.sort(values[np.isfinite(values)])
+
+    def codes(self, sample: Batch, column: str, most: int = 16) -> Ints:
+        """A sample's codes under `binning`, kept for as long as the sample is."""
+        return _codes(sample, self.binning(column, most)).astype(np.intp)
+
+    def speller(self, column: str) -> Callable[[float], str]:
+        """How to say a number of this column in its own units."""
+        if self.type_of(column) is not ColumnType.DATETIME:
+            return words.number
+        profile = self.train.profiles[column]
+        return partial(words.moment, clock=profile.high - profile.low < _FEW_DAYS)
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """A seeded generator of its own for each purpose, so that no rule's draws depend on another's."""
+        return np.random.default_rng(int(salt((self.settings.seed, purpose))))
+
+    def basis(self, sample: Batch, table: Table | None = None) -> Basis:
+        return "exact" if len(sample) == (table or self.train).rows else "sampled"
+
+    def shuffle(
+        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], *tables: Table
+    ) -> Iterator[Summary]:
+        """Bring equal keys of these tables together; see `Runner.shuffle`."""
+        return self.runner.shuffle(emit, digest, [table.name for table in tables])
+
+    def flagged(
+        self, ids: Ints, scores: Floats | None = None, suggestions: Sequence[str] | None = None
+    ) -> tuple[FlaggedRow, ...]:
+        """References by which the user can find these rows: the first few, or all where that was asked."""
+        ids = ids[: self.train.rows_listed]
+        in_parts = {table.name for table in self.tables if len(table.input.parts) > 1}
+        places = zip(row_ids.table_of(ids), row_ids.part_of(ids), row_ids.number_of(ids).tolist(), strict=True)
+        return tuple(
+            FlaggedRow(
+                dataset=row_ids.TABLES[table],
+                number=number,
+                file=self.part_labels[part] if row_ids.TABLES[table] in in_parts else None,
+                score=None if scores is None else round(float(scores[index]), 4),
+                suggestion=None if suggestions is None else suggestions[index],
+            )
+            for index, (table, part, number) in enumerate(places)
+        )
+
+    def ids_of(self, rows: Sequence[FlaggedRow]) -> Ints:
+        """The inverse of `flagged`."""
+        ids = []
+        for row in rows:
+            table = next(table for table in self.tables if table.name == row.dataset)
+            first = 0 if table.input is self.train.input else len(self.train.input.parts)
+            part = first if row.file is None else self.part_labels.index(row.file, first)
+            ids.append(row_ids.first_id(row.dataset, part) + row.number)
+        return np.array(ids, np.int64)
+
+
+@memoised
+def _codes(sample: Batch, binning: Binning) -> Ints:
+    return binning.codes(sample).astype(np.min_scalar_type(binning.size))

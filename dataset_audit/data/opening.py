@@ -1,0 +1,114 @@
+"""From files or frames to a `Dataset`, and the cleaning up afterwards."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from threadpoolctl import threadpool_limits
+
+from dataset_audit.config.settings import Settings
+from dataset_audit.data import roles
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.group_counts import refuse_distinct_groups
+from dataset_audit.data.table import Table
+from dataset_audit.data.target import Target
+from dataset_audit.errors import AuditError
+from dataset_audit.io.read.dask import is_dask_frame, open_partitions
+from dataset_audit.io.read.inputs import TableInput, open_input
+from dataset_audit.io.types.schema import Schema
+from dataset_audit.scan.loading import Scan, guess_schema, load
+from dataset_audit.scan.runner import Runner
+from dataset_audit.scan.threads import ThreadRunner
+
+# One thread parses a file and each other holds a batch, so more than this cost memory and gain little.
+MOST_JOBS = 4
+
+Progress = Callable[[str, float | None], None]
+
+
+def no_progress(stage: str, done: float | None) -> None:
+    """For callers that show none."""
+
+
+def job_count(settings: Settings) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return settings.jobs or min(cores, MOST_JOBS)
+
+
+@contextmanager
+def open_dataset(
+    train: object, test: object | None, settings: Settings, progress: Progress = no_progress
+) -> Iterator[Dataset]:
+    """Read the tables once. They can be asked about until the block ends, and leave no file behind."""
+    if test is not None and settings.split_column:
+        raise AuditError("give either --test or --split-column, not both")
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="dataset-audit-")))
+        sources = {"train": _open(train, settings, scratch)}
+        if test is not None:
+            sources["test"] = _open(test, settings, scratch, like=sources["train"])
+        settings = roles.with_real_names(settings, sources["train"].columns)
+        schema = guess_schema(list(sources.values()), settings)
+
+        background = stack.enter_context(ThreadPoolExecutor(1, "load"))
+        runner = stack.enter_context(closing(_runner(settings, scratch, is_dask_frame(train) or is_dask_frame(test))))
+
+        def read() -> Dataset:
+            def tick(rows: int) -> None:
+                progress(f"reading, {rows:,} rows so far", None)
+
+            return _assemble(
+                sources, *load(sources, schema, settings.split_column, runner, tick), settings, runner, scratch
+            )
+
+        # Importing scikit-learn takes about as long as reading a million rows, so the two go side by side.
+        reading = background.submit(read)
+        import_module("sklearn.tree")
+        # Fits run side by side, one thread each: nested thread pools cost far more than they gain.
+        stack.enter_context(threadpool_limits(1))
+        yield reading.result()
+
+
+def _open(table: object, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
+    if is_dask_frame(table):
+        return open_partitions(table, lambda frame: open_input(frame, settings, scratch, like))
+    return open_input(table, settings, scratch, like)
+
+
+def _runner(settings: Settings, scratch: Path, has_dask_frame: bool) -> Runner:
+    if settings.scheduler and not find_spec("distributed"):
+        raise AuditError("--scheduler needs dask.distributed; install dataset-audit with its `cluster` extra")
+    if settings.scheduler or (has_dask_frame and find_spec("distributed")):
+        from dataset_audit.scan.cluster import ClusterRunner
+
+        if cluster := ClusterRunner.connect(settings.scheduler) if settings.scheduler else ClusterRunner.current():
+            return cluster
+    return ThreadRunner(job_count(settings), scratch)
+
+
+def _assemble(
+    sources: Mapping[str, TableInput],
+    schema: Schema,
+    scans: Mapping[str, Scan],
+    settings: Settings,
+    runner: Runner,
+    scratch: Path,
+) -> Dataset:
+    tables = tuple(
+        Table(name, sources.get(name, sources["train"]), scan, runner, settings) for name, scan in scans.items()
+    )
+    train = tables[0]
+    assigned = roles.assign(train.columns, schema, train.profiles, settings)
+    target = assigned.target
+    label = None if target is None else Target.of(target, schema.types[target], train.profiles[target], settings)
+    part_labels = tuple(part.label for source in sources.values() for part in source.parts)
+    data = Dataset(tables, schema, assigned, label, settings, runner, part_labels, scratch)
+    refuse_distinct_groups(data)
+    return data

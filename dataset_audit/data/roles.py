@@ -1,0 +1,175 @@
+"""What each column is for: as declared, or else as inferred from its name and profile."""
+
+from __future__ import annotations
+
+import calendar
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dataset_audit.config.settings import Settings
+from dataset_audit.errors import AuditError, unknown
+from dataset_audit.io.types.schema import ColumnType, Schema
+from dataset_audit.scan.profile import Profile
+from dataset_audit.utils.caching import memoised
+
+TARGET_NAMES = ("target", "label", "class", "y")
+WEIGHT_NAME = "sample_weight"
+# The columns that `audit fix` adds to say where a row or its label came from.
+SYNTHETIC_MARKER = "audit_synthetic"
+PSEUDO_LABEL_MARKER = "audit_pseudo_label"
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "index", "idx", "unnamed", "key", "row"}
+_TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
+_BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
+YEAR_WORDS = {"year", "yr", "date", "timestamp"}
+PERIOD_WORDS = YEAR_WORDS | {"season", "quarter", "qtr", "month", "mnth", "week"}
+_DAY_WORDS = {"day", "weekday", "weekend", "dow", "dayofweek", "dayofyear", "workingday", "workday", "holiday"}
+CALENDAR_WORDS = PERIOD_WORDS | _DAY_WORDS | {"hour", "hr", "minute"}
+_MONTHS = {name.casefold() for name in (*calendar.month_abbr, *calendar.month_name)}
+_EPOCH_RANGE = (1e8, 5e12)
+_SINGLE_ROLES = ("target", "weight", "time", "split_column")
+_REPEATED_ROLES = ("group", "subgroup", "id", "text", "exclude")
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """`of` gives each training column its role; `inferred` holds those whose role nobody declared."""
+
+    of: Mapping[str, str]
+    inferred: frozenset[str]
+
+    @memoised
+    def having(self, *roles: str) -> tuple[str, ...]:
+        return tuple(column for column, role in self.of.items() if role in roles)
+
+    @property
+    def target(self) -> str | None:
+        return next(iter(self.having("target")), None)
+
+    @property
+    def time(self) -> str | None:
+        return next(iter(self.having("time")), None)
+
+    @property
+    def weight(self) -> str | None:
+        return next(iter(self.having("weight")), None)
+
+
+def with_real_names(settings: Settings, columns: Sequence[str]) -> Settings:
+    """Respell the column names in `settings` as the file has them."""
+
+    def real(name: str) -> str:
+        if name in columns:
+            return name
+        alike = [column for column in columns if column.casefold() == name.strip().casefold()]
+        if len(alike) != 1:
+            raise unknown("column", name, columns)
+        return alike[0]
+
+    singles = {role: real(name) for role in _SINGLE_ROLES if (name := getattr(settings, role)) is not None}
+    repeated = {role: tuple(dict.fromkeys(map(real, getattr(settings, role)))) for role in _REPEATED_ROLES}
+    types = {real(name): kind for name, kind in settings.types.items()}
+    return replace(settings, **singles, **repeated, types=types)  # type: ignore[arg-type]
+
+
+def assign(columns: Sequence[str], schema: Schema, profiles: Mapping[str, Profile], settings: Settings) -> Roles:
+    declared = _declared(settings)
+    found: dict[str, str] = {}
+
+    def free() -> list[str]:
+        return [column for column in columns if column not in declared and column not in found]
+
+    by_name = {column.casefold(): column for column in reversed(free())}
+    # Beside an `x`, a `y` is a coordinate unless it holds a few classes.
+    if {"x", "y"} <= by_name.keys() and len(columns) > 2 and profiles[by_name["y"]].distinct > 20:
+        del by_name["y"]
+    if settings.target is None and (name := next((name for name in TARGET_NAMES if name in by_name), None)):
+        found[by_name[name]] = "target"
+    if settings.weight is None and WEIGHT_NAME in by_name and schema.types[by_name[WEIGHT_NAME]] is ColumnType.NUMBER:
+        found[by_name[WEIGHT_NAME]] = "weight"
+    found |= {by_name[name]: "marker" for name in (SYNTHETIC_MARKER, PSEUDO_LABEL_MARKER) if name in by_name}
+    if settings.time is None and (clocks := [name for name in free() if _tells_time(name, schema, profiles[name])]):
+        found[min(clocks, key=lambda column: profiles[column].nulls)] = "time"
+    ids = [column for column in free() if _names_rows(column, schema.types[column], profiles[column])]
+    if len(ids) < len(free()):
+        found |= dict.fromkeys(ids, "id")
+
+    roles = Roles(
+        {column: declared.get(column) or found.get(column, "feature") for column in columns}, frozenset(found)
+    )
+    _check(roles, schema, profiles, settings)
+    return roles
+
+
+def name_words(column: str) -> set[str]:
+    """`MouseID` and `mouse_id` both give {mouse, id}."""
+    return {word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
+
+
+def is_calendar_part(column: str, profile: Profile) -> bool:
+    """A month, a weekday or the like, by its name or its levels."""
+    levels = {str(level).casefold() for level in profile.counts or ()} if profile.distinct <= 12 else set()
+    return bool(name_words(column) & CALENDAR_WORDS or (levels and levels <= _MONTHS))
+
+
+def _declared(settings: Settings) -> dict[str, str]:
+    given = {
+        "target": [settings.target],
+        "weight": [settings.weight],
+        "time": [settings.time],
+        "split": [settings.split_column],
+        "group": settings.group,
+        "id": settings.id,
+        "excluded": settings.exclude,
+        "subgroup": settings.subgroup,
+    }
+    declared: dict[str, str] = {}
+    for role, columns in given.items():
+        for column in filter(None, columns):
+            # A subgroup is watched whatever else it is, even if the model may not see it.
+            earlier = declared.setdefault(column, role)
+            if earlier != role and (role != "subgroup" or earlier == "target"):
+                raise AuditError(f"column {column!r} is given two roles: {earlier} and {role}")
+    return dict.fromkeys(settings.text, "feature") | declared
+
+
+def _tells_time(column: str, schema: Schema, profile: Profile) -> bool:
+    name = name_words(column)
+    if profile.distinct < 5 or profile.nulls > 0.2 * profile.rows or name & _BIRTH_WORDS:
+        return False
+    if schema.types[column] is ColumnType.NUMBER:
+        return bool(name & _TIME_WORDS) and _EPOCH_RANGE[0] <= profile.low <= profile.high <= _EPOCH_RANGE[1]
+    return schema.types[column] is ColumnType.DATETIME and column not in schema.ambiguous_dates
+
+
+def _names_rows(column: str, kind: ColumnType, profile: Profile) -> bool:
+    """Nearly every row has its own value, and that is no accident of measuring finely."""
+    if profile.rows < 20 or profile.distinct < 0.9 * profile.rows:
+        return False
+    if kind is not ColumnType.NUMBER or not profile.whole:
+        # A person's name or a title is no code that an export would hand out anew.
+        return kind is ColumnType.CATEGORY and 2 * profile.spaced < profile.filled
+    if name_words(column) & _ID_WORDS:
+        return True
+    span = profile.high - profile.low + 1
+    repeats_by_chance = profile.filled + span * math.expm1(-profile.filled / span)
+    uncertainty = 0 if profile.distinct_is_exact else 0.03 * profile.filled
+    return repeats_by_chance >= 7 + 3 * (profile.filled - profile.distinct + uncertainty) / 2
+
+
+def _check(roles: Roles, schema: Schema, profiles: Mapping[str, Profile], settings: Settings) -> None:
+    if roles.time and schema.types[roles.time] not in (ColumnType.DATETIME, ColumnType.NUMBER):
+        raise AuditError(f"the time column {roles.time!r} holds neither dates nor numbers; try --date-format")
+    if roles.weight:
+        weights = profiles[roles.weight]
+        if schema.types[roles.weight] is not ColumnType.NUMBER or weights.low < 0 or weights.infinite:
+            raise AuditError(f"the weight column {roles.weight!r} must hold finite numbers, none below zero")
+    if settings.group_pattern is not None:
+        if not settings.group:
+            raise AuditError("--group-pattern needs --group")
+        try:
+            re.compile(settings.group_pattern)
+        except re.error as error:
+            raise AuditError(f"--group-pattern is not a regular expression: {error}") from error

@@ -1,0 +1,97 @@
+"""One table as a rule sees it: exact summaries and bounded samples, never all the rows."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from dataset_audit.config.settings import Settings
+from dataset_audit.io.read.inputs import TableInput
+from dataset_audit.scan import sampling
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.binning import Binning, cross
+from dataset_audit.scan.loading import Scan
+from dataset_audit.scan.runner import Runner, Summary
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+SAMPLE_ROWS = 20_000
+SAMPLE_CELLS = 6_000_000
+ROWS_LISTED = 20
+FEWEST_KEYS_DRAWN = 100
+
+
+@dataclass(frozen=True)
+class Matches:
+    """How many rows meet a condition, and the ids of the first of them."""
+
+    count: int
+    ids: Ints
+
+
+class Table:
+    """`columns` are the file's own. `profiles` and batches also hold, as nulls, those that only other tables have."""
+
+    def __init__(self, name: str, source: TableInput, scan: Scan, runner: Runner, settings: Settings) -> None:
+        self.name = name
+        self.input = source
+        self.columns = source.columns
+        self.rows = scan.rows
+        self.profiles = scan.profiles
+        self.survey = scan.survey
+        self.malformed = Matches(scan.malformed_count, np.array(scan.malformed, np.int64))
+        self.rows_listed = None if settings.all_rows else max(ROWS_LISTED, settings.examples)
+        self._runner = runner
+        self._seed = settings.seed
+
+    @property
+    @memoised
+    def sample(self) -> Batch:
+        """A uniform sample in random order, or all of a small table."""
+        size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.profiles))
+        return self.fetch(sampling.uniform_ids(self._runner, self.name, max(size, 2_000), self._seed))
+
+    def sample_by(self, key: sampling.Key, keys: int, size: int) -> Batch:
+        """About `size` rows in random order that keep equal keys together, out of about `keys` distinct ones.
+
+        Where keys are few and large, many are drawn in part rather than a handful whole.
+        """
+        drawn = min(keys, max(keys * size / self.rows, FEWEST_KEYS_DRAWN))
+        key_rate = drawn / keys
+        row_rate = size / (self.rows * key_rate)
+        cap = size if self.rows <= size else round(max(size / 20, 3 * size / drawn))
+        return self.draw(key, key_rate=key_rate, row_rate=row_rate, cap=cap)
+
+    def draw(self, key: sampling.Key, *, key_rate: float = 1.0, row_rate: float = 1.0, cap: int) -> Batch:
+        """Draw a share of the keys, the same ones in every table, then a share of their rows, up to `cap` a key."""
+        rates = {"key_rate": key_rate, "row_rate": row_rate}
+        return self.fetch(sampling.ids_by_key(self._runner, self.name, key, **rates, cap=cap, seed=self._seed))
+
+    def fetch(self, ids: Ints) -> Batch:
+        return sampling.fetch(self._runner, [self.name], ids)
+
+    def fold(
+        self, compute: Callable[[Batch], Summary], merge: Callable[[Summary, Summary], Summary] = operator.add
+    ) -> Summary:
+        """One exact pass over all rows. `compute` may run on a cluster: it must not capture a Table or Dataset."""
+        return reduce(merge, self._runner.map(compute, [self.name]))
+
+    def matches(self, where: Callable[[Batch], Mask]) -> Matches:
+        """The rows that meet a condition, counted exactly."""
+        listed = self.rows_listed
+
+        def find(batch: Batch) -> tuple[int, Ints]:
+            ids = batch.ids[where(batch)]
+            return len(ids), ids[:listed].copy()
+
+        counts, ids = zip(*self._runner.map(find, [self.name]), strict=True)
+        return Matches(sum(counts), np.concatenate(ids)[:listed])
+
+    @memoised
+    def tally(self, *binnings: Binning, weight: str | None = None) -> Floats:
+        """The exact rows, or their total weight, in each combination of codes."""
+        return self.fold(lambda batch: cross(batch, binnings, np.nan_to_num(batch.numbers(weight)) if weight else None))

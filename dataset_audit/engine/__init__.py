@@ -1,0 +1,1 @@
+"""Find and run the rules, and judge their findings."""

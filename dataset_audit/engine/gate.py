@@ -1,0 +1,152 @@
+"""The gate: applies the policy and the baseline to what the engine measured."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from dataset_audit.config.jobs import Job, Policy
+from dataset_audit.config.options import check_like
+from dataset_audit.engine.baseline import Accepted
+from dataset_audit.engine.verdict import Verdict
+from dataset_audit.errors import AuditError, unknown
+from dataset_audit.findings import DatasetSummary, Finding, Results, Severity, Status
+from dataset_audit.rule import Rule
+
+_EVERY_RULE = "all"
+
+
+def check_against_rules(job: Job, rules: Sequence[Rule]) -> None:
+    """Refuse, before the table is read, unknown names in the policy and rule options of the wrong kind."""
+    selectors = [_EVERY_RULE, *(name for rule in rules for name in (rule.name, rule.family))]
+    for names in job.policy.per_column_ignores.values():
+        for name in names:
+            if name not in selectors:
+                raise unknown("rule or family", name, selectors)
+    for rule in rules:
+        for option, value in job.settings.rule_options.get(rule.name, {}).items():
+            check_like(f"{option} of {rule.name}", value, rule.options.get(option))
+
+
+def table_name(job: Job, start: Path) -> str:
+    """What a table is called: its given name, or its path from the folder `start`."""
+    if job.name:
+        return job.name
+    if not isinstance(job.train, str | os.PathLike):
+        return "data frame"
+    if job.train == "-":
+        return "stdin"
+    # The file itself is not resolved: data tools link it to a cache entry that changes with its content.
+    path = Path(job.train)
+    return Path(os.path.relpath(path.parent.resolve() / path.name, start.resolve())).as_posix()
+
+
+def apply_policy(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
+    policy = job.policy
+    standing: list[Finding] = []
+    suppressed: list[Finding] = []
+    for finding in results.findings:
+        rated = replace(finding, severity=Severity(policy.severities.get(finding.rule, finding.severity)))
+        (suppressed if _is_ignored(rated, policy, families) else standing).append(rated)
+    standing.sort(key=lambda finding: -finding.severity.rank)
+    listed = {rule.name for rule in results.rules}
+    return Verdict(
+        name=job.name or results.datasets[0].path or "data frame",
+        results=replace(
+            results, findings=tuple(standing), command=results.command and _whole_command(results.command, job)
+        ),
+        fail_on=policy.fail_on,
+        suppressed=tuple(suppressed),
+        problems=_problems(results, job.settings.select),
+        unselected=tuple(rule for rule in families if rule not in listed),
+        baseline=policy.baseline,
+        config=job.config,
+    )
+
+
+def refused(job: Job, error: AuditError) -> Verdict:
+    """The verdict on a file that could not be audited."""
+    path = str(job.train)
+    results = Results((DatasetSummary("train", path, 0, ()),), (), ())
+    return Verdict(job.name or path, results, problems=(str(error) if path in str(error) else f"{path}: {error}",))
+
+
+def _whole_command(command: str, job: Job) -> str:
+    """The engine's command says how the table was read; repeating the run also takes the choice of rules and gate."""
+    settings, policy = job.settings, job.policy
+    flags = [
+        *(("costs", f"{label}={cost:g}") for label, cost in settings.costs.items()),
+        ("goal", settings.goal),
+        ("select", ",".join(settings.select)),
+        ("ignore", ",".join(settings.ignore)),
+        ("fail-on", None if policy.fail_on == "error" else policy.fail_on),
+        ("baseline", policy.baseline),
+        ("name", job.name),
+        ("config", job.config),
+    ]
+    words = shlex.split(command)
+    return shlex.join([*words, *(f"--{name}={value}" for name, value in flags if value and f"--{name}" not in words)])
+
+
+def _is_ignored(finding: Finding, policy: Policy, families: Mapping[str, str]) -> bool:
+    """A joint fault is ignored only when all its columns are."""
+    names = {finding.rule, families.get(finding.rule), _EVERY_RULE}
+    globs = [glob for glob, selectors in policy.per_column_ignores.items() if names.intersection(selectors)]
+    return bool(finding.columns) and all(
+        any(column == glob or fnmatchcase(column, glob) for glob in globs) for column in finding.columns
+    )
+
+
+def _problems(results: Results, selected: Sequence[str]) -> tuple[str, ...]:
+    problems = []
+    for rule in results.rules:
+        if rule.status is Status.CRASHED:
+            problems.append(f"{rule.name} crashed: {rule.reason}")
+        elif rule.status is Status.SKIPPED and rule.name in selected:
+            problems.append(f"{rule.name} was selected but skipped: {rule.reason}")
+    if not problems and not _rules_that_ran(results):
+        problems.append("no rule ran")
+    return tuple(problems)
+
+
+def _rules_that_ran(results: Results) -> set[str]:
+    return {rule.name for rule in results.rules if rule.status in (Status.PASSED, Status.FOUND)}
+
+
+def against_baseline(verdict: Verdict, accepted: Sequence[Accepted] | None) -> Verdict:
+    """Mark each finding new, known or worse. `accepted` is None for a table that the baseline does not list."""
+    results = verdict.results
+    if accepted is None:
+        note = f"{verdict.baseline} does not list this table, so every finding is new; --name picks a listed one."
+        results, accepted = replace(results, notes=(*results.notes, note)), ()
+
+    def marked(finding: Finding) -> Finding:
+        earlier = [entry for entry in accepted if entry.fingerprint == finding.fingerprint]
+        if not earlier:
+            return replace(finding, baseline="new")
+        rows = verdict.dataset_of(finding).rows
+        return replace(finding, baseline="known" if any(entry.covers(finding, rows) for entry in earlier) else "worse")
+
+    present = {finding.fingerprint for finding in (*results.findings, *verdict.suppressed)}
+    ran, watched = _rules_that_ran(results), {entry.rule for entry in accepted}
+    blind = [
+        f"{rule.name} has findings in the baseline but was skipped: {rule.reason}"
+        for rule in results.rules
+        if rule.status is Status.SKIPPED and rule.name in watched
+    ]
+    return replace(
+        verdict,
+        results=replace(results, findings=tuple(map(marked, results.findings))),
+        resolved=tuple(entry for entry in accepted if entry.rule in ran and entry.fingerprint not in present),
+        problems=(*verdict.problems, *blind),
+    )
+
+
+def accept(verdict: Verdict, earlier: Sequence[Accepted]) -> tuple[Accepted, ...]:
+    """Today's findings, and the earlier ones of rules that this run left out."""
+    today = (Accepted.of(finding, verdict.dataset_of(finding).rows) for finding in verdict.results.findings)
+    return (*today, *(entry for entry in earlier if entry.rule in verdict.unselected))

@@ -1,0 +1,131 @@
+"""Run the rules on a dataset and gather what they find."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from dataset_audit.analysis.duplicates.columns import duplicate_column_groups
+from dataset_audit.config.commands import Frame, Invocation
+from dataset_audit.config.settings import Settings
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.opening import Progress, job_count, no_progress, open_dataset
+from dataset_audit.engine import catalog, summaries
+from dataset_audit.errors import AuditError
+from dataset_audit.findings import Action, Finding, Results, RuleResult, Status
+from dataset_audit.rule import Role, Rule, Skip
+
+WIDE = 500
+
+
+def run(
+    train: object,
+    test: object | None,
+    settings: Settings,
+    *,
+    rules: Sequence[Rule] | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    started = time.perf_counter()
+    chosen = catalog.choose(catalog.discover() if rules is None else rules, settings)
+    with open_dataset(train, test, settings, progress or no_progress) as data:
+        reading = time.perf_counter() - started
+        results = run_rules(data, chosen, progress or no_progress)
+    seconds = time.perf_counter() - started
+    return replace(results, seconds=seconds, timings={"reading": reading, "rules": seconds - reading})
+
+
+def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_progress) -> Results:
+    """Run these rules on an open dataset."""
+    jobs = job_count(data.settings)
+    # A rule that waits for a shared measure holds a thread but no core. On a wide table the work is many tiny
+    # steps, and threads only hand the GIL back and forth.
+    pool = ThreadPoolExecutor(1 if jobs == 1 or len(data.train.columns) > WIDE else 2 * jobs, "rule")
+    try:
+        outcomes = []
+        for outcome in pool.map(lambda rule: _apply(rule, data), rules):
+            outcomes.append(outcome)
+            progress("running rules", len(outcomes) / len(rules))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+    invocation = _invocation(data)
+    findings = [_completed(finding, data, invocation) for _, found in outcomes for finding in found]
+    families = {result.name: result.family for result, _ in outcomes}
+    findings.sort(key=lambda finding: _urgency(finding, families[finding.rule]))
+    sources = {id(table.input): table.input for table in data.tables}.values()
+    return Results(
+        datasets=tuple(summaries.describe(data, table) for table in data.tables),
+        findings=_with_twins_folded(findings, data),
+        rules=tuple(result for result, _ in outcomes),
+        task=data.target.task if data.target else None,
+        notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *data.schema.notes])),
+        target_candidates=() if data.target else summaries.target_candidates(data),
+        command=invocation.command(Action("check")),
+        seed=data.settings.seed,
+    )
+
+
+def _apply(rule: Rule, data: Dataset) -> tuple[RuleResult, list[Finding]]:
+    started = time.perf_counter()
+    findings: list[Finding] = []
+    status, reason, hint = Status.PASSED, None, None
+    try:
+        for role in Role:
+            if role in rule.needs and not data.has(role):
+                raise Skip(*role.value)
+        for finding in rule.check(data, **data.settings.rule_options.get(rule.name, {})):
+            findings.append(replace(finding, rule=rule.name))
+    except Skip as skip:
+        status, reason, hint = Status.SKIPPED, skip.reason, skip.hint
+    except AuditError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        status = Status.CRASHED
+        reason = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    if findings and status is not Status.CRASHED:
+        status, reason, hint = Status.FOUND, None, None
+    seconds = time.perf_counter() - started
+    return RuleResult(rule.name, rule.family, rule.manual, status, reason, hint, seconds), findings
+
+
+def _invocation(data: Dataset) -> Invocation:
+    separate = [table for table in data.held_out if table.input is not data.train.input]
+    test = (separate[0].input.path or Frame("test")) if separate else None
+    return Invocation(data.train.input.path or Frame("train"), test, data.settings)
+
+
+def _completed(finding: Finding, data: Dataset, invocation: Invocation) -> Finding:
+    shown = [row for row in finding.rows if row.dataset == finding.rows[0].dataset][: data.settings.examples]
+    return replace(
+        finding,
+        remedies=tuple(map(invocation.spell, finding.remedies)),
+        examples=summaries.example_rows(data, shown, finding.columns) if shown else None,
+    )
+
+
+def _urgency(finding: Finding, family: str) -> tuple[int, float, int]:
+    """By severity, then by measured damage, then by family. Ties keep each rule's own order."""
+    damage = max(finding.impact.apparent, 0) - max(finding.impact.corrected, 0) if finding.impact else 0.0
+    place = catalog.FAMILIES.index(family) if family in catalog.FAMILIES else len(catalog.FAMILIES)
+    return -finding.severity.rank, -max(round(damage, 1), 0.0), place
+
+
+def _with_twins_folded(findings: Sequence[Finding], data: Dataset) -> tuple[Finding, ...]:
+    """Where a rule says the same of two columns that are copies of each other, fold the second under the first."""
+    family_of = {column: group[0] for group in duplicate_column_groups(data) for column in group}
+    firsts: dict[tuple[str, ...], str] = {}
+    folded = []
+    for finding in findings:
+        if len(finding.columns) == 1 and finding.twin_of is None and finding.columns[0] in family_of:
+            column = finding.columns[0]
+            cause = (finding.rule, finding.severity, finding.dataset, finding.subject, family_of[column])
+            first = firsts.setdefault(cause, column)
+            finding = finding if first == column else replace(finding, twin_of=first)
+        folded.append(finding)
+    return tuple(folded)

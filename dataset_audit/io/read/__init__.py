@@ -1,0 +1,1 @@
+"""Files and frames to batches of raw cells: one reader a format."""

@@ -1,0 +1,110 @@
+"""Parquet, Arrow files, and Arrow tables in memory: cells that carry their own types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+
+
+def stored_columns(schema: pa.Schema) -> list[int]:
+    """The positions of the columns, less the unnamed index that pandas stores beside them."""
+    return [
+        position
+        for position, column in enumerate(schema)
+        if not column.name.startswith("__index_level_") or pa.types.is_timestamp(column.type)
+    ]
+
+
+def _positioned(batches: Iterable[pa.RecordBatch], batch_rows: int | None) -> Iterator[Cells]:
+    position = 0
+    for batch in batches:
+        columns = [batch.column(index) for index in stored_columns(batch.schema)]
+        # Arrow cannot filter string views.
+        columns = [column.cast(pa.large_string()) if column.type == pa.string_view() else column for column in columns]
+        table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
+        step = rows_per_batch(table.get_total_buffer_size() / max(len(table), 1), batch_rows)
+        for start in range(0, len(table), step):
+            piece = table.slice(start, step)
+            yield filled_cells(piece, np.arange(position, position + len(piece), dtype=np.int64))
+            position += len(piece)
+
+
+@dataclass(frozen=True)
+class ParquetPart:
+    file: File
+
+    @property
+    def label(self) -> str:
+        return self.file.label
+
+    def schema(self) -> pa.Schema:
+        from pyarrow import parquet
+
+        with reading(self.label, ValueError):
+            return parquet.read_schema(self.file.path)
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        from pyarrow import parquet
+
+        with reading(self.label), parquet.ParquetFile(self.file.path, buffer_size=2**20, pre_buffer=False) as file:
+            groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+            stored = sum(group.total_byte_size for group in groups) / max(file.metadata.num_rows, 1)
+            step = rows_per_batch(max(stored, 8 * file.metadata.num_columns), batch_rows)
+            yield from _positioned(file.iter_batches(step, use_threads=False), batch_rows)
+
+
+@dataclass(frozen=True)
+class ArrowPart:
+    """A Feather or Arrow file, or a saved Arrow stream."""
+
+    file: File
+    is_stream: bool
+
+    @property
+    def label(self) -> str:
+        return self.file.label
+
+    def schema(self) -> pa.Schema:
+        with reading(self.label, ValueError), pa.OSFile(str(self.file.path)) as stream:
+            return (pa.ipc.open_stream if self.is_stream else pa.ipc.open_file)(stream).schema
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        with reading(self.label), pa.OSFile(str(self.file.path)) as stream:
+            if self.is_stream:
+                batches = pa.ipc.open_stream(stream)
+            else:
+                file = pa.ipc.open_file(stream)
+                batches = map(file.get_batch, range(file.num_record_batches))
+            yield from _positioned(_gathered(batches, batch_rows), batch_rows)
+
+
+@dataclass(frozen=True)
+class TablePart:
+    table: pa.Table
+    label: str = "the frame"
+
+    def schema(self) -> pa.Schema:
+        return self.table.schema
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        return _positioned(_gathered(self.table.to_batches(), batch_rows), batch_rows)
+
+
+def _gathered(batches: Iterable[pa.RecordBatch], batch_rows: int | None) -> Iterator[pa.RecordBatch]:
+    """Join small batches: some writers store a thousand rows in each."""
+    waiting: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        waiting.append(batch)
+        rows, size = rows + len(batch), size + batch.get_total_buffer_size()
+        if rows * 2 >= rows_per_batch(size / max(rows, 1), batch_rows):
+            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+            waiting, rows, size = [], 0, 0
+    if waiting:
+        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()

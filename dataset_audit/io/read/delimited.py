@@ -1,0 +1,173 @@
+"""CSV, TSV and their kin, read as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from dataset_audit.errors import AuditError
+from dataset_audit.io.arrow import Integers, Mask, mask_of
+from dataset_audit.io.read import parts
+from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect, find_dialect
+from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.layout import Layout, filled, find_layout
+from dataset_audit.io.read.names import check_width, column_names
+from dataset_audit.io.read.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
+from dataset_audit.io.read.quoting import Block, whole_rows
+from dataset_audit.io.read.totals import with_totals_set_aside
+
+HEAD_BYTES = 2**18
+HEAD_LINES = 20
+
+
+@dataclass(frozen=True)
+class DelimitedPart:
+    """The data starts after `start` characters."""
+
+    file: File
+    encoding: str
+    dialect: Dialect
+    layout: Layout
+    columns: tuple[str, ...]
+    start: int
+    row_bytes: float
+
+    @property
+    def label(self) -> str:
+        return self.file.label
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        return with_totals_set_aside(self._batches(batch_rows), self.dialect.joined)
+
+    def _batches(self, batch_rows: int | None) -> Iterator[Cells]:
+        size = int(rows_per_batch(self.row_bytes, batch_rows) * self.row_bytes)
+        next_row, to_skip, rest = self.layout.skipped + 1, self.start, ""
+        with reading(self.label, UnicodeEncodeError):
+            for piece in chain(self.file.text(self.encoding, size), [None]):
+                text = rest + (piece or "")[to_skip:]
+                to_skip = max(0, to_skip - len(piece or ""))
+                block = whole_rows(text, self.dialect, final=piece is None)
+                if block.text:
+                    cells, count = self._parsed(block, next_row)
+                    next_row += count
+                    yield cells
+                rest = block.rest
+                if len(rest) > parts.MAX_ROW_BYTES:
+                    raise row_too_long(self.label, next_row)
+
+    def _parsed(self, block: Block, first_row: int) -> tuple[Cells, int]:
+        """The block's cells, and how many rows of the file it holds."""
+        misfits: dict[int, str] = {}
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            misfits[first_row + row.number - 1] = block.originals.get(row.text, row.text)
+            return "skip"
+
+        data = block.text.encode()
+        names = [str(position) for position in range(self.layout.width)]
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1),
+            csv.ParseOptions(
+                delimiter=self.dialect.delimiter,
+                quote_char='"' if self.dialect.quoted else False,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+        count = len(table) + len(misfits)
+        rows = np.arange(first_row, first_row + count, dtype=np.int64)
+        rows = np.delete(rows, [number - first_row for number in misfits])
+        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+        return self._fitted(pa.RecordBatch.from_arrays(columns, names=names), rows, misfits), count
+
+    def _fitted(self, table: pa.RecordBatch, rows: Integers, misfits: dict[int, str]) -> Cells:
+        """Keep the named columns of the rows that fit them."""
+        table, rows, malformed = self._with_harmless_misfits(table, rows, misfits)
+        named = range(self.layout.first, self.layout.first + len(self.columns))
+        stray = self._repeats_header(table)
+        if spare := [column for position, column in enumerate(table.columns) if position not in named]:
+            stray |= ~empty_rows(spare)
+        if stray.any():
+            for number, row in zip(rows[stray], table.filter(pa.array(stray)).to_pylist(), strict=True):
+                malformed.append(Malformed(int(number), self.dialect.joined(list(row.values()))))
+            table, rows = table.filter(pa.array(~stray)), rows[~stray]
+        malformed.sort(key=lambda row: row.number)
+        return filled_cells(table.select(named).rename_columns(self.columns), rows, malformed)
+
+    def _with_harmless_misfits(
+        self, table: pa.RecordBatch, rows: Integers, misfits: dict[int, str]
+    ) -> tuple[pa.RecordBatch, Integers, list[Malformed]]:
+        """Take back the rows that differ from the others only in the delimiters that trail them."""
+        malformed, harmless = [], {}
+        for number, text in misfits.items():
+            cells, _ = next(self.dialect.records(text), ([], 0))
+            if completed := self.layout.completed(cells):
+                harmless[number] = completed
+            elif filled(cells):
+                malformed.append(Malformed(number, text))
+        if harmless:
+            columns = [pa.array(column, pa.string()) for column in zip(*harmless.values(), strict=True)]
+            rows = np.concatenate([rows, list(harmless)])
+            order = np.argsort(rows)
+            table = pa.concat_batches([table, pa.RecordBatch.from_arrays(columns, schema=table.schema)]).take(order)
+            rows = rows[order]
+        return table, rows, malformed
+
+    def _repeats_header(self, table: pa.RecordBatch) -> Mask:
+        """Joining files end to end leaves their headers among the rows."""
+        repeats = np.full(len(table), self.layout.header is not None and len(self.columns) > 1)
+        for position, name in enumerate(self.layout.names, self.layout.first):
+            if not repeats.any():
+                break
+            repeats &= mask_of(pc.equal(table.column(position), name))
+        return repeats
+
+
+def row_too_long(label: str, number: int) -> AuditError:
+    limit = parts.MAX_ROW_BYTES // 2**20
+    return AuditError(f"{label}: row {number:,} is longer than the limit of {limit} MB; is a quote left open?")
+
+
+def open_delimited(file: File, encoding: str, delimiter: str | None) -> DelimitedPart:
+    head = _head(file, encoding)
+    if head.count("\0", 0, 1000) * 20 > len(head[:1000]):
+        raise AuditError(f"{file.label} is not a table in a known format; if it is UTF-16 text, pass --encoding")
+    dialect = find_dialect(head, delimiter)
+    records = list(islice(dialect.records(head), SAMPLE_ROWS))
+    rows = [[] if position == 0 and _is_hint(head) else cells for position, (cells, _) in enumerate(records)]
+    if not any(map(filled, rows)):
+        raise AuditError(f"{file.label} is empty")
+    layout = find_layout(rows)
+    check_width(file.label, len(layout.names))
+    start = records[layout.skipped - 1][1] if layout.skipped else 0
+    row_bytes = (records[-1][1] - start) / max(len(records) - layout.skipped, 1)
+    return DelimitedPart(file, encoding, dialect, layout, column_names(layout.names), start, max(row_bytes, 2))
+
+
+def _is_hint(head: str) -> bool:
+    """Whether the first line only tells Excel the delimiter."""
+    return head.lstrip('"')[:4].lower() == "sep="
+
+
+def _head(file: File, encoding: str) -> str:
+    """The first whole lines: enough of them to judge by, however wide they are."""
+    pieces: list[str] = []
+    lines = 0
+    for piece in file.text(encoding, HEAD_BYTES):
+        is_long = len(pieces) * HEAD_BYTES > parts.MAX_ROW_BYTES
+        if is_long and not lines:
+            raise row_too_long(file.label, 1)
+        if lines >= HEAD_LINES or is_long:
+            head = "".join(pieces)
+            return head[: max(head.rfind("\n"), head.rfind("\r", 0, -1)) + 1]
+        pieces.append(piece)
+        lines += piece.count("\n") or piece.count("\r")
+    return "".join(pieces)

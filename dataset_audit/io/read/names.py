@@ -1,0 +1,59 @@
+"""Column names: trimmed, unique, and spelled alike in every file of an audit."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from dataset_audit.errors import AuditError
+from dataset_audit.io.arrow import spelled
+from dataset_audit.io.read import parts
+
+
+def check_width(label: str, width: int) -> None:
+    if width == 0:
+        raise AuditError(f"{label} is empty: it has no columns")
+    if width > parts.MAX_COLUMNS:
+        raise AuditError(f"{label} has {width:,} columns; the limit is {parts.MAX_COLUMNS:,}")
+
+
+def column_names(header: Sequence[object]) -> tuple[str, ...]:
+    """Blank and repeated names become what pandas would call them: `Unnamed: 0`, `amount.1`."""
+    typed = [" ".join((spelled(name) or "").split()) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    taken = set(typed)
+    repeats: dict[str, int] = {}
+    names = []
+    for name in typed:
+        if name not in repeats:
+            repeats[name] = 0
+            names.append(name)
+            continue
+        unique = name
+        while unique in taken:
+            repeats[name] += 1
+            unique = f"{name}.{repeats[name]}"
+        taken.add(unique)
+        names.append(unique)
+    return tuple(names)
+
+
+def folded_name(name: str) -> str:
+    """A name without its case and spacing."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def spelled_like(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    """Each name takes the spelling of the one known name that differs from it only in case or spacing."""
+    shared = set(names) & set(known)
+    unmatched = [name for name in known if name not in shared]
+    spellings = {folded_name(name): name for name in unmatched}
+    theirs = Counter(map(folded_name, unmatched))
+    ours = Counter(folded_name(name) for name in names if name not in shared)
+
+    def respelled(name: str) -> str:
+        key = folded_name(name)
+        return spellings[key] if name not in shared and theirs[key] == ours[key] == 1 else name
+
+    return tuple(map(respelled, names))

@@ -1,0 +1,1 @@
+"""Type inference: raw cells to typed Arrow batches."""

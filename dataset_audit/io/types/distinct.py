@@ -1,0 +1,146 @@
+"""The distinct texts of a column, each examined once however often it stands there."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataset_audit.io.arrow import Floats, Integers, Mask, among, floats_of, matches, nulled, where
+from dataset_audit.io.types.dates import formatted_seconds, parse_dates
+from dataset_audit.io.types.numbers import PLAIN, ThousandsSeparators, parse_numbers
+from dataset_audit.io.types.strings import NULL_WORDS, is_none, is_placeholder, word_kinds
+from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_WORDS, ColumnSurvey, Kind, Misfits
+
+EXAMPLE_LENGTH = 40
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What settles the texts that could be read in two ways.
+
+    `keeps_na` says that NA is a country. `digits_are_dates` lets `date_format` claim what would pass for a number.
+    """
+
+    na_values: tuple[str, ...] = ()
+    keeps_na: bool = False
+    grouping: ThousandsSeparators = field(default_factory=ThousandsSeparators)
+    day_first: bool = True
+    date_format: str | None = None
+    digits_are_dates: bool = False
+
+    @property
+    def nulls(self) -> tuple[str, ...]:
+        return NULL_WORDS + self.na_values
+
+    def without_null_numbers(self, values: Floats) -> Floats:
+        """`--na-values -999` also covers -999.0."""
+        if not self.na_values:
+            return values
+        texts = pa.array(self.na_values, pa.string())
+        return np.where(np.isin(values, floats_of(where(texts, matches(texts, PLAIN)))), np.nan, values)
+
+
+def number_survey(values: Floats, kinds: Counter[Kind]) -> ColumnSurvey:
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return ColumnSurvey(+kinds, low=float(low), high=float(high))
+
+
+class DistinctCells:
+    """`texts` are the distinct trimmed texts, `numbers` and `seconds` what they mean, and `codes` each cell's text."""
+
+    def __init__(self, cells: pa.Array, spelling: Notation) -> None:
+        encoded = (cells.fill_null("") if cells.null_count else cells).dictionary_encode()
+        self.texts = pc.utf8_trim_whitespace(encoded.dictionary)
+        self.codes = encoded.indices.to_numpy()
+        if not self.texts.equals(encoded.dictionary):
+            merged = self.texts.dictionary_encode()
+            self.texts, self.codes = merged.dictionary, merged.indices.to_numpy()[self.codes]
+        self.numbers = np.full(len(self.texts), np.nan)
+        self.seconds = np.full(len(self.texts), np.nan)
+        self._spelling = spelling
+        self._counts = np.bincount(self.codes, minlength=len(self.texts))
+        self._is_null = among(self.texts, spelling.nulls)
+        self._unread = ~self._is_null
+        self._kinds: dict[Kind, Mask] = {}
+        self.survey = self._examine()
+
+    def as_dictionary(self) -> pa.Array:
+        is_null = self._is_null
+        if self._spelling.keeps_na:
+            is_null = is_null & ~among(self.texts, ("NA",))
+        if not is_null.any():
+            return pa.DictionaryArray.from_arrays(pa.array(self.codes), self.texts, safe=False)
+        renumbered = np.maximum(np.cumsum(~is_null, dtype=np.int32) - 1, 0)
+        codes = nulled(pa.array(renumbered[self.codes]), is_null[self.codes])
+        return pa.DictionaryArray.from_arrays(codes, where(self.texts, ~is_null), safe=False)
+
+    def as_floats(self, meanings: Floats, rows: Integers) -> tuple[Floats, ColumnSurvey]:
+        """Each cell's number or time, and a survey that holds the cells that have none."""
+        misfit = np.isnan(meanings) & ~self._is_null & ~self._of_kind(Kind.NONE)
+        is_stand_in = misfit & self._of_kind(Kind.PLACEHOLDER)
+        placeholders = {
+            self.texts[code].as_py(): self._misfits(self.codes == code, rows) for code in np.flatnonzero(is_stand_in)
+        }
+        misfits = self._misfits((misfit & ~is_stand_in)[self.codes], rows)
+        return meanings[self.codes], replace(self.survey, misfits=misfits, placeholders=placeholders)
+
+    def _misfits(self, cells: Mask, rows: Integers) -> Misfits:
+        first = np.flatnonzero(cells)[:MAX_MISFIT_ROWS]
+        texts = pc.utf8_slice_codeunits(self.texts.take(self.codes[first]), 0, EXAMPLE_LENGTH)
+        return Misfits(int(cells.sum()), tuple(rows[first].tolist()), tuple(texts.to_pylist()))
+
+    def _of_kind(self, kind: Kind) -> Mask:
+        return self._kinds.get(kind, np.zeros(len(self.texts), dtype=bool))
+
+    def _examine(self) -> ColumnSurvey:
+        """Each step claims the texts that it can read, and leaves the others to the next."""
+        steps = [self._read_numbers, self._read_formatted_dates, self._read_dates, self._read_placeholders]
+        if self._spelling.digits_are_dates:
+            steps.insert(0, self._read_formatted_dates)
+        for step in steps:
+            if self._unread.any():
+                step(where(self.texts, self._unread))
+        words = None
+        if self._unread.sum() <= MAX_WORDS:
+            texts = pc.utf8_slice_codeunits(where(self.texts, self._unread), 0, 1000).to_pylist()
+            words = Counter(dict(zip(texts, self._counts[self._unread].tolist(), strict=True)))
+        if self._unread.any():
+            self._claim(word_kinds(where(self.texts, self._unread)))
+        kinds = Counter({kind: int(self._counts[mask].sum()) for kind, mask in self._kinds.items()})
+        placeholders = frozenset(where(self.texts, self._of_kind(Kind.PLACEHOLDER)).to_pylist())
+        return replace(number_survey(self.numbers, kinds), words=words, placeholder_levels=placeholders)
+
+    def _claim(self, kinds: Mapping[Kind, Mask]) -> None:
+        """`kinds` covers the unread texts."""
+        positions = np.flatnonzero(self._unread)
+        for kind, mask in kinds.items():
+            if mask.any():
+                self._kinds[kind] = self._of_kind(kind)
+                self._kinds[kind][positions[mask]] = True
+                self._unread[positions[mask]] = False
+
+    def _read_numbers(self, texts: pa.Array) -> None:
+        parsed, kinds = parse_numbers(texts, self._spelling.grouping)
+        values = self._spelling.without_null_numbers(parsed)
+        is_null = np.isnan(values) & ~np.isnan(parsed)
+        null_positions = np.flatnonzero(self._unread)[is_null]
+        self.numbers[self._unread] = values
+        self._claim({kind: mask & ~is_null for kind, mask in kinds.items()})
+        self._is_null[null_positions], self._unread[null_positions] = True, False
+
+    def _read_formatted_dates(self, texts: pa.Array) -> None:
+        if self._spelling.date_format:
+            self.seconds[self._unread] = seconds = formatted_seconds(texts, self._spelling.date_format)
+            self._claim({Kind.DATE: ~np.isnan(seconds)})
+
+    def _read_dates(self, texts: pa.Array) -> None:
+        self.seconds[self._unread], kinds = parse_dates(texts, self._spelling.day_first)
+        self._claim(kinds)
+
+    def _read_placeholders(self, texts: pa.Array) -> None:
+        self._claim({Kind.PLACEHOLDER: is_placeholder(texts), Kind.NONE: is_none(texts)})

@@ -1,0 +1,66 @@
+"""Cells that are neither numbers nor dates: nulls, placeholders, codes and sentences."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataset_audit.io.arrow import Mask, among, matches, matches_among
+from dataset_audit.io.types.survey import Kind
+
+NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")
+# In lower case. These are values to a training script, so they are kept and reported.
+PLACEHOLDERS = (
+    *("?", "??", "???", "-", "--", "---", "–", "—", ".", "..", "*", "unknown", "unk", "missing", "undefined"),
+    *("n.a.", "n.a", "n/a", "na", "n/d", "not available", "no data", "(blank)", "(null)", "(missing)", "tbd"),
+)
+
+# ISO 3166-1, by first letter; then the codes of continents and regions, where NA is North America.
+_SECOND_LETTERS = {
+    "A": "DEFGILMOQRSTUWXZ", "B": "ABDEFGHIJLMNOQRSTVWYZ", "C": "ACDFGHIKLMNORUVWXYZ", "D": "EJKMOZ", "E": "CEGHRST",
+    "F": "IJKMOR", "G": "ABDEFGHILMNPQRSTUWY", "H": "KMNRTU", "I": "DELMNOQRST", "J": "EMOP", "K": "EGHIMNPRWYZ",
+    "L": "ABCIKRSTUVY", "M": "ACDEFGHKLMNOPQRSTUVWXYZ", "N": "ACEFGILOPRUZ", "O": "M", "P": "AEFGHKLMNRSTWY",
+    "Q": "A", "R": "EOSUW", "S": "ABCDEGHIJKLMNORSTVXYZ", "T": "CDFGHJKLMNORTVWZ", "U": "AGMSYZ", "V": "ACEGINU",
+    "W": "FS", "Y": "ET", "Z": "AMW",
+}  # fmt: skip
+COUNTRIES = (
+    *(first + second for first, seconds in _SECOND_LETTERS.items() for second in seconds),
+    *("UK", "XK", "EU", "OC", "AN", "AP"),
+)
+
+_LOWER_CASE_WORD = r"[\p{Ll}\p{Lo}]\S*"
+# Names are capitalised and short. A sentence has lower-case words, or many words, or a run of a spaceless script.
+SENTENCE = "|".join(
+    [
+        rf"\S\s+{_LOWER_CASE_WORD}\s+(?:\S+\s+)*{_LOWER_CASE_WORD}\s+\S",
+        rf"\S\s+\S+\s+{_LOWER_CASE_WORD}\s+{_LOWER_CASE_WORD}",
+        r"(?:\pL\S*\s+){7}\pL",
+        r"[\p{Han}\p{Hiragana}\p{Katakana}\x{30fc}\x{3001}\x{3002}\x{ff0c}]{8}",
+        r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{20}",
+    ]
+)
+# Compiling the pattern above takes longer than most columns do.
+_MAY_BE_SENTENCE = r"\s\S+\s+\S+\s|[^\x00-\x7f]{8}"
+
+
+def is_placeholder(texts: pa.Array) -> Mask:
+    return among(pc.ascii_lower(texts), PLACEHOLDERS)
+
+
+def is_none(texts: pa.Array) -> Mask:
+    """Null among numbers, but among words perhaps a level or a name."""
+    return among(pc.ascii_lower(texts), ("none", "nan", "-nan", "+nan"))
+
+
+def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
+    countries = among(texts, COUNTRIES)
+    two_letters = matches(texts, r"^[A-Z]{2}$")
+    sentences = matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE)
+    with_unit = matches(texts, r"^-?(?:\d[\d.,]* |\d+[.,]\d+)[^\d\s.,]{1,6}$")
+    return {
+        Kind.COUNTRY: countries,
+        Kind.TWO_LETTERS: two_letters & ~countries,
+        Kind.SENTENCE: sentences,
+        Kind.WITH_UNIT: with_unit,
+        Kind.WORD: ~(two_letters | sentences | with_unit),
+    }

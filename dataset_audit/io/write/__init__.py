@@ -1,0 +1,1 @@
+"""Raw cells to files and frames."""

@@ -1,0 +1,48 @@
+"""The outputs of one command, which appear together and whole, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import IO, Protocol
+
+from dataset_audit.io.atomic import atomic_write
+from dataset_audit.io.read.inputs import Storage
+from dataset_audit.io.write.output_schema import OutputSchema, storage_for
+from dataset_audit.io.write.raw_batch import RawBatch
+from dataset_audit.io.write.text import DelimitedWriter, JsonLinesWriter, open_text
+from dataset_audit.io.write.typed import ColumnarWriter, ExcelWriter
+
+
+class Writer(Protocol):
+    def write(self, piece: RawBatch) -> None: ...
+
+
+class Transaction:
+    def __init__(self, names: ExitStack, files: ExitStack) -> None:
+        self._names, self._files = names, files
+
+    def text(self, path: Path, storage: Storage | None = None) -> IO[str]:
+        return self._files.enter_context(open_text(self._scratch(path), path.name, storage or Storage("delimited")))
+
+    def table(self, path: Path, form: OutputSchema) -> Writer:
+        storage = storage_for(path.name, form.sources[0])
+        if storage.dialect is not None:
+            return DelimitedWriter(self.text(path, storage), form, storage.dialect)
+        if storage.format == "jsonl":
+            return JsonLinesWriter(self.text(path, storage), form)
+        if storage.format == "excel":
+            return self._files.enter_context(closing(ExcelWriter(self._scratch(path), form, storage.sheet)))
+        writer = ColumnarWriter(self._scratch(path), form, parquet=storage.format == "parquet")
+        return self._files.enter_context(closing(writer))
+
+    def _scratch(self, path: Path) -> Path:
+        return self._names.enter_context(atomic_write(path))
+
+
+@contextmanager
+def atomic_writes() -> Iterator[Transaction]:
+    """Every file is complete and closed before the first gets its name."""
+    with ExitStack() as names, ExitStack() as files:
+        yield Transaction(names, files)

@@ -1,1 +1,0 @@
-"""Measurements of a dataset that rules share. Each is computed once."""

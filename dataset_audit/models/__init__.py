@@ -1,0 +1,1 @@
+"""Encoders, the probe, cross-validation and the experiments."""

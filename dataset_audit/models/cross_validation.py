@@ -1,0 +1,169 @@
+"""Probes of the target, and their scores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.evidence import Interval
+from dataset_audit.findings import Impact, Metric
+from dataset_audit.models.encoding import model_inputs
+from dataset_audit.models.probe import Inputs, cross_predict, deal_folds, fit_predict
+from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
+from dataset_audit.stats import metrics
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.significance import Z_95
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
+from dataset_audit.utils.caching import memoised
+
+MODEL_ROWS = 4_500
+FEWEST_ROWS = 50
+RARE_CLASS_ROWS = 100
+MOST_CLASSES = 500
+SMALL_TABLE = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """Out-of-sample predictions for some labelled rows: one column a class, or a single one for regression.
+
+    Rows of one `unit` are not independent, which widens intervals.
+    """
+
+    sample: Batch
+    labels: Floats
+    predictions: Floats
+    metric: Metric
+    units: Ints
+
+    @property
+    def score(self) -> float:
+        return metrics.score(self.metric, self.labels, self.predictions)
+
+    @property
+    def unexplained(self) -> float:
+        return metrics.unexplained(self.labels, self.predictions)
+
+    @property
+    def errors(self) -> Floats:
+        return metrics.squared_errors(self.labels, self.predictions)
+
+    @property
+    def interval(self) -> Interval | None:
+        reach = Z_95 * metrics.jackknife_error(self.score_of, self.units)
+        floor = -math.inf if self.metric == "r2" else 0.0
+        return (max(self.score - reach, floor), min(self.score + reach, 1.0)) if math.isfinite(reach) else None
+
+    def score_of(self, rows: Mask) -> float:
+        return metrics.score(self.metric, self.labels[rows], self.predictions[rows])
+
+    def take(self, rows: Mask) -> Predicted:
+        taken = self.sample.take(rows)
+        return replace(
+            self, sample=taken, labels=self.labels[rows], predictions=self.predictions[rows], units=self.units[rows]
+        )
+
+
+@memoised
+def learning_sample(data: Dataset) -> Batch:
+    """Labelled training rows for a probe, in random order: a uniform draw, then more of any class that it stints."""
+    label = data.label
+    sample = label.labelled(data.train.sample).head(MODEL_ROWS)
+    if label.levels is None:
+        return sample
+    floor = min(RARE_CLASS_ROWS, MODEL_ROWS // (2 * len(label.counts)))
+    drawn = np.bincount(label.values(sample).astype(np.intp), minlength=len(label.counts))
+    stinted = np.flatnonzero(drawn < np.minimum(label.counts, floor))
+    if not len(stinted):
+        return sample
+
+    def rare_class(batch: Batch) -> Hashes:
+        labels = label.values(batch)
+        return np.where(np.isin(labels, stinted), labels + 1, 0).astype(np.uint64)
+
+    joined = Batch.join([sample.take(rare_class(sample) == 0), data.train.draw(rare_class, cap=floor)])
+    return joined.take(data.random("learning sample").permutation(len(joined)))
+
+
+def cross_validate(data: Dataset, sample: Batch, columns: Sequence[str], units: Hashes | None = None) -> Predicted:
+    """Predict each labelled row of a sample from the others. Rows with equal `units` are held out together."""
+    return cross_validate_inputs(data, sample, model_inputs(data, sample, columns), units)
+
+
+def cross_validate_inputs(data: Dataset, sample: Batch, inputs: Inputs, units: Hashes | None = None) -> Predicted:
+    labels = data.label.values(sample)
+    classes = _require_learnable(data, labels)
+    codes = np.arange(len(sample)) if units is None else dense_codes(units)
+    count = min(5 if len(sample) < SMALL_TABLE else 3, int(codes.max()) + 1)
+    if count < 2:
+        raise Skip("all rows come from one source")
+    folds = deal_folds(codes, labels, count, data.random("folds"))
+    predictions = cross_predict(inputs, labels, folds, classes, data.settings.seed)
+    return Predicted(sample, labels, predictions, metrics.metric_for(classes), codes)
+
+
+def hold_out(data: Dataset, train: Batch, unseen: Batch, columns: Sequence[str]) -> Predicted:
+    """Fit on some labelled rows and predict others."""
+    labels = data.label.values(train)
+    classes = _require_learnable(data, labels)
+    if not len(unseen):
+        raise Skip("no labelled rows to score")
+    known, asked = model_inputs(data, train, columns), model_inputs(data, unseen, columns)
+    predictions = fit_predict(known, labels, asked, classes, data.settings.seed)
+    return Predicted(
+        unseen, data.label.values(unseen), predictions, metrics.metric_for(classes), np.arange(len(unseen))
+    )
+
+
+@memoised
+def validated(data: Dataset, columns: tuple[str, ...]) -> Predicted:
+    """Random cross-validation of the learning sample on these columns."""
+    return cross_validate(data, learning_sample(data), columns)
+
+
+def impact(apparent: Predicted, corrected: Predicted, apparent_when: str, corrected_when: str) -> Impact | None:
+    if math.isnan(apparent.score) or math.isnan(corrected.score):
+        return None
+
+    def rounded(interval: Interval | None) -> Interval | None:
+        return interval and (round(interval[0], 4), round(interval[1], 4))
+
+    return Impact(
+        apparent.metric,
+        round(apparent.score, 4),
+        round(corrected.score, 4),
+        apparent_when,
+        corrected_when,
+        rounded(apparent.interval),
+        rounded(corrected.interval),
+    )
+
+
+def inflates(apparent: Predicted, corrected: Predicted, *, least_gap: float = 0.05, z: float = Z_95) -> bool:
+    """Two predictions of the same rows score apart by more than chance, and by enough to matter.
+
+    Near a perfect score, a gap matters if it doubles what is left to gain.
+    """
+    # Folds of unlike labels push a useless model's AUC below a half, which is no loss.
+    gap = apparent.score - (max(corrected.score, 0.5) if apparent.metric == "auc" else corrected.score)
+    if gap < min(least_gap, max(1 - apparent.score, 0.2 * least_gap)):
+        return False
+    error = metrics.jackknife_error(lambda rows: apparent.score_of(rows) - corrected.score_of(rows), corrected.units)
+    # R² has no floor, so its collapse can be plain and still have a wide error.
+    return gap > z * error or (apparent.metric == "r2" and corrected.score < 0 and apparent.score > 0.5)
+
+
+def _require_learnable(data: Dataset, labels: Floats) -> int:
+    classes = len(data.label.counts)
+    if len(labels) < FEWEST_ROWS:
+        raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
+    if classes > MOST_CLASSES:
+        raise Skip(f"more than {MOST_CLASSES} classes")
+    if labels.min() == labels.max():
+        raise Skip("the sampled rows all have one label")
+    return classes

@@ -1,0 +1,116 @@
+"""The linear part of the probe, for n-grams and vectors, and its blend with other predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.models.tokens import Sparse, idf, tf_idf
+from dataset_audit.utils.arrays import Floats, Ints
+
+PENALTY = 1.0
+STEPS = 8
+THEME_NGRAMS = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class LSA:
+    """The weight of every n-gram, the n-grams that texts share, and the directions in which those go together."""
+
+    weights: Floats
+    slots: Ints
+    axes: Floats
+
+    @classmethod
+    def fit(cls, ngrams: Sparse, count: int, rng: np.random.Generator) -> LSA:
+        weights, texts = idf(ngrams), np.bincount(ngrams.indices)
+        slots = np.sort(np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), THEME_NGRAMS)])
+        if not len(slots):
+            return cls(weights, slots, np.zeros((0, 1), np.float32))
+        return cls(weights, slots, principal_axes(tf_idf(ngrams, weights)[:, slots], count, rng))
+
+    def points(self, ngrams: Sparse) -> Floats:
+        """Each text as a point of length one."""
+        points = tf_idf(ngrams, self.weights)[:, self.slots] @ self.axes
+        unit: Floats = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-9)
+        return unit
+
+
+def design(ngrams: Sparse | None, vectors: Floats | None, known: int) -> Sparse | Floats:
+    """One matrix for all rows, with n-grams weighted by the first `known` of them."""
+    from scipy.sparse import csr_array, hstack
+
+    if ngrams is None:
+        return vectors
+    # An n-gram of a single row teaches nothing about another, and most are such.
+    shared = np.bincount(ngrams.indices, minlength=ngrams.shape[1]) > 1
+    matrix = tf_idf(ngrams, idf(ngrams[:known]))[:, np.flatnonzero(shared)]
+    return matrix if vectors is None else hstack([matrix, csr_array(vectors)], format="csr")
+
+
+def ridge(known: Sparse | Floats, targets: Floats, asked: Sparse | Floats) -> Floats:
+    """How far above or below its mean each column of `targets` should lie for the asked rows.
+
+    A few steps of conjugate gradients fit every column at once, at a cost that grows only with the filled cells.
+    """
+    centre = np.asarray(known.mean(axis=0), np.float32)
+
+    def coefficients(duals: Floats) -> Floats:
+        found: Floats = known.T @ (duals - duals.mean(axis=0))
+        return found
+
+    residual = (targets - targets.mean(axis=0)).astype(np.float32)
+    duals, direction = np.zeros_like(residual), residual.copy()
+    error = np.square(residual).sum(axis=0)
+    for _ in range(STEPS):
+        image = known @ coefficients(direction)
+        image += PENALTY * direction - image.mean(axis=0)
+        step = error / np.maximum((direction * image).sum(axis=0), 1e-20)
+        duals += step * direction
+        residual -= step * image
+        error, earlier = np.square(residual).sum(axis=0), error
+        direction = residual + direction * error / np.maximum(earlier, 1e-20)
+    fitted = coefficients(duals)
+    scores: Floats = asked @ fitted - centre @ fitted
+    return scores
+
+
+def blend_values(tried: Sequence[Floats], values: Floats, asked: Sequence[Floats]) -> Floats:
+    """Add up the models' predictions for the asked rows, with the weights that best gave `values` for tried rows."""
+    from scipy.optimize import nnls
+
+    weights = nnls(np.hstack(tried), values)[0]
+    blended: Floats = np.hstack(asked) @ np.minimum(weights, 2.0)[:, None]
+    return blended
+
+
+def blend_classes(tried: Sequence[Floats], targets: Floats, asked: Sequence[Floats]) -> Floats:
+    """Turn the models' class scores into probabilities, with the weights that best fitted the one-hot `targets`."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax, softmax
+
+    scores = np.stack(tried, axis=-1).astype(float)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(scores @ weights, axis=1)
+        slope = np.tensordot(np.exp(logs) - targets, scores, 2)
+        # The slight penalty keeps a flawless trial from giving certainty.
+        return -(logs * targets).sum() + 0.01 * weights @ weights, slope + 0.02 * weights
+
+    weights = minimize(loss, np.ones(len(tried)), jac=True, bounds=[(0, None)] * len(tried), tol=1e-5).x
+    chances: Floats = softmax(np.stack(asked, axis=-1) @ weights, axis=1)
+    return chances
+
+
+def principal_axes(matrix: Sparse | Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Up to `count` directions in which the rows spread most, as columns, by a randomised singular decomposition."""
+    probes = rng.normal(size=(matrix.shape[0], min(count, *matrix.shape))).astype(np.float32)
+    for _ in range(2):
+        probes = np.linalg.qr(matrix @ (matrix.T @ probes))[0]
+    spans = matrix.T @ probes
+    spreads, turn = np.linalg.eigh((spans.T @ spans).astype(float))
+    real = np.flatnonzero(spreads > 1e-6 * spreads.max(initial=0))[::-1]
+    axes: Floats = spans @ (turn[:, real] / np.sqrt(spreads[real])).astype(np.float32)
+    return axes

@@ -1,0 +1,71 @@
+"""Nearest neighbours at a cost that grows with the rows, not with their pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+LEAF_ROWS = 1_500
+REACH_RANK = 10
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """For each row: its nearest candidate (-1 if none), the distance to it, and to its tenth nearest."""
+
+    nearest: Ints
+    distance: Floats
+    reach: Floats
+
+    @property
+    def closeness(self) -> Floats:
+        """The nearest distance against the local spacing of rows: near 0 for a twin, near 1 for a stranger."""
+        usable = np.isfinite(self.reach) & (self.reach > 0)
+        return np.divide(self.distance, self.reach, out=np.ones(len(usable)), where=usable)
+
+
+def find_neighbours(
+    points: Floats, rng: np.random.Generator, candidates: Mask | None = None, leaf_rows: int = LEAF_ROWS
+) -> Neighbours:
+    """Search within the leaves of a random-projection tree. Close rows almost always share a leaf."""
+    nearest = np.full(len(points), -1)
+    distance, reach = np.full(len(points), np.inf), np.full(len(points), np.inf)
+    for leaf in _leaves(points, np.arange(len(points)), rng, leaf_rows):
+        places = np.arange(len(leaf)) if candidates is None else np.flatnonzero(candidates[leaf])
+        if len(places) < 2:
+            continue
+        local = points[leaf] - points[leaf].mean(axis=0)
+        norms = np.square(local).sum(axis=1)
+        squares = local @ (-2 * local[places].T)
+        squares += norms[places]
+        squares[places, np.arange(len(places))] = np.inf
+        nearest[leaf] = leaf[places[squares.argmin(axis=1)]]
+        distance[leaf] = np.linalg.norm(points[leaf] - points[nearest[leaf]], axis=1)
+        rank = min(REACH_RANK, len(places) - 1) - 1
+        squares.partition(rank, axis=1)
+        reach[leaf] = np.sqrt(np.maximum(squares[:, rank] + norms, 0))
+    return Neighbours(nearest, distance, reach)
+
+
+def components(count: int, first: Ints, second: Ints) -> Ints:
+    """Number the sets of rows that these links join."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(links, directed=False)[1], np.intp)
+
+
+def _leaves(points: Floats, rows: Ints, rng: np.random.Generator, leaf_rows: int) -> Iterator[Ints]:
+    if len(rows) <= leaf_rows:
+        yield rows
+        return
+    # The line between two random rows tends to follow the data's widest directions.
+    first, second = points[rng.choice(rows, 2, replace=False)]
+    order = rows[np.argpartition(points[rows] @ (first - second), len(rows) // 2)]
+    for half in np.array_split(order, 2):
+        yield from _leaves(points, half, rng, leaf_rows)

@@ -1,1 +1,0 @@
-"""Models and searches on bounded samples."""

@@ -1,1 +1,0 @@
-"""Files and frames in, typed Arrow batches out."""

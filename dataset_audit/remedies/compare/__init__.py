@@ -1,0 +1,1 @@
+"""`compare`: does a remedy help?"""

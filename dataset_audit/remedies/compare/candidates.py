@@ -1,0 +1,128 @@
+"""What `compare` tries: a model with a remedy, which sees one training fold and predicts its test fold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dataset_audit.models.estimators import SELF_BALANCING, new_model, weight_keyword
+from dataset_audit.remedies.compare.metrics import Answers, f1_score
+from dataset_audit.remedies.resamplers import resample
+from dataset_audit.remedies.split.constraints import TEST, TRAIN, Constraints
+from dataset_audit.stats.weights import balancing_weights
+from dataset_audit.utils.arrays import Floats, Ints
+from dataset_audit.utils.caching import memoised
+
+NOTHING = "nothing"
+TUNING_SHARE = 0.3
+TARGET_RANGES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split, encoded. It holds no test label, so no contender can use one.
+
+    `train_ids` and `test_ids` name the rows, and `constraints` are those of the training rows. `classes` is 0 for
+    regression.
+    """
+
+    matrix: Floats
+    labels: Floats
+    unseen: Floats
+    train_ids: Ints
+    test_ids: Ints
+    constraints: Constraints
+    classes: int
+    positive: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: str
+    remedy: str
+    answer: Callable[[Fold], Answers]
+
+
+def candidates(models: Sequence[str], resamplers: Sequence[str], *, classifies: bool) -> Iterator[Candidate]:
+    for model in models:
+        yield Candidate(model, NOTHING, partial(_untreated, model=model))
+        if model in SELF_BALANCING:
+            continue
+        if weight_keyword(new_model(model, classifies=classifies, seed=0)):
+            yield Candidate(model, "weights", partial(_weighted, model=model))
+        if classifies:
+            yield Candidate(model, "threshold", partial(_tuned, model=model))
+            for method in resamplers:
+                yield Candidate(model, method, partial(_resampled, model=model, method=method))
+
+
+@memoised
+def _untreated(fold: Fold, model: str) -> Answers:
+    return fit(fold, model, fold.matrix, fold.labels, fold.unseen)
+
+
+def _weighted(fold: Fold, model: str) -> Answers:
+    """Classes count alike, or for regression ranges of the target do."""
+    groups = fold.labels.astype(np.intp)
+    if not fold.classes:
+        low, high = np.quantile(fold.labels, [0.01, 0.99]).tolist()
+        groups = np.digitize(fold.labels, np.linspace(low, high, TARGET_RANGES + 1)[1:-1])
+    return fit(fold, model, fold.matrix, fold.labels, fold.unseen, balancing_weights(np.bincount(groups))[groups])
+
+
+def _tuned(fold: Fold, model: str) -> Answers:
+    """The untreated model, deciding by the threshold that gave the best F1 on a leak-free part of the training fold."""
+    sides = fold.constraints.split(TUNING_SHARE, np.random.default_rng(fold.seed))
+    known, spared = sides == TRAIN, sides == TEST
+    scores = fit(fold, model, fold.matrix[known], fold.labels[known], fold.matrix[spared]).scores
+    if fold.classes == 2:
+        thresholds = np.linspace(0.02, 0.98, 49)
+        factors = np.c_[thresholds, 1 - thresholds]
+    else:
+        # With more classes, the favour shown to rare ones is tuned: from none, past making all equally common.
+        counts = np.bincount(fold.labels.astype(np.intp), minlength=fold.classes) + 1.0
+        factors = counts ** -np.linspace(0, 1.5, 16)[:, None]
+    # Of equally good thresholds, the one that changes least.
+    factors = factors[np.argsort(factors.max(axis=1) / factors.min(axis=1), kind="stable")]
+    truth = fold.labels[spared].astype(np.intp)
+    merits = [f1_score(truth, (scores * each).argmax(axis=1), fold.classes, fold.positive) for each in factors]
+    plain = _untreated(fold, model=model)
+    decisions = (plain.scores * factors[np.nan_to_num(merits).argmax()]).argmax(axis=1)
+    return Answers(decisions, plain.scores, plain.are_probabilities)
+
+
+def _resampled(fold: Fold, model: str, method: str) -> Answers:
+    return fit(fold, model, *_resampled_rows(fold, method), fold.unseen)
+
+
+@memoised
+def _resampled_rows(fold: Fold, method: str) -> tuple[Floats, Floats]:
+    found = resample(method, fold.matrix, fold.labels.astype(np.intp), fold.seed)
+    return np.vstack([fold.matrix[found.kept], found.points]), fold.labels[np.r_[found.kept, found.donors]]
+
+
+def fit(
+    fold: Fold, name: str, matrix: Floats, labels: Floats, unseen: Floats, weights: Floats | None = None
+) -> Answers:
+    from scipy.special import softmax
+
+    model = new_model(name, classifies=bool(fold.classes), seed=fold.seed)
+    keywords: dict[Any, Floats] = {} if weights is None else {weight_keyword(model): weights}
+    if not fold.classes:
+        # In standard units, since some models' penalties and step sizes assume them.
+        centre, scale = labels.mean(), labels.std() or 1.0
+        values = model.fit(matrix, (labels - centre) / scale, **keywords).predict(unseen) * scale + centre
+        return Answers(values, values[:, None], are_probabilities=False)
+    model.fit(matrix, labels.astype(np.intp), **keywords)
+    scores = np.zeros((len(unseen), fold.classes))
+    if are_probabilities := hasattr(model, "predict_proba"):
+        scores[:, model.classes_] = model.predict_proba(unseen)
+    else:
+        margins = model.decision_function(unseen)
+        scores[:, model.classes_] = softmax(margins if margins.ndim > 1 else np.c_[-margins, margins], axis=1)
+    return Answers(scores.argmax(axis=1), scores, are_probabilities)

@@ -1,0 +1,187 @@
+"""What `compare` returns, and its text, JSON and HTML."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from dataset_audit import __version__, reporting
+from dataset_audit.config.options import PathLike
+from dataset_audit.config.remedy_options import COMPARISON_FORMATS
+from dataset_audit.errors import unknown
+from dataset_audit.io.atomic import check_outputs, write_text
+from dataset_audit.remedies.outcome import aligned
+from dataset_audit.reporting import json
+from dataset_audit.reporting.charts import Scale
+from dataset_audit.reporting.sentences import printable
+from dataset_audit.reporting.text import inert
+from dataset_audit.utils import words
+
+METRIC_TITLES = {
+    "error": "error rate",
+    "recall": "recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "log-loss": "log-loss",
+    "r2": "R²",
+    "mae": "MAE",
+}
+_EFFECTS = {"better": "better", "worse": "worse", "same": "within noise", None: ""}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A metric's mean and standard deviation over the splits, and the 95% interval of the mean."""
+
+    mean: float
+    sd: float
+    low: float
+    high: float
+
+    @property
+    def text(self) -> str:
+        return _figure(self.mean) + (f" ({_figure(self.sd)})" if math.isfinite(self.sd) else "")
+
+    @property
+    def interval(self) -> str:
+        return f"{_figure(self.low)} to {_figure(self.high)}" if math.isfinite(self.sd) else ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model with one remedy. `against_nothing` sets it against the same model untreated, beyond the noise."""
+
+    model: str
+    remedy: str
+    metrics: Mapping[str, Estimate]
+    against_nothing: Literal["better", "worse", "same"] | None
+
+    @property
+    def effect(self) -> str:
+        return _EFFECTS[self.against_nothing]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """The verdict for one `model`, or for all. There is a `winner` only if no rival is `tied` with it."""
+
+    model: str | None
+    winner: str | None
+    tied: tuple[str, ...]
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Each `to_` method returns its text or, given a path, writes it there."""
+
+    name: str
+    target: str
+    task: str
+    positive: str | None
+    rows: int
+    repeats: int
+    metric: str
+    entries: tuple[Entry, ...]
+    rulings: tuple[Conclusion, ...]
+    overall: Conclusion
+    notes: tuple[str, ...]
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def winner(self) -> str | None:
+        return self.overall.winner
+
+    def score(self, model: str, remedy: str, metric: str) -> Estimate:
+        by_name = {f"{entry.model} {entry.remedy}": entry.metrics for entry in self.entries}
+        if (metrics := by_name.get(f"{model} {remedy}")) is None:
+            raise unknown("contender", f"{model} {remedy}", by_name)
+        if metric not in metrics:
+            raise unknown("metric", metric, metrics)
+        return metrics[metric]
+
+    def render(self, format: str) -> str:
+        if format not in COMPARISON_FORMATS:
+            raise unknown("format", format, COMPARISON_FORMATS)
+        return {"text": _text, "json": _json, "html": _html}[format](self)
+
+    def write(self, format: str, path: PathLike) -> None:
+        check_outputs([Path(path)], self.inputs)
+        reporting.check_replaceable(format, Path(path))
+        write_text(Path(path), self.render(format))
+
+    def to_html(self, path: PathLike | None = None) -> str | None:
+        return self._give("html", path)
+
+    def to_json(self, path: PathLike | None = None) -> str | None:
+        return self._give("json", path)
+
+    def _give(self, format: str, path: PathLike | None) -> str | None:
+        if path is None:
+            return self.render(format)
+        self.write(format, path)
+        return None
+
+    def __repr__(self) -> str:
+        return self.render("text").rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        from dataset_audit.reporting.page import framed
+
+        return framed(self.render("html"), "Comparison of remedies")
+
+
+def _figure(value: float) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:.3f}" if abs(value) < 100 else words.number(value)
+
+
+def _text(comparison: Comparison) -> str:
+    metrics = list(comparison.entries[0].metrics)
+    table = [["model", "remedy", *map(METRIC_TITLES.__getitem__, metrics), "against nothing"]]
+    for entry in comparison.entries:
+        table.append([entry.model, entry.remedy, *(entry.metrics[name].text for name in metrics), entry.effect])
+        table.append(["", "", *(entry.metrics[name].interval for name in metrics), ""])
+    lines = [
+        f"{comparison.name}  {words.counted(comparison.rows, 'row')}, {comparison.repeats} splits",
+        *(f"  {note}" for note in comparison.notes),
+        "",
+        *aligned(table),
+        "  Each cell: mean (SD), and below it the 95% interval, which allows for overlapping splits.",
+        "",
+        f"By {METRIC_TITLES[comparison.metric]} (--metric chooses another):",
+        *(f"  {ruling.text}" for ruling in (*comparison.rulings, comparison.overall)),
+    ]
+    return "".join(f"{inert(printable(line))}\n" for line in lines)
+
+
+def _json(comparison: Comparison) -> str:
+    fields = {name: value for name, value in vars(comparison).items() if name != "inputs"}
+    return json.dumps({"version": json.VERSION, "tool_version": __version__, "winner": comparison.winner, **fields})
+
+
+def _html(comparison: Comparison) -> str:
+    from dataset_audit.reporting.page import render_page
+
+    metrics = sorted(comparison.entries[0].metrics, key=lambda name: name != comparison.metric)
+    plots = [_interval_plot(comparison, metric) for metric in metrics]
+    return render_page("compare.j2", ("compare.css",), comparison=comparison, titles=METRIC_TITLES, plots=plots)
+
+
+def _interval_plot(comparison: Comparison, metric: str) -> dict[str, Any]:
+    estimates = [(entry, entry.metrics[metric]) for entry in comparison.entries]
+    scale = Scale.over(end for _, each in estimates for end in (each.low, each.mean, each.high))
+    rows = [
+        {
+            "entry": entry,
+            "text": _figure(each.mean),
+            "at": scale.at(each.mean) if math.isfinite(each.mean) else None,
+            "span": scale.span(each.low, each.high) if each.interval else None,
+        }
+        for entry, each in estimates
+    ]
+    return {"metric": metric, "rows": rows, "ticks": [(scale.at(tick), words.number(tick)) for tick in scale.ticks()]}

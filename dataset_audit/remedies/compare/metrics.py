@@ -1,0 +1,73 @@
+"""The scores of one contender on one test fold, and what scores on overlapping splits can show."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataset_audit.stats.metrics import auc, unexplained
+from dataset_audit.utils.arrays import Floats, Ints
+
+CLASS_METRICS = ("error", "recall", "f1", "auc", "log-loss")
+VALUE_METRICS = ("r2", "mae")
+LOWER_IS_BETTER = ("error", "log-loss", "mae")
+LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each row's predicted class or value, and its `scores`, with a column for each class."""
+
+    decisions: Floats | Ints
+    scores: Floats
+    are_probabilities: bool
+
+
+def measure(labels: Floats, answers: Answers, classes: int, positive: int) -> dict[str, float]:
+    """NaN where a score is not defined, as recall is on a fold without the class."""
+    if not classes:
+        return {"r2": 1 - unexplained(labels, answers.scores), "mae": float(np.abs(answers.decisions - labels).mean())}
+    truth, decisions = labels.astype(np.intp), answers.decisions.astype(np.intp)
+    judged = _judged_classes(truth, classes, positive)
+    given = answers.scores[np.arange(len(truth)), truth].clip(min=LEAST_PROBABILITY)
+    return {
+        "error": float(np.mean(truth != decisions)),
+        "recall": _mean([np.mean(decisions[truth == klass] == klass) for klass in judged]),
+        "f1": f1_score(truth, decisions, classes, positive),
+        "auc": _mean([auc(truth == klass, answers.scores[:, klass]) for klass in judged]),
+        "log-loss": float(-np.log(given).mean()) if answers.are_probabilities else math.nan,
+    }
+
+
+def f1_score(truth: Ints, decisions: Ints, classes: int, positive: int) -> float:
+    hits, true, called = (
+        np.bincount(each, minlength=classes) for each in (truth[truth == decisions], truth, decisions)
+    )
+    judged = _judged_classes(truth, classes, positive)
+    return _mean((2 * hits[judged] / (true + called)[judged]).tolist())
+
+
+def half_width(values: Floats, test_per_train: float, comparisons: int = 1) -> float:
+    """Half the width of the 95% interval of a mean over splits, Bonferroni-corrected for `comparisons`.
+
+    Splits share most of their rows, so more of them do not shrink the noise towards zero (Nadeau and Bengio, 2003).
+    """
+    from scipy.stats import t
+
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return math.inf
+    error = math.sqrt((1 / len(values) + test_per_train) * values.var(ddof=1))
+    return float(t.ppf(1 - 0.025 / max(comparisons, 1), len(values) - 1) * error)
+
+
+def _judged_classes(truth: Ints, classes: int, positive: int) -> Ints:
+    """Of two classes the positive one; of more, all that the fold has."""
+    present = np.unique(truth)
+    return present[present == positive] if classes == 2 else present
+
+
+def _mean(values: list[float] | list[np.floating]) -> float:
+    return float(np.mean(values)) if values else math.nan

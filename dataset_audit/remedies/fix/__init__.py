@@ -1,0 +1,1 @@
+"""`fix`: repairs, weights and resampling."""

@@ -1,0 +1,181 @@
+"""Stream a table through its repairs to its output, and record each row that changes."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import repeat
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from dataset_audit.data.roles import PSEUDO_LABEL_MARKER, SYNTHETIC_MARKER, WEIGHT_NAME
+from dataset_audit.errors import AuditError
+from dataset_audit.io.arrow import is_number
+from dataset_audit.io.write.output_schema import OutputSchema
+from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, plain, read_raw_batches
+from dataset_audit.io.write.transaction import Writer
+from dataset_audit.remedies.fix.columns import ColumnRepairs
+from dataset_audit.remedies.fix.rows import RowRepairs
+from dataset_audit.reporting.flagged import text_cell
+from dataset_audit.scan import row_ids
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+RECORD_HEADER = ("file", "row", "change", "column", "before", "after", "reason")
+WEIGHT_DIGITS = 6
+NEW_ROWS_AT_ONCE = 100_000
+
+
+class Record:
+    """Each change, as a line of CSV if there is a file for it. `cells` counts the changed cells by kind and column."""
+
+    def __init__(self, out: IO[str] | None, files: tuple[str, ...]) -> None:
+        self.cells: Counter[tuple[str, str]] = Counter()
+        self._files = [text_cell(file) for file in files]
+        self._csv = None if out is None else csv.writer(out)
+        if self._csv:
+            self._csv.writerow(RECORD_HEADER)
+
+    def rows(self, ids: Ints, change: str, reasons: Iterable[str]) -> None:
+        self._write(ids, change, "", repeat(""), repeat(""), reasons)
+
+    def changed(
+        self, old: RawBatch, new: RawBatch, column: str, rows: Mask, change: str, reasons: Iterable[str]
+    ) -> None:
+        if rows.any():
+            self.cells[change, column] += int(rows.sum())
+            before, after = (as_text(piece.cells.column(column).filter(rows)).to_pylist() for piece in (old, new))
+            self._write(old.ids[rows], change, column, before, after, reasons)
+
+    def _write(self, ids: Ints, change: str, column: str, *texts: Iterable[str]) -> None:
+        if self._csv:
+            places = zip(row_ids.part_of(ids).tolist(), row_ids.number_of(ids).tolist(), *texts, strict=False)
+            name = text_cell(column)
+            self._csv.writerows(
+                (self._files[part], number, change, name, *map(text_cell, rest)) for part, number, *rest in places
+            )
+
+
+def added_columns(repairs: RowRepairs) -> dict[str, pa.DataType]:
+    made = {WEIGHT_NAME: repairs.weights, PSEUDO_LABEL_MARKER: repairs.pseudo, SYNTHETIC_MARKER: repairs.new}
+    return {name: pa.float64() if name == WEIGHT_NAME else pa.int8() for name in made if made[name] is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class Rewriter:
+    """Writes the one source of `form`. Rows that are not among the training rows get only the column repairs."""
+
+    form: OutputSchema
+    columns: ColumnRepairs
+    rows: RowRepairs
+    record: Record
+
+    def write(self, writer: Writer, aside: IO[str] | None) -> None:
+        source, written = self.form.sources[0], 0
+        for typed, malformed in read_raw_batches(self.form.data, source):
+            positions = self.rows.rows.positions(typed.ids)
+            fates = np.where(positions < 0, 0, self.rows.fates[positions])
+            self.record.rows(typed.ids[fates > 0], "dropped", map(self.rows.reasons.__getitem__, fates[fates > 0]))
+            written += len(typed)
+            if fates.any():
+                typed, positions = typed.take(fates == 0), positions[fates == 0]
+            repaired = self.columns.apply(typed)
+            self._record_columns(typed, repaired)
+            labelled = self._labelled(repaired, positions)
+            self._record_labels(repaired, labelled, positions)
+            writer.write(self._extended(labelled, positions, is_new=False))
+            if aside:
+                aside.writelines(f"{row.text}\n" for row in malformed)
+        if written != sum(table.rows for table in self.form.data.tables if table.input is source):
+            raise AuditError(f"{source.path} changed while it was being repaired")
+        if self.rows.new and source is self.form.data.train.input:
+            self._write_new(writer, self.rows.new.donors, self.rows.new.numbers)
+
+    def _write_new(self, writer: Writer, donors: Ints, numbers: Mapping[str, Floats]) -> None:
+        for typed, _ in read_raw_batches(self.form.data, self.form.sources[0]):
+            positions = self.rows.rows.positions(typed.ids)
+            trained = np.flatnonzero(positions >= 0)
+            mine = np.flatnonzero(np.isin(donors, positions[trained]))
+            for start in range(0, len(mine), NEW_ROWS_AT_ONCE):
+                some = mine[start : start + NEW_ROWS_AT_ONCE]
+                copies = typed.take(trained[np.searchsorted(positions[trained], donors[some])])
+                piece = self._labelled(self.columns.apply(copies), donors[some])
+                for column, values in numbers.items():
+                    cells = plain(piece.cells.column(column))
+                    if holds_text(cells) or is_number(cells.type):
+                        piece = self._with_numbers(piece, column, ~np.isnan(values[some]), values[some])
+                self.record.rows(
+                    piece.ids, "added", repeat(f"a new row {'near' if numbers else 'that copies'} this one")
+                )
+                writer.write(self._extended(piece, donors[some], is_new=True))
+
+    def _labelled(self, piece: RawBatch, positions: Ints) -> RawBatch:
+        changed = self._has_new_label(positions)
+        if self.rows.labels is None or not changed.any():
+            return piece
+        label, values = self.rows.rows.data.label, self.rows.labels[positions]
+        if label.levels is not None:
+            levels = np.array(label.levels.values)[np.where(changed, values, 0).astype(np.intp)]
+            if levels.dtype.kind == "U":
+                return piece.with_cells(label.column, changed, pa.array(levels[changed]))
+            values = levels
+        return self._with_numbers(piece, label.column, changed, values)
+
+    def _with_numbers(self, piece: RawBatch, column: str, rows: Mask, values: Floats) -> RawBatch:
+        numbers = pa.array(values[rows])
+        if holds_text(piece.cells.column(column)):
+            numbers = self.form.spell_numbers(numbers)
+        return piece.with_cells(column, rows, numbers)
+
+    def _extended(self, piece: RawBatch, positions: Ints, *, is_new: bool) -> RawBatch:
+        """With the weight and marker columns. A held-out row weighs 1."""
+        trained = positions >= 0
+        if WEIGHT_NAME in self.form.added and self.rows.weights is not None:
+            weights = _rounded(np.where(trained, self.rows.weights[positions], 1.0))
+            if piece.has(WEIGHT_NAME):
+                piece = self._with_numbers(piece, WEIGHT_NAME, trained, weights)
+            else:
+                piece = piece.with_column(WEIGHT_NAME, pa.array(weights))
+        if PSEUDO_LABEL_MARKER in self.form.added and self.rows.pseudo is not None:
+            piece = _marked(piece, PSEUDO_LABEL_MARKER, trained & self.rows.pseudo[positions])
+        if SYNTHETIC_MARKER in self.form.added:
+            piece = _marked(piece, SYNTHETIC_MARKER, np.full(len(piece), is_new))
+        return piece
+
+    def _has_new_label(self, positions: Ints) -> Mask:
+        changed: Mask = (positions >= 0) & ~np.isnan(self.rows.confidence[positions])
+        return changed
+
+    def _record_columns(self, typed: RawBatch, repaired: RawBatch) -> None:
+        for column, changed in repaired.changed.items():
+            blanked = changed & np.asarray(repaired.cells.column(column).is_null())
+            self.record.changed(typed, repaired, column, blanked, "blanked", repeat("stands for a missing value"))
+            reason = repeat("a variant of the commonest spelling")
+            self.record.changed(typed, repaired, column, changed & ~blanked, "respelled", reason)
+
+    def _record_labels(self, old: RawBatch, new: RawBatch, positions: Ints) -> None:
+        if not (changed := self._has_new_label(positions)).any():
+            return
+        pseudo = changed & (False if self.rows.pseudo is None else self.rows.pseudo[positions])
+        for rows, change, reason in (
+            (changed & ~pseudo, "relabelled", "model-labelled: the old label is wrong with a score of {:.3f}"),
+            (pseudo, "pseudo-labelled", "model-labelled with a confidence of {:.3f}"),
+        ):
+            reasons = map(reason.format, self.rows.confidence[positions[rows]])
+            self.record.changed(old, new, self.rows.rows.data.label.column, rows, change, reasons)
+
+
+def _marked(piece: RawBatch, marker: str, rows: Mask) -> RawBatch:
+    """The marks of an earlier `fix` stay."""
+    if piece.has(marker):
+        return piece.with_cells(marker, rows, pa.array(np.ones(rows.sum(), np.int8)))
+    return piece.with_column(marker, pa.array(rows.astype(np.int8)))
+
+
+def _rounded(weights: Floats) -> Floats:
+    scale = 10.0 ** (WEIGHT_DIGITS - np.ceil(np.log10(np.maximum(weights, 1e-12))).clip(max=WEIGHT_DIGITS))
+    rounded: Floats = np.rint(weights * scale) / scale
+    return rounded

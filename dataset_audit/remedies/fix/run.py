@@ -1,0 +1,213 @@
+"""`fix`: write a repaired, reweighted or resampled training file."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, overload
+
+from dataset_audit.config import remedy_options
+from dataset_audit.config.commands import flags
+from dataset_audit.config.jobs import Job
+from dataset_audit.config.options import Names, PathLike, TableOptions
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.opening import Progress, no_progress, open_dataset
+from dataset_audit.data.roles import WEIGHT_NAME
+from dataset_audit.engine import catalog, run
+from dataset_audit.errors import AuditError
+from dataset_audit.findings import Action
+from dataset_audit.io.atomic import check_outputs
+from dataset_audit.io.write.output_schema import OutputSchema, storage_for, suffixes
+from dataset_audit.io.write.transaction import atomic_writes
+from dataset_audit.io.write.typed import FrameWriter
+from dataset_audit.remedies.fix.columns import ColumnRepairs
+from dataset_audit.remedies.fix.recipe import Recipe
+from dataset_audit.remedies.fix.rewrite import Record, Rewriter, added_columns
+from dataset_audit.remedies.fix.rows import RowRepairs
+from dataset_audit.remedies.outcome import SUMMARY_KEY, Outcome, aligned, check_command, make_up, output_settings
+from dataset_audit.utils import words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+REPAIRS_LISTED = 12
+
+
+class FixOptions(TableOptions, total=False):
+    predictions: object
+    test_out: PathLike | None
+    force: bool
+    drop: Names
+    drop_leaks: bool
+    blank_missing: bool
+    drop_duplicates: bool
+    drop_overlap: bool
+    drop_conflicts: bool
+    drop_suspects: bool
+    relabel: bool
+    pseudo_label: float | None
+    weights: str | None
+    by: Names
+    resample: str | None
+
+
+@overload
+def fix(train: object, test: None = None, *, out: None = None, **options: Unpack[FixOptions]) -> pd.DataFrame: ...
+@overload
+def fix(train: object, test: object, *, out: None = None, **options: Unpack[FixOptions]) -> Any: ...
+@overload
+def fix(train: object, test: object = None, *, out: PathLike, **options: Unpack[FixOptions]) -> Outcome: ...
+def fix(train: object, test: object = None, **options: Any) -> Any:
+    """Repair a training table. Keywords mirror the options of `audit fix`; the inputs are never changed.
+
+    With `out`, files are written. Without, the result is a frame or, given `test`, a pair of frames.
+    """
+    outcome, frames = run_fix(train, {**options, "test": test})
+    if not frames:
+        return outcome
+    for frame in frames:
+        frame.attrs[SUMMARY_KEY] = repr(outcome)
+    return frames[0] if test is None else tuple(frames)
+
+
+def run_fix(
+    train: object, given: Mapping[str, Any], progress: Progress = no_progress
+) -> tuple[Outcome, list[pd.DataFrame]]:
+    job, options = remedy_options.job_and_options(train, given, remedy_options.FIX)
+    outputs = _outputs(job, options.pop("out", None), options.pop("test_out", None), options.pop("force", False))
+    recipe = Recipe(**options)
+    with open_dataset(job.train, job.test, replace(job.settings, all_rows=recipe.touches_rows), progress) as data:
+        sources = list({id(table.input): table.input for table in data.tables}.values())
+        for path, source in zip(outputs, sources, strict=False):
+            storage_for(path.name, source)
+        progress("planning repairs", None)
+        columns = ColumnRepairs.plan(data, recipe)
+        with _reopened(data, columns, progress) as repaired:
+            rows = RowRepairs.plan(repaired, recipe)
+            forms = [OutputSchema(data, [source], columns.dropped) for source in sources]
+            forms[0] = replace(forms[0], added=added_columns(rows))
+            progress("writing", None)
+            record, files, frames = _deliver(forms, columns, rows, outputs)
+            lines = [*_changes(columns, record), *rows.notes, *_sizes(rows)]
+        lines += _remarks(data, columns, outputs, files)
+        if recipe == Recipe():
+            lines += _other_repairs(data, job, progress)
+        command = _command(job, data, columns, rows, outputs) if outputs else None
+    return Outcome(tuple(lines), files, command), frames
+
+
+def _outputs(job: Job, out: Path | None, test_out: Path | None, force: bool) -> list[Path]:
+    if test_out and (out is None or job.test is None):
+        raise AuditError("--test-out needs --test and --out")
+    outputs = [path for path in (out, test_out) if path]
+    if any(path == Path("-") or (path.exists() and not path.is_file() and not path.is_dir()) for path in outputs):
+        raise AuditError("name a file for the output: a stream could not appear whole or not at all")
+    beside = [*(_beside(path, "changes.csv") for path in outputs[:1]), *(_beside(p, "malformed.txt") for p in outputs)]
+    check_outputs([*outputs, *dict.fromkeys(beside)], job.inputs, overwrite=force)
+    return outputs
+
+
+def _beside(output: Path, ending: str) -> Path:
+    suffix = "".join(suffixes(output.name))
+    return output.parent / f"{output.name[: len(output.name) - len(suffix)]}.{ending}"
+
+
+@contextmanager
+def _reopened(data: Dataset, columns: ColumnRepairs, progress: Progress) -> Iterator[Dataset]:
+    """Rows are judged as they will be written: one spelling may make two rows the same, or two classes one."""
+    changes_labels = data.roles.target in {*columns.spellings, *columns.disguises}
+    if not (columns and data.settings.all_rows) and not changes_labels:
+        yield data
+        return
+    tests = [columns.repaired(table.input) for table in data.held_out if table.input is not data.train.input]
+    settings = output_settings(data, None, columns.dropped)
+    settings = replace(settings, predictions=data.settings.predictions, all_rows=data.settings.all_rows)
+    if usual := columns.spellings.get(data.roles.target or "", {}).get(settings.positive or ""):
+        settings = replace(settings, positive=usual)
+    with open_dataset(columns.repaired(data.train.input), next(iter(tests), None), settings, progress) as repaired:
+        yield repaired
+
+
+def _deliver(
+    forms: Sequence[OutputSchema], columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]
+) -> tuple[Record, tuple[Path, ...], list[pd.DataFrame]]:
+    data = forms[0].data
+    if not outputs:
+        record, gatherers = Record(None, data.part_labels), [FrameWriter(form) for form in forms]
+        for form, gatherer in zip(forms, gatherers, strict=True):
+            Rewriter(form, columns, rows, record).write(gatherer, None)
+        return record, (), [gatherer.frame for gatherer in gatherers]
+    files = [*outputs, _beside(outputs[0], "changes.csv")]
+    with atomic_writes() as delivery:
+        record = Record(delivery.text(files[-1]), data.part_labels)
+        for form, path in zip(forms, outputs, strict=False):
+            aside = None
+            if any(table.malformed.count for table in data.tables if table.input is form.sources[0]):
+                files.append(_beside(path, "malformed.txt"))
+                aside = delivery.text(files[-1])
+            Rewriter(form, columns, rows, record).write(delivery.table(path, form), aside)
+    return record, tuple(files), []
+
+
+def _changes(columns: ColumnRepairs, record: Record) -> list[str]:
+    lines = []
+    for change in ("respelled", "blanked"):
+        counts = {column: count for (kind, column), count in record.cells.items() if kind == change}
+        if counts:
+            cells = words.counted(sum(counts.values()), "cell")
+            lines.append(f"{change.capitalize()} {cells} of {words.listed(counts, 8)}.")
+    if columns.dropped:
+        lines.append(f"Dropped the column{'s' * (len(columns.dropped) > 1)} {words.listed(columns.dropped, 100)}.")
+    return lines if lines or columns else ["No cell needed respelling."]
+
+
+def _sizes(rows: RowRepairs) -> list[str]:
+    label, final = rows.rows.data.target, rows.final_positions
+    before, after = (
+        (None, None) if label is None or rows.labels is None else (rows.rows.gather(label.values), rows.labels[final])
+    )
+    table = [("before", make_up(label, before, len(rows.rows))), ("after", make_up(label, after, len(final)))]
+    if rows.weights is not None and label:
+        table.append(("weighted", make_up(label, after, len(final), rows.weights[final])))
+    return aligned(table)
+
+
+def _remarks(data: Dataset, columns: ColumnRepairs, outputs: Sequence[Path], files: Sequence[Path]) -> list[str]:
+    remarks = []
+    if malformed := sum(table.malformed.count for table in data.tables if table is data.train or len(outputs) != 1):
+        place = "stand as typed in the malformed.txt file" if outputs else "are not in the frame"
+        remarks.append(f"Lines that do not fit the header ({malformed:,}) {place}.")
+    if columns and len(outputs) == 1 and data.tables[-1].input is not data.train.input:
+        remarks.append("The test set was not written; --test-out gives it the same column repairs.")
+    if files:
+        remarks.append(f"Wrote {words.listed(map(str, files))}.")
+    return remarks
+
+
+def _other_repairs(data: Dataset, job: Job, progress: Progress) -> list[str]:
+    """What else the findings call for, for the user to choose from."""
+    rules = catalog.choose(catalog.discover(job.rule_files), data.settings)
+    calls: dict[str, str] = {}
+    for finding in run.run_rules(data, rules, progress).findings:
+        for remedy in finding.remedies:
+            if remedy.action and remedy.action.verb in ("fix", "split") and remedy.action != Action("fix"):
+                call = shlex.join([remedy.action.verb, *flags(remedy.action.options)])
+                calls.setdefault(call, f"{finding.rule}: {remedy.text}")
+    if not calls:
+        return ["The findings call for no other repair."]
+    more = [f"  ... and {len(calls) - REPAIRS_LISTED:,} more"] if len(calls) > REPAIRS_LISTED else []
+    listed = [f"  {options}  ({why})" for options, why in list(calls.items())[:REPAIRS_LISTED]]
+    return ["", "The findings also call for these, which were not applied:", *listed, *more]
+
+
+def _command(job: Job, data: Dataset, columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]) -> str:
+    settings = output_settings(data, outputs[0], columns.dropped)
+    settings = replace(settings, positive=rows.rows.data.settings.positive)
+    if rows.weights is not None and (old := data.roles.weight) and old not in (WEIGHT_NAME, *columns.dropped):
+        # The old weights are a factor of the new ones.
+        settings = replace(settings, weight=WEIGHT_NAME, exclude=(*settings.exclude, old))
+    own_test = None if data.tables[-1].input is data.train.input else data.tables[-1].input.path
+    return check_command(job, settings, outputs[0], str(outputs[1]) if len(outputs) > 1 else own_test, columns.dropped)

@@ -1,0 +1,157 @@
+"""Row weights that even out classes or subgroups, cut a link to the target, or favour the test set or the present."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dataset_audit.analysis.values.shares import even_ranges, subgroups
+from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.auditing import require_label
+from dataset_audit.remedies.rows import Rows
+from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.binning import Binning
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.significance import ALPHA
+from dataset_audit.stats.weights import balancing_weights
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+RANGES = 8
+SHIFT_RANGES = 16
+# Estimated odds are capped at this many times their mean, so that a few rows cannot take all the weight.
+HEAVIEST_SHIFT_WEIGHT = 20
+HALF_LIVES = 4
+
+
+def weigh(rows: Rows, kind: str, by: Sequence[str], labels: Floats | None, kept: Mask) -> tuple[Floats, str]:
+    """Each row's weight, times any that it had, with a mean of 1 over the `kept` rows; and what the weights do."""
+    data, column = rows.data, rows.data.roles.weight
+    given = rows.gather(lambda batch: np.nan_to_num(batch.numbers(column))) if column else np.ones(len(rows))
+    given = given * kept
+    if kind == "shift":
+        factors, purpose = _towards_test(rows, by)
+    elif kind == "recency":
+        factors, purpose = _recent(rows)
+    elif kind == "subgroup":
+        by = _required(by or data.settings.subgroup, kind)
+        factors = _balanced(_cells(rows, [subgroups(data, name) for name in by]), given)
+        purpose = f"the groups of {words.listed(by)} count alike"
+    else:
+        target = require_label(data, f"--weights {kind}").column
+        assert labels is not None
+        if kind == "class":
+            factors = _balanced(_label_groups(data, labels, evenly=True), given)
+            purpose = f"the {'classes' if data.label.classes else 'ranges'} of {target} count alike"
+        else:
+            by = _required(by or data.settings.subgroup, kind)
+            cells = _cells(rows, [_levels(data, name) for name in by], with_nulls=True)
+            factors = _independent(cells, _label_groups(data, labels, evenly=False), given)
+            purpose = f"{words.listed(by)} no longer goes with {target}"
+    weights = given * factors
+    if not weights.any():
+        raise AuditError("the rows have no weight to share out")
+    return weights * (kept.sum() / weights.sum()), purpose
+
+
+def _required(by: Sequence[str], kind: str) -> Sequence[str]:
+    if not by:
+        raise AuditError(f"--weights {kind} needs --by COL")
+    return by
+
+
+def _levels(data: Dataset, column: str) -> Binning:
+    is_measurement = data.type_of(column) in (ColumnType.NUMBER, ColumnType.DATETIME)
+    if is_measurement and column not in data.settings.subgroup:
+        return data.binning(column, RANGES)
+    return subgroups(data, column)
+
+
+def _cells(rows: Rows, binnings: Sequence[Binning], *, with_nulls: bool = False) -> Ints:
+    """Each row's combination of levels; -1 where one is null, unless that counts as a level."""
+    cells, known = np.zeros(len(rows), np.intp), np.ones(len(rows), bool)
+    for binning in binnings:
+        codes = rows.gather(binning.codes)
+        known &= with_nulls | (codes < binning.size - 1)
+        cells = dense_codes(cells * binning.size + codes)
+    return np.where(known, cells, -1)
+
+
+def _label_groups(data: Dataset, labels: Floats, *, evenly: bool) -> Ints:
+    """Each row's class, or its range of the target, of one width or one share; -1 where it has no label."""
+    column, groups = data.label.column, labels
+    if not data.label.classes:
+        edges = np.quantile(data.sorted_values(column), np.arange(1, RANGES) / RANGES)
+        groups = np.searchsorted(even_ranges(data, column).edges if evenly else edges, labels).astype(float)
+    return np.where(np.isnan(labels), -1, groups).astype(np.intp)
+
+
+def _balanced(groups: Ints, given: Floats) -> Floats:
+    """Rows of no group (-1) keep their weight."""
+    known = groups >= 0
+    factors = balancing_weights(np.bincount(groups[known], given[known], groups.max() + 1))
+    return np.append(factors, 1.0)[groups]
+
+
+def _independent(cells: Ints, classes: Ints, given: Floats) -> Floats:
+    """Give each pair of a level and a class the weight that it would have if the two were unrelated."""
+    known = classes >= 0
+    cells, classes, given = cells[known], classes[known], given[known]
+    pairs = dense_codes(cells * (classes.max(initial=0) + 1) + classes)
+    unrelated = np.bincount(cells, given)[cells] * np.bincount(classes, given)[classes] / (given.sum() or 1)
+    factors = np.ones(len(known))
+    factors[known] = unrelated / np.maximum(np.bincount(pairs, given)[pairs], 1e-300)
+    return factors
+
+
+def _recent(rows: Rows) -> tuple[Floats, str]:
+    data, time = rows.data, rows.data.roles.time
+    if time is None or not len(data.sorted_values(time)):
+        raise AuditError("--weights recency needs --time")
+    # A few stray dates must not set the pace.
+    first, last = np.quantile(data.sorted_values(time), [0.005, 0.995])
+    half_life = (last - first) / HALF_LIVES or 1.0
+    ages = np.nan_to_num((last - rows.gather(lambda batch: batch.numbers(time))) / half_life, nan=HALF_LIVES)
+    is_date = data.type_of(time) is ColumnType.DATETIME
+    length = f"{words.number(half_life / 86_400)} days" if is_date else words.number(half_life)
+    return 0.5 ** ages.clip(0, HALF_LIVES), f"a row counts half as much for every {length} of {time} further back"
+
+
+def _towards_test(rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
+    """The odds that a row like this one is a test row, from a logistic model of the columns that shift."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import OneHotEncoder
+
+    data = rows.data
+    if not data.held_out:
+        raise AuditError("--weights shift needs a test set")
+    test = data.held_out[0]
+    sample = Batch.join([data.train.sample, test.sample])
+    is_test = np.arange(len(sample)) >= len(data.train.sample)
+    shared = [name for name in by or data.features(*TABULAR) if test.profiles[name].filled]
+    columns = [name for name in shared if by or _differs(data.codes(sample, name), is_test, len(shared))]
+    if not columns:
+        return np.ones(len(rows)), f"nothing changes: no column differs between train and {test.name} beyond chance"
+    binnings = [data.binning(name, SHIFT_RANGES) for name in columns]
+    encoder = OneHotEncoder(categories=[range(binning.size) for binning in binnings])
+    matrix = encoder.fit_transform(np.stack([binning.codes(sample) for binning in binnings], axis=1))
+    # Stretching the columns weakens the penalty, whose keyword differs between releases of scikit-learn.
+    slopes = 3 * LogisticRegression(max_iter=1_000).fit(3 * matrix, is_test).coef_[0]
+    effects = np.split(slopes, np.cumsum([binning.size for binning in binnings])[:-1])
+    parts = list(zip(binnings, effects, strict=True))
+    logits = rows.gather(lambda batch: np.sum([effect[binning.codes(batch)] for binning, effect in parts], axis=0))
+    odds = np.exp(logits - logits.max())
+    return np.minimum(
+        odds / odds.mean(), HEAVIEST_SHIFT_WEIGHT
+    ), f"train resembles {test.name} in {words.listed(columns)}"
+
+
+def _differs(codes: Ints, is_test: Mask, tests: int) -> bool:
+    from scipy.stats import chi2_contingency
+
+    codes = dense_codes(codes)
+    table = [np.bincount(codes[side], minlength=codes.max() + 1) for side in (is_test, ~is_test)]
+    return bool(chi2_contingency(table).pvalue < 10 * ALPHA / tests)

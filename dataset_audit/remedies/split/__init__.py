@@ -1,0 +1,1 @@
+"""`split`: train and test sets that do not leak."""

@@ -1,0 +1,178 @@
+"""Give each row a side, so that nothing leaks from test to train. Arrays in, arrays out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataset_audit.errors import AuditError
+from dataset_audit.models.neighbours import components
+from dataset_audit.stats.folds import assign_folds
+from dataset_audit.utils.arrays import Floats, Ints, Mask
+
+TRAIN, TEST, LEFT_OUT = range(3)
+PART_NAMES = ("train", "test", "left_out")
+TEST_SIZE = 0.2
+# Repeated forward splits end at evenly spaced moments, from this share of the rows to all of them.
+EARLIEST_END = 0.6
+CUTS_TRIED = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """What a split must respect. Each array has one value a row.
+
+    Rows with equal `copies`, or equal codes in one of `sources`, must not be on both sides. With `times`, every test
+    row is later than every training row by more than `gap`. Rows that are not `usable` are left out.
+    """
+
+    copies: Ints
+    strata: Ints
+    usable: Mask
+    sources: tuple[Ints, ...] = ()
+    times: Floats | None = None
+    gap: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not self.usable.any():
+            raise AuditError("no row can be given a side")
+
+    def take(self, rows: Ints | Mask) -> Constraints:
+        return replace(
+            self,
+            copies=self.copies[rows],
+            strata=self.strata[rows],
+            usable=self.usable[rows],
+            sources=tuple(codes[rows] for codes in self.sources),
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def split(self, test_size: float, rng: np.random.Generator) -> Ints:
+        """Each row's side. `test_size` is a share of the rows that are not left out."""
+        return self._drawn(test_size, rng) if self.times is None else self._until(1, test_size, rng)
+
+    def folds(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        """Folds whose test sets share no row. In time, each is tested on the period after its training rows."""
+        if self.times is not None:
+            for period in range(2, count + 2):
+                start = self._moment((period - 1) / (count + 1))
+                yield self._until(period / (count + 1), 1 / period, rng, start)
+            return
+        usable = self._only(self.usable)
+        hands = [assign_folds(units, usable.strata, [1 / count] * count, rng) for units in usable._units]
+        for fold in range(count):
+            yield _spread(usable._agreed([hand == fold for hand in hands]), self.usable)
+
+    def repeated(self, count: int, test_size: float, rng: np.random.Generator) -> Iterator[Ints]:
+        """Many different splits. Time allows only one for each moment at which the data ends, so that is varied."""
+        for end in np.linspace(1, EARLIEST_END, count):
+            yield self.split(test_size, rng) if self.times is None else self._until(end, test_size, rng)
+
+    @cached_property
+    def _units(self) -> tuple[Ints, ...]:
+        """One code for each set of rows that must stay together.
+
+        Where sources cross (every patient on every device), that would join most rows into one set. Each kind of
+        source is then dealt apart, and rows on which the deals disagree are left out.
+        """
+        if not self.sources:
+            return (self.copies,)
+        together = joined([self.copies, *self.sources])
+        largest_source = max(np.bincount(codes).max() for codes in self.sources)
+        return (together,) if np.bincount(together).max() <= max(len(together) / 2, largest_source) else self.sources
+
+    def _only(self, rows: Mask) -> Constraints:
+        return self if rows.all() else self.take(rows)
+
+    def _moment(self, share: float) -> float:
+        assert self.times is not None
+        return float(np.quantile(self.times[self.usable], share, method="lower"))
+
+    def _until(self, share: float, test_size: float, rng: np.random.Generator, start: float = -np.inf) -> Ints:
+        """Split the earliest `share` of the rows, with every test row after `start`."""
+        assert self.times is not None
+        rows = self.usable & (self.times <= self._moment(share))
+        return _spread(self._only(rows)._forward(self.times[rows], test_size, start, rng), rows)
+
+    def _drawn(self, test_size: float, rng: np.random.Generator) -> Ints:
+        some, rows = self._only(self.usable), self.usable
+        odds = (test_size / (1 - test_size)) ** (1 / len(some._units))
+        shares = [1 / (1 + odds), odds / (1 + odds)]
+        return _spread(
+            some._agreed([assign_folds(units, some.strata, shares, rng) == TEST for units in some._units]), rows
+        )
+
+    def _agreed(self, tested: Sequence[Mask]) -> Ints:
+        return self._sides(~np.any(tested, axis=0), np.all(tested, axis=0))
+
+    def _forward(self, times: Floats, test_size: float, start: float, rng: np.random.Generator) -> Ints:
+        moments, counts = np.unique(times, return_counts=True)
+        before = np.r_[0, np.cumsum(counts)]
+        early_rows = before[np.searchsorted(moments, moments - self.gap)]
+        late_rows = len(times) - before[:-1]
+        late_shares = np.where((early_rows > 0) & (moments > start), late_rows / (late_rows + early_rows), np.inf)
+        if np.isinf(late_shares).all():
+            is_gap = len(moments) > 1 and not early_rows.any()
+            raise AuditError("the gap leaves no training rows" if is_gap else "the rows have too few distinct times")
+
+        def periods(late_share: float) -> tuple[Mask, Mask]:
+            cut = moments[np.abs(late_shares - late_share).argmin()]
+            return times < cut - self.gap, times >= cut
+
+        if not self.sources:
+            return self._sides(*periods(test_size))
+        # Sources that span the cut lose their rows on one side of it, and an earlier or later cut may lose fewer.
+        ranks = [rng.permutation(codes.max() + 1)[codes] for codes in self.sources]
+        late_tried = np.linspace(test_size, 0.5, CUTS_TRIED)
+        tried = (_parted(*periods(late_share), ranks, test_size) for late_share in late_tried)
+        return self._sides(*max(tried, key=lambda sides: _usefulness(sides, test_size)))
+
+    def _sides(self, train: Mask, test: Mask) -> Ints:
+        """Training rows give way to the test rows that they copy."""
+        train = train & ~np.isin(self.copies, self.copies[test])
+        if not train.any() or not test.any():
+            raise AuditError(f"no {'test' if train.any() else 'training'} rows remain once the sides are kept apart")
+        return np.where(test, TEST, np.where(train, TRAIN, LEFT_OUT)).astype(np.int8)
+
+
+def joined(keys: Sequence[NDArray[Any]], links: Sequence[tuple[Ints, Ints]] = ()) -> Ints:
+    """One code for each set of rows that equal keys, or links between positions, hold together."""
+    firsts, seconds = [first for first, _ in links], [second for _, second in links]
+    for key in keys:
+        order = np.argsort(key)
+        repeats = np.flatnonzero(key[order[1:]] == key[order[:-1]])
+        firsts.append(order[repeats])
+        seconds.append(order[repeats + 1])
+    return components(len(keys[0]), np.concatenate(firsts), np.concatenate(seconds))
+
+
+def _parted(early: Mask, late: Mask, sources: Sequence[Ints], test_size: float) -> tuple[Mask, Mask]:
+    """Test on the late rows of the sources that lie latest, and train on the early rows of all others."""
+    for codes in sources:
+        if not early.any() or not late.any():
+            break
+        before, after = np.bincount(codes, early), np.bincount(codes, late)
+        order = np.argsort(before / np.maximum(before + after, 1), kind="stable")
+        tested, trained = np.cumsum(after[order]), before.sum() - np.cumsum(before[order])
+        last = np.minimum(tested / test_size, trained / (1 - test_size)).argmax()
+        chosen = np.zeros(len(order), bool)
+        chosen[order[: last + 1]] = True
+        early, late = early & ~chosen[codes], late & chosen[codes]
+    return early, late
+
+
+def _usefulness(sides: tuple[Mask, Mask], test_size: float) -> float:
+    """The size of the largest split in the wanted proportions that these rows hold."""
+    train, test = sides
+    return float(min(test.sum() / test_size, train.sum() / (1 - test_size)))
+
+
+def _spread(sides: Ints, rows: Mask) -> Ints:
+    everyone = np.full(len(rows), LEFT_OUT, np.int8)
+    everyone[rows] = sides
+    return everyone

@@ -1,0 +1,143 @@
+"""What a split of a dataset must respect: the user's hints, or else what the audit finds."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.dataset import Dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.findings import Severity
+from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.auditing import ask
+from dataset_audit.remedies.graph import keeping_links
+from dataset_audit.remedies.rows import Rows
+from dataset_audit.remedies.split.constraints import Constraints
+from dataset_audit.remedies.split.copies import find_copies
+from dataset_audit.scan import row_ids
+from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Ints, Mask
+
+REGRESSION_STRATA = 10
+# No "m": it may mean minutes or months.
+_SECONDS = {
+    **dict.fromkeys(["s", "second", "seconds"], 1),
+    **dict.fromkeys(["min", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hour", "hours"], 3_600),
+    **dict.fromkeys(["", "d", "day", "days"], 86_400),
+    **dict.fromkeys(["w", "week", "weeks"], 604_800),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """How some rows are to be split, and `notes` that tell the user so."""
+
+    groupings: tuple[Grouping, ...]
+    time: str | None
+    constraints: Constraints
+    notes: tuple[str, ...]
+
+
+def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> Plan:
+    data = rows.data
+    groupings, time = data.groupings, data.settings.time
+    if gap is not None and (time := data.roles.time) is None:
+        raise AuditError("--gap needs --time")
+    is_hinted = bool(groupings or time)
+    if not is_hinted:
+        groupings, time = known_sources(data), _leaking_time(data)
+    notes = [_method(data, groupings, time) + ("" if is_hinted else _origin(groupings, time))]
+
+    copies, copy_notes = find_copies(rows, is_free=not groupings and not time)
+    times = None if time is None else rows.gather(lambda batch: batch.numbers(time))
+    unusable = _unusable(rows) | ({} if times is None else {"with no time": ~np.isfinite(times)})
+    usable = np.ones(len(rows), bool)
+    for reason, mask in unusable.items():
+        if mask.any():
+            notes.append(f"Left out {words.counted(mask.sum(), 'row')} {reason}.")
+            usable &= ~mask
+    constraints = Constraints(
+        copies=copies,
+        strata=_strata(rows),
+        usable=usable,
+        sources=tuple(_source_codes(rows, grouping) for grouping in groupings),
+        times=times,
+        gap=0.0 if gap is None or time is None else _gap_length(gap, data.type_of(time) is ColumnType.DATETIME),
+    )
+    if keeps_links and data.settings.edges is not None:
+        constraints, note = keeping_links(rows, constraints)
+        notes.append(note)
+    return Plan(groupings, time, constraints, (*notes, *copy_notes))
+
+
+def _leaking_time(data: Dataset) -> str | None:
+    if data.roles.time is None:
+        return None
+    found = ask(data, "time-leakage").findings
+    # Tables that came in time order are split in time order again.
+    was_forward = not found and any(table.profiles[data.roles.time].filled for table in data.held_out)
+    return data.roles.time if was_forward or any(each.severity is not Severity.INFO for each in found) else None
+
+
+def _method(data: Dataset, groupings: tuple[Grouping, ...], time: str | None) -> str:
+    ways = [f"by source ({words.listed(grouping.column for grouping in groupings)})"] if groupings else []
+    ways += [f"by time ({time})"] if time else []
+    even = f", stratified by {data.target.column}" if data.target and not time else ""
+    return f"Split {' and '.join(ways) or 'at random'}{even}."
+
+
+def _origin(groupings: tuple[Grouping, ...], time: str | None) -> str:
+    if groupings or time:
+        return " The audit found that the data calls for that; --group and --time override it."
+    return " The audit found no source or time that leaks; name one with --group or --time."
+
+
+def _unusable(rows: Rows) -> dict[str, Mask]:
+    data, reasons = rows.data, {}
+    for marker in data.roles.having("marker"):
+        reason = f"marked {marker}: they were made from rows of both sides, so split first and fix afterwards"
+        reasons[reason] = _marked(rows, marker)
+    if (label := data.target) and len(rows.tables) > 1:
+        unlabelled = rows.gather(lambda batch: batch.nulls(label.column))
+        reasons["of the test set, for lack of a label"] = unlabelled & (row_ids.table_of(rows.ids) > 0)
+    return reasons
+
+
+def _marked(rows: Rows, marker: str) -> Mask:
+    if rows.data.type_of(marker) is not ColumnType.NUMBER:
+        return np.zeros(len(rows), bool)
+    return rows.gather(lambda batch: batch.numbers(marker) > 0)
+
+
+def _strata(rows: Rows) -> Ints:
+    label = rows.data.target
+    if label is None:
+        return np.zeros(len(rows), np.intp)
+    if label.levels is None:
+        return rows.gather(rows.data.binning(label.column, REGRESSION_STRATA).codes)
+    # By the cell, since pooled tables may hold classes that train lacks.
+    return dense_codes(rows.gather(lambda batch: batch.hashes(label.column)))
+
+
+def _source_codes(rows: Rows, grouping: Grouping) -> Ints:
+    """A row that names no source is one of its own."""
+    keys = rows.gather(grouping.keys)
+    return dense_codes(np.where(keys == 0, np.arange(len(keys), dtype=np.uint64), keys))
+
+
+def _gap_length(gap: object, is_date: bool) -> float:
+    """In seconds for dates, where a bare number counts days; otherwise in the column's own units."""
+    text = f"{gap.total_seconds():f}s" if isinstance(gap, timedelta) else str(gap)
+    units = _SECONDS if is_date else {"": 1}
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.strip().lower())
+    if found is None or found[2] not in units:
+        wanted = "a length of time such as 7d, 12h, 30min or 2w" if is_date else "a number in the time column's units"
+        raise AuditError(f"gap must be {wanted}, not {gap!r}")
+    return float(found[1]) * units[found[2]]

@@ -1,0 +1,88 @@
+"""The logic of `split`, as a scikit-learn splitter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.model_selection import BaseCrossValidator
+
+from dataset_audit.config import remedy_options
+from dataset_audit.data.opening import open_dataset
+from dataset_audit.errors import AuditError
+from dataset_audit.remedies.rows import Rows
+from dataset_audit.remedies.split.constraints import TEST, TRAIN
+from dataset_audit.remedies.split.plan import plan_split
+from dataset_audit.scan import row_ids
+from dataset_audit.utils.arrays import Ints
+
+_TARGET, _GROUPS = "(y)", "(groups)"
+
+
+class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
+    """Folds for `cv=` that keep sources and copies on one side, classes even and, with `time`, the future unseen.
+
+    `group` and `time` name columns of X; sources may also come as `groups=`. With none of them, the audit looks for
+    a source or a time that leaks. With `test_size`, the splits are drawn apart instead of being folds.
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012 (scikit-learn's protocol)
+
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        group: str | Sequence[str] = (),
+        group_pattern: str | None = None,
+        time: str | None = None,
+        gap: str | float | timedelta | None = None,
+        test_size: float | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.n_splits = n_splits
+        self.group = group
+        self.group_pattern = group_pattern
+        self.time = time
+        self.gap = gap
+        self.test_size = test_size
+        self.seed = seed
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """The positions of each split's training and test rows."""
+        frame = pd.DataFrame({"row": range(X.shape[0])}) if issparse(X) else _as_frame(X)
+        given: dict[str, Any] = {name: getattr(self, name) for name in ("group", "group_pattern", "time", "seed")}
+        if y is not None and np.size(y) == len(frame):
+            frame[_TARGET], given["target"] = np.ravel(y), _TARGET
+        if groups is not None:
+            if len(groups) != len(frame):
+                raise AuditError(f"groups has {len(groups):,} values for {len(frame):,} rows")
+            frame[_GROUPS] = np.ravel(groups)
+            given["group"] = (*([self.group] if isinstance(self.group, str) else self.group), _GROUPS)
+        given |= {"config": False, "test_size": self.test_size, "folds": None if self.test_size else self.n_splits}
+        job, options = remedy_options.job_and_options(frame, given, remedy_options.SPLIT)
+        with open_dataset(frame, None, job.settings) as data:
+            rows = Rows(data, data.tables)
+            constraints, rng = plan_split(rows, self.gap).constraints, data.random("split")
+        positions = row_ids.number_of(rows.ids)
+        if self.test_size:
+            splits = constraints.repeated(self.n_splits, options["test_size"], rng)
+        else:
+            splits = constraints.folds(self.n_splits, rng)
+        for sides in splits:
+            yield positions[sides == TRAIN], positions[sides == TEST]
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """A frame that can gain columns without the caller's doing so."""
+    if hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    if isinstance(table, np.ndarray) and table.ndim > 2:
+        table = table.reshape(len(table), -1)
+    return pd.DataFrame(table).copy(deep=False)

@@ -1,0 +1,71 @@
+"""What our HTML pages share: Jinja with escaping, inline styles and script, and a policy that allows no other."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from dataset_audit import __version__
+from dataset_audit.reporting import charts, sentences
+from dataset_audit.utils import words
+
+
+def render_page(template: str, styles: tuple[str, ...] = (), **values: object) -> str:
+    """Render a template that extends `page.j2`. `styles` names its own style sheets."""
+    style = "".join(map(_source, ("page.css", "charts.css", *styles)))
+    script = _source("page.js")
+    policy = (
+        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = _environment().get_template(template)
+    return page.render(style=Markup(style), script=Markup(script), policy=Markup(policy), **values)
+
+
+def framed(page: str, title: str) -> str:
+    """The page in a sandboxed frame, so that it and a notebook leave each other alone."""
+    # Without this base, a link within the page would load the notebook into the frame.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+    return (
+        f'<iframe title="{escape(title)}" sandbox="allow-scripts" srcdoc="{escape(page)}" '
+        'style="width:100%;height:760px;border:1px solid #8884;border-radius:8px;resize:vertical"></iframe>'
+    )
+
+
+def _source(name: str) -> str:
+    return files("dataset_audit.templates").joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _visible(value: object) -> object:
+    return sentences.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _with_code(text: str) -> Markup:
+    """Our own prose, with `backticks` set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentences.printable(text)))))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_source),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
+        optimized=False,  # The optimiser costs more than it saves on a template that is rendered once.
+    )
+    environment.globals.update(version=__version__, charts=charts, wording=sentences, words=words)
+    environment.filters.update(code=_with_code, commas="{:,}".format)
+    return environment

@@ -1,0 +1,152 @@
+"""Phrases that every format shares."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from dataset_audit.engine.verdict import Verdict
+from dataset_audit.findings import METRIC_NAMES, DatasetSummary, Finding, Impact, Remedy, Severity, Status
+from dataset_audit.utils.words import counted, listed
+
+SEVERITY_NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+# Controls, line separators, direction overrides, surrogates and the two characters that XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ROLE_OPTIONS = {"split": "--split-column", "excluded": "--exclude"}
+
+
+def printable(text: str) -> str:
+    """One line, with each character that could act on a terminal or a parser spelled out."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def listing(names: Iterable[str], most: int = 6) -> str:
+    return listed(dict.fromkeys(names), most)
+
+
+def score(value: float) -> str:
+    return f"{round(value, 2) + 0.0:.2f}"
+
+
+def impact_line(impact: Impact) -> str:
+    return (
+        f"{METRIC_NAMES[impact.metric]} {score(impact.apparent)} {impact.apparent_when}, "
+        f"{score(impact.corrected)} {impact.corrected_when}"
+    )
+
+
+def runnable(remedy: Remedy) -> str | None:
+    """What to paste: the command or, for a frame, the Python."""
+    return pasteable(remedy.command) if remedy.command else remedy.python
+
+
+def pasteable(command: str) -> str:
+    # A control character always stands in single quotes; $'...' keeps it both visible and right in the shell.
+    return _UNPRINTABLE.sub(lambda match: f"'$'{printable(match[0])}''", command)
+
+
+def sentence(finding: Finding) -> str:
+    """The message, led by its columns where it does not name one itself."""
+    named = any(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", finding.message) for column in finding.columns[:9])
+    return finding.message if named or not finding.columns else f"{listing(finding.columns, 4)}: {finding.message}"
+
+
+def details(finding: Finding) -> list[str]:
+    """The message, impact and remedies as plain lines, for formats that hold one text a finding."""
+    lines = [sentence(finding)]
+    if finding.baseline == "worse":
+        lines.append("This is worse than in the baseline.")
+    if finding.impact:
+        lines.append(f"Impact: {impact_line(finding.impact)}.")
+    for remedy in finding.remedies:
+        lines.append(f"Fix: {remedy.text}")
+        if code := runnable(remedy):
+            lines.append(f"    {code}")
+    return [printable(line) for line in lines]
+
+
+def title(finding: Finding) -> str:
+    return printable(finding.rule + (f": {listing(finding.columns)}" if finding.columns else ""))
+
+
+def shape(dataset: DatasetSummary, times: str = "x") -> str:
+    return f"{counted(dataset.rows, 'row')} {times} {counted(len(dataset.columns), 'column')}"
+
+
+def flagged_rows(finding: Finding, dataset: DatasetSummary, most: int = 8) -> str:
+    """Such as "lines 4, 9, 12, ..."; empty where the finding lists no row."""
+    if not finding.rows:
+        return ""
+    shown = finding.rows[:most]
+    numbers = [f"{row.file}:{row.number}" if row.file else str(row.number) for row in shown]
+    more = max(len(finding.rows), finding.rows_affected or 0) > len(shown)
+    where = "" if shown[0].dataset == "train" else f"{shown[0].dataset} "
+    return f"{where}{dataset.row_unit}{'s' if len(shown) > 1 else ''} {', '.join(numbers)}{', ...' if more else ''}"
+
+
+def roles(verdict: Verdict) -> list[tuple[str, str, str]]:
+    """Each role with its columns and a remark: the task, or that it was inferred and which option sets it."""
+    names: dict[tuple[str, bool], list[str]] = {}
+    for column in verdict.results.datasets[0].columns:
+        if column.role != "feature":
+            names.setdefault((column.role, column.inferred), []).append(column.name)
+    described = []
+    for (role, inferred), columns in sorted(names.items(), key=lambda item: item[0][0] != "target"):
+        remarks = [verdict.results.task] if role == "target" and verdict.results.task else []
+        if inferred:
+            remarks.append(
+                "inferred" if role == "marker" else f"inferred; {_ROLE_OPTIONS.get(role, f'--{role}')} overrides"
+            )
+        described.append((role, listing(columns, 4), ", ".join(remarks)))
+    return described
+
+
+def target_advice(verdict: Verdict) -> str | None:
+    results = verdict.results
+    columns = results.datasets[0].columns
+    if not columns or any(column.role == "target" for column in columns):
+        return None
+    likely = f" Likely targets: {listing(results.target_candidates)}." if results.target_candidates else ""
+    return f"There is no target, so the rules about labels were skipped. Name it with --target.{likely}"
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(counted(counts[severity], noun) for severity, noun in SEVERITY_NOUNS.items())
+
+
+def outcome(verdicts: Sequence[Verdict]) -> str:
+    return ("Passed", "Failed", "Incomplete")[max(verdict.exit_status for verdict in verdicts)]
+
+
+def last_word(verdicts: Sequence[Verdict]) -> str:
+    return f"{outcome(verdicts)}: {summary(verdicts)}"
+
+
+def summary(verdicts: Sequence[Verdict]) -> str:
+    """Such as "0 errors, 1 warning, 3 notes. 38 rules ran, 6 skipped (no test set)."."""
+    aside = {
+        "in the baseline": sum(len(verdict.known_findings) for verdict in verdicts),
+        "resolved": sum(len(verdict.resolved) for verdict in verdicts),
+        "suppressed": sum(len(verdict.suppressed) for verdict in verdicts),
+    }
+    found = tally(finding for verdict in verdicts for finding in verdict.open_findings)
+    found += "".join(f"; {number:,} {what}" for what, number in aside.items() if number)
+    if len(verdicts) > 1:
+        return f"{found} in {len(verdicts)} tables."
+    return f"{found}. {coverage(verdicts[0])}"
+
+
+def coverage(verdict: Verdict) -> str:
+    rules = verdict.results.rules
+    statuses = Counter(rule.status for rule in rules)
+    parts = [f"{counted(statuses[Status.PASSED] + statuses[Status.FOUND], 'rule')} ran"]
+    if reasons := Counter(str(rule.reason) for rule in rules if rule.status is Status.SKIPPED):
+        commonest = [reason for reason, _ in reasons.most_common(2)] + (["others"] if len(reasons) > 2 else [])
+        parts.append(f"{reasons.total()} skipped ({'; '.join(commonest)})")
+    if statuses[Status.CRASHED]:
+        parts.append(f"{statuses[Status.CRASHED]} crashed")
+    if verdict.unselected:
+        parts.append(f"{len(verdict.unselected)} turned off")
+    return ", ".join(parts) + "."

@@ -1,0 +1,182 @@
+import pytest
+
+from dataset_audit.errors import AuditError
+from dataset_audit.io.read import parts
+from loaded import load
+
+pytestmark = pytest.mark.usefixtures("any_batch_size")
+
+CLEAN = "name,size,kind\nab,1.5,x\ncd,2.5,y\nef,3.5,x\ngh,4.5,y\n"
+VALUES = {"name": ["ab", "cd", "ef", "gh"], "size": [1.5, 2.5, 3.5, 4.5], "kind": ["x", "y", "x", "y"]}
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "aligned with spaces": CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "bare CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "titles": "Export, final\nMarch\n\n" + CLEAN,
+    "padded title": "Export,,\n,,\n" + CLEAN,
+    "comments": "# made by: a, b, c, d\n# on Monday\n" + CLEAN,
+    "group names": "Details,Values,\n" + CLEAN,
+    "empty rows": "\n" + CLEAN.replace("cd", "\n,,\n \n,\ncd") + ",,\n\n",
+    "trailing columns": CLEAN.replace("\n", ",,\n"),
+    "trailing columns in the header alone": CLEAN.replace("\n", ",,\n", 1),
+    "trailing delimiter in the rows alone": CLEAN.replace("x\n", "x,\n").replace("y\n", "y,\n"),
+    "leading column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "spaces in the header": CLEAN.replace("size", " size "),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_reads_like_the_clean_file(name):
+    loaded = load(SAVED[name].encode())
+    assert (loaded.values, loaded.malformed) == (VALUES, {})
+
+
+def test_rows_are_numbered_as_in_a_spreadsheet():
+    loaded = load(b'Title\n\na,b\n1,"two\nlines"\n\n2,x,extra\n3,y\n4,z\n5,z\nlast words')
+    assert loaded.rows == [4, 7, 8, 9]
+    assert loaded.malformed == {6: "2,x,extra", 10: "last words"}
+    assert "1 title row" in loaded.notes
+
+
+def test_cells_are_kept_as_typed_so_that_they_can_be_written_back(tmp_path):
+    (path := tmp_path / "table.csv").write_bytes(b"\xef\xbb\xbfa ;b\r\n 01 ;NA\r\n")
+    source = load(path).input
+    assert [row for cells in source.parts[0].read() for row in cells.table.to_pylist()] == [{"a": " 01 ", "b": "NA"}]
+    storage = source.storage
+    assert (storage.header, storage.byte_order_mark) == (("a ", "b"), True)
+    assert (storage.dialect.delimiter, storage.dialect.line_end) == (";", "\r\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ('n,t\n1,"a, ""b""\r\nc"\n2,5" disk\n3,\n', ['a, "b"\r\nc', '5" disk', None]),
+        ('n\tt\n1\t"Hi there\n2\tok\n3\t"Yes" she said\n4\tbye"\n', ['"Hi there', "ok", '"Yes" she said', 'bye"']),
+        ('n,t\n1,"never closed\n2,ok\n3,"a, b"\n', ['"never closed', "ok", "a, b"]),
+        ('n,t\n1,ok\n2,"never closed\n3,ok\n', ["ok", '"never closed', "ok"]),
+        ('n, t\n1, "a, b"\n2, "c\nd"\n3, e\n', ["a, b", "c\nd", "e"]),
+        ('n,t\n1,"say \\"hi\\", ok"\n2,"b"\n', ['say "hi", ok', "b"]),
+        ('n,t\n1,"C:\\"\n2,"b"\n', ["C:\\", "b"]),
+        ('"n" "t"\n1 "a b"\n2 "c"\n', ["a b", "c"]),
+    ],
+)
+def test_quotes_never_swallow_rows(text, cells):
+    loaded = load(text.encode())
+    assert (loaded.values["t"], loaded.malformed) == (cells, {})
+
+
+def test_a_malformed_row_keeps_its_own_text():
+    assert load(b'a,b\n1,x\n2,"y" z,w\n3,x\n4,x\n').malformed == {3: '2,"y" z,w'}
+
+
+def test_a_repeated_header_is_no_data():
+    loaded = load((CLEAN + CLEAN).encode())
+    assert (loaded.values["size"], loaded.malformed) == (VALUES["size"] * 2, {6: "name,size,kind"})
+
+
+def test_a_row_of_totals_is_no_data_unless_total_is_a_level():
+    loaded = load((CLEAN + "Total,12,\n\n\n\nThe end\n").encode())
+    assert (loaded.values, loaded.malformed) == (VALUES, {6: "Total,12,", 10: "The end"})
+    assert load(b"sex,n\nF,1\nTotal,1\nM,2\nTotal,2\n").values["n"] == [1, 1, 2, 2]
+
+
+def test_empty_cells_may_be_left_off_but_a_lost_cell_is_malformed():
+    loaded = load(b"n,town,note\n1,Rome,\n2,Oslo,ok\n3,Bern,\n4,Riga\nLima,ok\n5\n6,Kyiv,\n")
+    assert loaded.values["n"] == [1, 2, 3, 4, 6]
+    assert loaded.malformed == {6: "Lima,ok", 7: "5"}
+
+
+def test_a_value_under_no_header_is_not_lost():
+    assert load(b"a,b,\n" + b"1,2,\n" * 300 + b"3,4,5\n").malformed == {302: "3,4,5"}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ('"a","b"\n"1",5,6\n"2",7,8\n', ["row_id", "a", "b"]),
+        (",a\n0,5.5\n1,7.5\n", ["Unnamed: 0", "a"]),
+        ("a,a,a.1,a\n1,2,3,4\n", ["a", "a.2", "a.1", "a.3"]),
+        ("0,1,label\n.5,.7,x\n.1,.2,y\n", ["0", "1", "label"]),
+        ("land,2019,2020,2021\nDE,5,6,7\nFR,3,2,1\n", ["land", "2019", "2020", "2021"]),
+        ("#id,size\n1,2\n3,4\n", ["#id", "size"]),
+        ("text,spam\nbuy now,spam\nhello,ham\ncheap,spam\n", ["text", "spam"]),
+        ("price\n1,5\n2,5\n3\n", ["price"]),
+        ("remark\nwell, fine\nno\nyes, yes, yes\nso so\n", ["remark"]),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", ["a", "b"]),
+        ("a,b\n1,x;y;z\n2,u;v;w\n", ["a", "b"]),
+    ],
+)
+def test_finds_the_names(text, names):
+    loaded = load(text.encode())
+    assert list(loaded.values) == names
+    assert len(loaded.rows) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5.1,3.5,setosa\n4.9,3.0,setosa\n6.2,2.9,virginica\n",
+        "ham\tsee you at the station\nham\tcall me when you can\nham\tok then see you soon\n",
+        "1,5;2,5\n3,5;4,5\n7,5;1,5\n",
+        "a;1,5;x\nb;3,5;y\nc;7,5;z\n",
+    ],
+)
+def test_says_when_there_is_no_header(text):
+    loaded = load(text.encode())
+    assert loaded.rows == [1, 2, 3]
+    assert loaded.input.columns[0] == "column_1"
+    assert "no header row" in loaded.notes
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_must_be_named(encoding):
+    data = "a,b\n1,x\n2,Côte\n".encode(encoding)
+    assert load(data, encoding=encoding).values["b"] == ["x", "Côte"]
+    with pytest.raises(AuditError, match=rf"line {3 if encoding == 'cp1252' else 1} .*--encoding"):
+        load(data)
+
+
+def test_a_bad_byte_is_placed_even_late_in_the_file(monkeypatch):
+    monkeypatch.setattr(parts, "BATCH_ROWS", 50_000)
+    with pytest.raises(AuditError, match="line 200,002 "):
+        load(b"a,b\n" + b"1,x\n" * 200_000 + b"2,\xe9\n")
+
+
+def test_the_delimiter_can_be_named():
+    assert load(b"a:b\n1:2\n", delimiter=":").values == {"a": [1], "b": [2]}
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (b"", {}, "is empty"),
+        (b"\n \n", {}, "is empty"),
+        (b"a,b\n", {}, "no rows"),
+        (b"\0\1\2", {}, "not a table"),
+        (b"a,b\n1,2\n", {"encoding": "klingon"}, "--encoding"),
+        (b"a,b\n1,2\n", {"encoding": "hex"}, "--encoding"),
+        (b"a,b\n1,2\n", {"delimiter": "::"}, "--delimiter"),
+        (b"a,b\n1,2\n", {"date_format": "dd/mm/yyyy"}, "--date-format"),
+        (b"a,b\n1,2\n", {"date_format": "%Q"}, "--date-format"),
+        (b"a,b\n1,2\n", {"types": {"a": "float"}}, "column type"),
+    ],
+)
+def test_bad_input_is_named(data, options, message):
+    with pytest.raises(AuditError, match=message):
+        load(data, **options)
+
+
+def test_limits(monkeypatch):
+    monkeypatch.setattr(parts, "MAX_COLUMNS", 3)
+    monkeypatch.setattr(parts, "MAX_ROW_BYTES", 1000)
+    monkeypatch.setattr(parts, "BATCH_BYTES", 500)
+    with pytest.raises(AuditError, match="4 columns; the limit is 3"):
+        load(b"a,b,c,d\n1,2,3,4\n")
+    with pytest.raises(AuditError, match="row 3 is longer than the limit"):
+        load(b"a,b\n1,2\n3," + b"x" * 5000 + b"\n")

@@ -1,0 +1,101 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from dataset_audit import AuditError, compare
+from dataset_audit.config.remedy_options import MODELS
+from dataset_audit.remedies import resamplers
+from tables import sound_table, timed, visits
+
+
+def rare_outcome(rows=2000):
+    table = sound_table(rows)
+    signal = table["score"] + np.random.default_rng(1).logistic(size=rows)
+    return table.assign(label=np.where(signal > 3.2, "yes", "no"))
+
+
+@pytest.fixture(scope="module")
+def by_recall():
+    return compare(rare_outcome(), repeats=5, metric="recall", resample="random-under", config=False)
+
+
+def test_a_remedy_that_helps_is_named(by_recall):
+    assert by_recall.score("linear", "nothing", "recall").mean < 0.1
+    assert by_recall.score("linear", "weights", "recall").mean > 0.5
+    assert [entry.against_nothing for entry in by_recall.entries[:2]] == [None, "better"]
+
+
+def test_intervals_allow_for_overlapping_splits(by_recall):
+    auc = by_recall.score("linear", "nothing", "auc")
+    assert auc.high - auc.mean == pytest.approx(stats.t.ppf(0.975, 4) * auc.sd * (1 / 5 + 1 / 4) ** 0.5, rel=0.01)
+
+
+def test_doing_nothing_can_win():
+    ruling = compare(rare_outcome(), repeats=5, metric="log-loss", resample="random-under").rulings[0]
+    assert (ruling.model, ruling.winner) == ("linear", "nothing")
+
+
+def test_noise_has_no_winner_and_resampling_does_not_leak():
+    table = sound_table(600).assign(label=np.random.default_rng(2).random(600) < 0.15)
+
+    comparison = compare(table, repeats=5, metric="auc", resample=["random-over", "smote"])
+
+    assert comparison.winner is None
+    assert all(entry.metrics["auc"].mean < 0.6 for entry in comparison.entries)
+    assert not any(entry.against_nothing == "better" for entry in comparison.entries)
+
+
+def test_sources_are_not_memorised():
+    table = visits(60, 8)
+    table["label"] = table["patient"].map(pd.Series(np.random.default_rng(0).random(200) < 0.5))
+    comparison = compare(table, group="patient", repeats=4, resample="random-under")
+    assert comparison.score("boosted", "nothing", "auc").mean < 0.75
+
+
+@pytest.mark.parametrize(("task", "metric", "least"), [("multiclass", "auc", 0.65), ("regression", "r2", 0.2)])
+def test_every_model_learns(task, metric, least):
+    options = {"resample": "random-under"} if task == "multiclass" else {}
+
+    comparison = compare(timed(sound_table(200, task=task)), time="seen", models="all", repeats=2, **options)
+
+    untreated = {entry.model: entry.metrics[metric].mean for entry in comparison.entries if entry.remedy == "nothing"}
+    assert len(untreated) == len(MODELS) - 3 * (task == "regression")
+    assert min(untreated.values()) > least
+    assert not [note for note in comparison.notes if "failed" in note]
+
+
+def test_text_json_and_html(shell):
+    sound_table(200).rename(columns={"label": "<b>y"}).to_csv("in.csv", index=False)
+
+    done = shell("audit compare in.csv --target '<b>y' --repeats 2 --resample tomek --html page.html --format json")
+
+    assert len(json.loads(done.out)["entries"]) == 8
+    page = Path("page.html").read_text()
+    assert page.count("<circle") == 8 * 5
+    assert "<b>y" not in page
+
+
+def test_the_result_does_not_depend_on_the_threads():
+    texts = {repr(compare(sound_table(200), repeats=2, jobs=jobs)) for jobs in (1, 2)}
+    assert len(texts) == 1
+
+
+def test_without_imbalanced_learn_the_rest_still_runs(monkeypatch):
+    monkeypatch.setattr(resamplers, "find_spec", lambda name: None)
+
+    assert {entry.remedy for entry in compare(sound_table(200), repeats=2).entries} == {
+        "nothing",
+        "weights",
+        "threshold",
+    }
+    with pytest.raises(AuditError, match="`resample` extra"):
+        compare(sound_table(200), resample="smote")
+
+
+def test_it_needs_a_target():
+    with pytest.raises(AuditError, match="--target"):
+        compare(sound_table(100).drop(columns="label"))
