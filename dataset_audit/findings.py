@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Literal
 
 from dataset_audit.evidence import Evidence, Interval, Listing
+from dataset_audit.remedies.steps import Step
 
 Basis = Literal["exact", "sampled"]
 Metric = Literal["auc", "accuracy", "r2"]
@@ -47,19 +48,11 @@ class Impact:
 
 
 @dataclass(frozen=True)
-class Action:
-    """A command of ours that applies a remedy; `options` are its Python keywords."""
-
-    verb: Literal["check", "split", "fix", "compare"]
-    options: Mapping[str, object] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Remedy:
-    """A rule gives `text` and perhaps an `action`; the engine spells that out as `command` and `python`."""
+    """A rule gives `text` and perhaps a `step`; the engine spells that out as `command` and `python`."""
 
     text: str
-    action: Action | None = None
+    step: Step | None = None
     command: str | None = None
     python: str | None = None
 

@@ -72,6 +72,7 @@ def split(file: str, **keywords: Any) -> int:
     option("--drop", multiple=True, metavar="COL", help="Drop a column. Repeatable."),
     _flag("--drop-leaks", "Drop the columns that restate the target."),
     _flag("--blank-missing", "Empty the cells that stand for a missing value, such as -999."),
+    _flag("--unify-spellings", "Give each level its commonest spelling."),
 )
 @section(
     "Training rows",
@@ -91,7 +92,7 @@ def split(file: str, **keywords: Any) -> int:
 def fix(file: str, **keywords: Any) -> None:
     """Write a repaired copy of FILE, and a record of each changed row.
 
-    Spelling variants are always unified. Nothing else changes without its option, and test rows are never removed,
+    Nothing changes without its option, and test rows are never removed,
     relabelled or resampled.
     """
     from dataset_audit.data.opening import no_progress

@@ -1,4 +1,4 @@
-"""Spell a remedy's action as a shell command and as Python, ready to paste."""
+"""Spell a remedy's step as a shell command and as Python, ready to paste."""
 
 from __future__ import annotations
 
@@ -9,7 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from dataset_audit.config.settings import Settings
-from dataset_audit.findings import Action, Remedy
+from dataset_audit.findings import Remedy
+from dataset_audit.remedies.steps import (
+    ColumnStep,
+    Step,
+    Verb,
+)
 
 # The options that decide how a table is read and what its columns are, which a remedy must repeat.
 _CARRIED = (
@@ -17,8 +22,6 @@ _CARRIED = (
     *("id", "text", "exclude", "edges", "predictions", "encoding", "delimiter", "date_format", "na_values", "sheet"),
     *("types", "seed"),
 )
-# The repairs that a test set must share.
-_ON_COLUMNS = {"drop", "drop_leaks", "blank_missing"}
 _ADDED_TO = ("exclude", "id", "subgroup", "na_values")
 
 
@@ -41,40 +44,45 @@ class Invocation:
     settings: Settings
 
     def spell(self, remedy: Remedy) -> Remedy:
-        if remedy.action is None:
+        if (step := remedy.step) is None:
             return remedy
-        return replace(remedy, command=self.command(remedy.action), python=self.python(remedy.action))
+        options = self._options(step.options) | self._outputs(step)
+        return replace(remedy, command=self._command(step.verb, options), python=self._python(step.verb, options))
 
-    def command(self, action: Action) -> str | None:
-        options = self._options(action)
+    def check_command(self, **more: object) -> str | None:
+        """The command that audits these tables."""
+        return self._command("check", self._options(more))
+
+    def _command(self, verb: Verb, options: Mapping[str, object]) -> str | None:
         if isinstance(self.train, Frame) or any(isinstance(value, Frame) for value in options.values()):
             return None
         path = f"./{self.train}" if self.train.startswith("-") and self.train != "-" else self.train
-        verb = [] if action.verb == "check" else [action.verb]
-        return shlex.join(["audit", *verb, path, *flags(options)])
+        return shlex.join(["audit", *([] if verb == "check" else [verb]), path, *flags(options)])
 
-    def python(self, action: Action) -> str:
-        keywords = [f"{name}={_literal(value)}" for name, value in self._options(action).items()]
-        function = "audit" if action.verb == "check" else action.verb
+    def _python(self, verb: Verb, options: Mapping[str, object]) -> str:
+        keywords = [f"{name}={_literal(value)}" for name, value in options.items()]
+        function = "audit" if verb == "check" else verb
         return f"dataset_audit.{function}({', '.join([_literal(self.train), *keywords])})"
 
-    def _options(self, action: Action) -> dict[str, object]:
+    def _options(self, more: Mapping[str, object]) -> dict[str, object]:
         options: dict[str, object] = {"test": self.test} | {name: getattr(self.settings, name) for name in _CARRIED}
         for name in ("edges", "predictions"):
             if (side := options[name]) is not None:
                 options[name] = str(side) if isinstance(side, str | PurePath) else Frame(name)
-        for name, value in action.options.items():
+        for name, value in more.items():
             earlier = options.get(name)
             adds = name in _ADDED_TO and isinstance(earlier, tuple) and isinstance(value, tuple)
             options[name] = tuple(dict.fromkeys(earlier + value)) if adds else value  # type: ignore[operator]
-        if not isinstance(self.train, Frame):
-            options.setdefault(
-                "out", {"split": _split_name(self.train), "fix": _fixed_name(self.train)}.get(action.verb)
-            )
-            if action.verb == "fix" and isinstance(self.test, str) and action.options.keys() <= _ON_COLUMNS:
-                name = _fixed_name(self.test)
-                options.setdefault("test_out", f"test.{name}" if name == options["out"] else name)
         return {name: value for name, value in options.items() if value}
+
+    def _outputs(self, step: Step) -> dict[str, str]:
+        if isinstance(self.train, Frame) or step.verb not in ("split", "fix"):
+            return {}
+        outputs = {"out": _split_name(self.train) if step.verb == "split" else _fixed_name(self.train)}
+        if isinstance(step, ColumnStep) and isinstance(self.test, str):
+            name = _fixed_name(self.test)
+            outputs["test_out"] = f"test.{name}" if name == outputs["out"] else name
+        return outputs
 
 
 def _split_name(path: str) -> str:

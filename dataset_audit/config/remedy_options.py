@@ -44,7 +44,7 @@ SPLIT: Mapping[str, Check] = {**_WRITING, **_SPLITTING, "folds": whole(2, MOST_F
 FIX: Mapping[str, Check] = {
     **_WRITING,
     **dict.fromkeys(["drop_duplicates", "drop_overlap", "drop_conflicts", "drop_leaks"], flag),
-    **dict.fromkeys(["blank_missing", "drop_suspects", "relabel"], flag),
+    **dict.fromkeys(["blank_missing", "unify_spellings", "drop_suspects", "relabel"], flag),
     **dict.fromkeys(["drop", "by"], CHECKS["exclude"]),
     "test_out": path,
     "pseudo_label": _share,

@@ -10,8 +10,11 @@ import numpy as np
 from dataset_audit.data.chronology import is_forward
 from dataset_audit.data.dataset import TABULAR, Dataset
 from dataset_audit.data.roles import CALENDAR_WORDS, name_words
-from dataset_audit.findings import Action, Remedy
+from dataset_audit.findings import Remedy
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association, correlations
 from dataset_audit.stats.ranks import dense_codes, midranks
@@ -56,7 +59,7 @@ def forward_split(data: Dataset) -> tuple[Remedy, ...]:
     """The remedy of scoring on later rows, unless that is done already."""
     if any(is_forward(data, table) for table in data.held_out):
         return ()
-    split = Action("split", {"time": data.roles.time})
+    split = Split(time=data.roles.time)
     return (Remedy("Score the model on later rows than it learns from, to see what the change costs.", split),)
 
 

@@ -16,7 +16,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.opening import Progress, job_count, no_progress, open_dataset
 from dataset_audit.engine import catalog, summaries
 from dataset_audit.errors import AuditError
-from dataset_audit.findings import Action, Finding, Results, RuleResult, Status
+from dataset_audit.findings import Finding, Results, RuleResult, Status
 from dataset_audit.rule import Role, Rule, Skip
 
 WIDE = 500
@@ -65,7 +65,7 @@ def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_prog
         task=data.target.task if data.target else None,
         notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *data.schema.notes])),
         target_candidates=() if data.target else summaries.target_candidates(data),
-        command=invocation.command(Action("check")),
+        command=invocation.check_command(),
         seed=data.settings.seed,
     )
 

@@ -14,7 +14,7 @@ from dataset_audit.config.jobs import Job
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.target import Target
-from dataset_audit.findings import Action, Finding, Severity
+from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.write.output_schema import storage_for
 from dataset_audit.reporting.sentences import pasteable, printable
 from dataset_audit.reporting.text import inert
@@ -90,4 +90,4 @@ def check_command(job: Job, settings: Settings, train: Path, test: str | None, d
     named = {given.weight, given.time, *given.group, *given.subgroup, *given.id, *given.text, *given.exclude}
     is_stale = not {*named, *given.types}.isdisjoint(dropped)
     config = job.config and ("none" if is_stale else str(job.config))
-    return Invocation(str(train), test, settings).command(Action("check", {"config": config})) or ""
+    return Invocation(str(train), test, settings).check_command(config=config) or ""

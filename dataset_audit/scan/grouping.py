@@ -37,11 +37,6 @@ class Grouping:
         keys = self.keys(batch)
         return np.where(keys == 0, batch.content, keys)
 
-    @property
-    def options(self) -> dict[str, object]:
-        """The keywords that declare this source."""
-        return {"group": (self.column,), "group_pattern": self.pattern}
-
     def _stem_keys(self, names: list[str]) -> Hashes:
         pattern = re.compile(self.pattern or "")
         part = min(pattern.groups, 1)

@@ -8,7 +8,10 @@ from dataset_audit.analysis.values.shares import RARE_ROWS, Shares, target_share
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import unknown
 from dataset_audit.evidence import Bars, Listing
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Reweight,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.weights import balancing_weights
 from dataset_audit.utils import words
@@ -93,7 +96,7 @@ def _advice(data: Dataset, groups: Shares, weights: Floats, costs: Floats | None
     if costs is not None:
         yield Remedy(_decision_by_cost(groups, costs))
     elif goal in (None, "decision"):
-        yield Remedy(_weighting(groups, weights), Action("fix", {"weights": "class"}))
+        yield Remedy(_weighting(groups, weights), Reweight("class"))
     if goal is None and costs is None:
         yield Remedy("To rank rows or predict probabilities, leave the data as it is, and score by AUC or log-loss.")
 
@@ -154,6 +157,6 @@ def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[
                 "Report the error in each range. If the thin ones matter, collect more rows there, or fit the "
                 "logarithm of a skewed target."
             ),
-            Remedy("Or weight the ranges so that they count alike.", Action("fix", {"weights": "class"})),
+            Remedy("Or weight the ranges so that they count alike.", Reweight("class")),
         ),
     )

@@ -8,8 +8,11 @@ import numpy as np
 from dataset_audit.analysis.values.shares import Shares, group_names, respellings, shares_of, subgroups, tallies
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Grid
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    Reweight,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.stats.significance import share_interval
 from dataset_audit.utils import words
@@ -91,7 +94,7 @@ def _thin_levels(data: Dataset, column: str, groups: Shares, thin: Mask) -> Find
     named = [f"{groups.names[place]} ({_size(groups.rows[place], groups.shares[place])})" for place in thinnest_first]
     remedies = [Remedy(f"Collect more rows of the thin groups, and score each group of {column} apart.")]
     if declared:
-        weighting = Action("fix", {"weights": "subgroup", "by": (column,)})
+        weighting = Reweight("subgroup", (column,))
         remedies.append(Remedy("Until then, weight the groups so that they count alike.", weighting))
     return Finding(
         Severity.WARNING if declared else Severity.INFO,
@@ -126,7 +129,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
     named = [f"{down[y]} with {across[x]} ({_size(rows[y, x], shares[y, x])})" for y, x in cells]
     remedies = [Remedy("Collect more rows of these combinations, and score each of them apart.")]
     if rows.all():
-        weighting = Action("fix", {"weights": "subgroup", "by": pair})
+        weighting = Reweight("subgroup", pair)
         remedies.append(Remedy("Until then, weight the combinations so that they count alike.", weighting))
     counts = tuple(map(tuple, rows.tolist()))
     yield Finding(

@@ -9,7 +9,10 @@ from dataset_audit.analysis.labels.charts import MOST_BARS, outcome
 from dataset_audit.analysis.values.shares import group_names, subgroups, usual_codes
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Unit
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Reweight,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.significance import Z_95, critical_z
@@ -126,5 +129,5 @@ def _remedies(column: str, outcomes: list[Outcomes]) -> Iterator[Remedy]:
     yield Remedy(f"Check how each group was sampled and labelled, and compare the model's errors by {column}.")
     # No weight can give a group a class that it lacks.
     if all(found.unit == "share" and 0 < found.means.min() <= found.means.max() < 1 for found in outcomes):
-        weighting = Action("fix", {"weights": "decorrelate", "by": (column,)})
+        weighting = Reweight("decorrelate", (column,))
         yield Remedy("If the gap is bias, weight the rows so that each group has the same rates.", weighting)

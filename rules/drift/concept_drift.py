@@ -11,8 +11,11 @@ from dataset_audit.analysis.drift.concept import ConceptDrift, answers_of, find_
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.time_axis import forward_split, time_speller
 from dataset_audit.evidence import Series
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import impact
+from dataset_audit.remedies.steps import (
+    Reweight,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints
@@ -47,7 +50,7 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
     cut = time_speller(data, time)(drift.cut)
     home, away = ("before", "after") if drift.forward else ("after", "before")
     most = f" The link changes most for {words.listed(drift.columns, 3)}." if drift.columns else ""
-    recency = Remedy("If the later rows are right, let them count for more.", Action("fix", {"weights": "recency"}))
+    recency = Remedy("If the later rows are right, let them count for more.", Reweight("recency"))
     later = len(drift.away.labels if drift.forward else drift.home.labels)
     rows = data.train.profiles[target].filled * later / (len(drift.home.labels) + len(drift.away.labels))
     # Rows are the units of the interval: a handful of periods would give none worth showing.

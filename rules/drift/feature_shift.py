@@ -10,7 +10,10 @@ from dataset_audit.analysis.shift.multivariate import JointShift, joint_shift
 from dataset_audit.analysis.shift.univariate import Shift, column_shift, compared_tables, pooled_samples, tells_time
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Reweight,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -68,7 +71,7 @@ def _finding(data: Dataset, table: Table, shift: Shift, message: str, columns: t
     if not _train_covers(shift):
         remedies.append(Remedy(f"Collect training rows like those of {table.name}: too few are, for weights to help."))
     elif not shift.eased:
-        weigh = Action("fix", {"weights": "shift"}) if table is data.held_out[0] else None
+        weigh = Reweight("shift") if table is data.held_out[0] else None
         remedies.append(Remedy(f"If {table.name} is what the model will meet, weight train to resemble it.", weigh))
     return Finding(
         Severity.WARNING if large else Severity.INFO,

@@ -6,7 +6,10 @@ from dataset_audit.analysis.shift.binned import LARGE
 from dataset_audit.analysis.shift.univariate import column_shift, compared_tables, pooled_samples
 from dataset_audit.data.chronology import is_forward
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 
 
@@ -41,7 +44,7 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
         if is_forward(data, table):
             cause = Remedy("The target moves with time: retrain often, and expect it to move again.")
         else:
-            cause = Remedy("Unless this is intended, pool the tables and split them again.", Action("split"))
+            cause = Remedy("Unless this is intended, pool the tables and split them again.", Split())
         if data.label.classes:
             correction = (
                 f"Or multiply each class's predicted probability by its share in {table.name} over its share in "

@@ -6,7 +6,10 @@ from difflib import get_close_matches
 from dataset_audit.analysis.values.contents import clashing_contents, empty_cells, used_columns
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -88,4 +91,4 @@ def _changed(data: Dataset, table: Table, column: str) -> Finding | None:
 
 
 def _drop(column: str) -> Remedy:
-    return Remedy("If it is not known at prediction time, drop it from train.", Action("fix", {"drop": (column,)}))
+    return Remedy("If it is not known at prediction time, drop it from train.", DropColumns((column,)))

@@ -7,7 +7,10 @@ import numpy as np
 from dataset_audit.analysis.duplicates.exact import repeats, repeats_by_chance
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropConflicts,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.utils import words
@@ -47,7 +50,7 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
         copied &= any(2 * data.train.profiles[column].distinct >= rows for column in data.features())
     remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
     if copied:
-        remedy = Remedy("Review these rows, or remove them.", Action("fix", {"drop_conflicts": True}))
+        remedy = Remedy("Review these rows, or remove them.", DropConflicts())
     counts = {"rows": (float(torn), float(labelled - torn))}
     yield Finding(
         Severity.WARNING if copied and lost >= warning_share * (1 if label.classes else 5) else Severity.INFO,

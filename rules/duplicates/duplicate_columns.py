@@ -7,7 +7,10 @@ import numpy as np
 from dataset_audit.analysis.duplicates.columns import FEWEST_TELLING_ROWS, duplicate_column_groups
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Listing
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
@@ -42,7 +45,7 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
             columns=group,
             basis=data.basis(sample),
             evidence=(Listing("Twin columns", ("column", "type", "distinct values"), facts[:20]),),
-            remedies=(Remedy(f"Keep only {first}.", Action("fix", {"drop": tuple(others)})),),
+            remedies=(Remedy(f"Keep only {first}.", DropColumns(tuple(others))),),
         )
 
 

@@ -9,8 +9,12 @@ from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
+from dataset_audit.remedies.steps import (
+    DropDuplicates,
+    Split,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.utils import words
@@ -55,8 +59,8 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
         impact=_impact(data) if many else None,
         evidence=(Bars("Rows by how many times they stand", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),
         remedies=(
-            Remedy("If the repeats are mistakes, remove them.", Action("fix", {"drop_duplicates": True})),
-            Remedy("If they are real, keep the copies on one side of the split.", Action("split")),
+            Remedy("If the repeats are mistakes, remove them.", DropDuplicates()),
+            Remedy("If they are real, keep the copies on one side of the split.", Split()),
         ),
         rows=data.flagged(found.copies.ids),
     )

@@ -17,9 +17,12 @@ from dataset_audit.analysis.duplicates.near_text import (
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes
@@ -30,7 +33,7 @@ from dataset_audit.utils.arrays import Ints, Mask
 LEAST_TEXT_SHARE = 0.002
 LEAST_HARM = 0.01
 MEASURED = (ColumnType.NUMBER, ColumnType.DATETIME, ColumnType.VECTOR)
-_REMEDY = Remedy("Split so that near copies stay on one side.", Action("split"))
+_REMEDY = Remedy("Split so that near copies stay on one side.", Split())
 
 
 @rule()

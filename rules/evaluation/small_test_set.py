@@ -9,7 +9,10 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan import row_ids
 from dataset_audit.utils import words
@@ -74,7 +77,7 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
             evidence=(_group_chart(table, thin) if thin else margin.chart,),
             remedies=(
                 Remedy("Report the margin with the score, and label more rows if models must be told apart."),
-                Remedy("Or cross-validate, so that every row is scored.", Action("split", {"folds": 5})),
+                Remedy("Or cross-validate, so that every row is scored.", Split(folds=5)),
             ),
         )
 

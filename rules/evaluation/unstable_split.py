@@ -7,7 +7,10 @@ import numpy as np
 from dataset_audit.analysis.labels.score_margin import ENOUGH, score_margin
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.utils import words
 
@@ -55,5 +58,5 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
         rows_affected=rows,
         basis="sampled",
         evidence=(margin.chart,),
-        remedies=(Remedy("Cross-validate, and report the spread with the mean.", Action("split", {"folds": 5})),),
+        remedies=(Remedy("Cross-validate, and report the spread with the mean.", Split(folds=5)),),
     )

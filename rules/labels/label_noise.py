@@ -9,7 +9,11 @@ from dataset_audit.analysis.graph.spreading import edges_predict_labels
 from dataset_audit.analysis.labels.issues import LabelIssues, label_issues
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropLabelIssues,
+    Relabel,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -60,8 +64,8 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
         message += " They may be wrong labels, or outcomes that the features cannot foresee."
     review = Remedy("Check the worst rows at their source; --flagged FILE lists them all, with suggested labels.")
     repairs = (
-        Remedy("If those are wrong, drop the suspects.", Action("fix", {"drop_suspects": True})),
-        Remedy("Or give them the suggested labels.", Action("fix", {"relabel": True})),
+        Remedy("If those are wrong, drop the suspects.", DropLabelIssues()),
+        Remedy("Or give them the suggested labels.", Relabel()),
     )
     # A value that the features cannot foresee looks just like a wrong one, so only classes earn a warning.
     many = bool(label.classes) and share >= WARNING_SHARE and len(suspects.ids) >= WARNING_ROWS

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from dataset_audit.analysis.values.contents import empty_cells, empty_rows
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    PseudoLabel,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -36,9 +39,7 @@ def missing_label(data: Dataset) -> Iterator[Finding]:
             continue
         remedies = [Remedy("Label these rows, or leave them out.")]
         if table is data.train and len(data.target.classes) > 1:
-            remedies.append(
-                Remedy("Let a model label the rows that it is sure of.", Action("fix", {"pseudo_label": 0.9}))
-            )
+            remedies.append(Remedy("Let a model label the rows that it is sure of.", PseudoLabel(0.9)))
         yield Finding(
             Severity.ERROR if count == table.rows else Severity.WARNING,
             f"{count:,} of {table.rows:,} {table.name} rows ({words.percent(count / table.rows)}) "

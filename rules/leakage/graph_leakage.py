@@ -10,7 +10,11 @@ from dataset_audit.analysis.graph.edges import edges
 from dataset_audit.analysis.graph.graph import MOST_CELLS, Graph, Homophily, graph, homophily
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    Compare,
+    Split,
+)
 from dataset_audit.rule import Role, rule
 from dataset_audit.stats import metrics
 from dataset_audit.utils import words
@@ -81,8 +85,8 @@ def _leak(
         impact=damage,
         evidence=(Bars(title, ("found", "by chance"), {"edges": (alike.seen, alike.chance)}, "share", marked=(0,)),),
         remedies=(
-            Remedy("Split so that linked rows stay on one side.", Action("split")),
-            Remedy("See how much of the score comes from the links.", Action("compare")),
+            Remedy("Split so that linked rows stay on one side.", Split()),
+            Remedy("See how much of the score comes from the links.", Compare()),
         ),
         rows=() if name == "train" else data.flagged(found.ids[linked]),
     )

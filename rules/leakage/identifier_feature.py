@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    DeclareId,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.profile import Profile
 
@@ -48,7 +51,7 @@ def identifier_feature(data: Dataset, *, unseen_share: float = 0.3) -> Iterator[
             rows_affected=lone,
             basis="exact" if profile.counts is not None else "sampled",
             evidence=(Bars(f"Rows by their value of {column}", ("seen once", "seen again"), counts, marked=(0,)),),
-            remedies=(Remedy(f"Keep {column} out of the model.", Action("check", {"id": (column,)})),),
+            remedies=(Remedy(f"Keep {column} out of the model.", DeclareId((column,))),),
         )
 
 

@@ -9,8 +9,11 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import impact
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.row_ids import TABLES
@@ -106,4 +109,6 @@ def _impact(gap: Gap | None) -> Impact | None:
 
 
 def _remedy(grouping: Grouping) -> Remedy:
-    return Remedy(f"Split by {grouping.column}, so that no source is on both sides.", Action("split", grouping.options))
+    return Remedy(
+        f"Split by {grouping.column}, so that no source is on both sides.", Split((grouping.column,), grouping.pattern)
+    )

@@ -9,10 +9,13 @@ from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_features, honest_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import cross_validate_inputs, impact, validated
 from dataset_audit.models.probe import Inputs
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.ranks import midranks
@@ -54,7 +57,7 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
             remedies=(
                 Remedy(
                     f"Remove {words.listed(dropped)} unless known at the moment of prediction.",
-                    Action("fix", {"drop": dropped}),
+                    DropColumns(dropped),
                 ),
             ),
         )

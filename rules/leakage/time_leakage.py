@@ -10,8 +10,11 @@ from dataset_audit.data.chronology import STRAY_SHARE, late_training_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Series
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import hold_out, impact, inflates
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.significance import critical_z
@@ -40,7 +43,7 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     The model will fill in rows from the same period, and not predict later ones.
     """
     time = data.roles.having("time")[0]
-    remedies = (Remedy(f"Split by {time}, so that every test row is later.", Action("split", {"time": time})),)
+    remedies = (Remedy(f"Split by {time}, so that every test row is later.", Split(time=time)),)
     tables = [table for table in data.held_out if table.profiles[time].filled]
     if not tables:
         damage, matters = _forward_gap(data, time)

@@ -13,8 +13,12 @@ from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
+from dataset_audit.remedies.steps import (
+    DropOverlap,
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.collisions import beyond_chance
@@ -22,7 +26,7 @@ from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Mask
 
-_SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Action("split"))
+_SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Split())
 
 FEW_REPEATS = 0.05
 
@@ -85,7 +89,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         rows_affected=copied.count,
         impact=damage,
         evidence=(Bars(f"Rows of {table.name} that stand in train", ("found", "by chance"), counts, marked=(0,)),),
-        remedies=(Remedy("Remove those rows from the training data.", Action("fix", {"drop_overlap": True})),),
+        remedies=(Remedy("Remove those rows from the training data.", DropOverlap()),),
         rows=data.flagged(copied.ids),
     )
 

@@ -8,8 +8,11 @@ import numpy as np
 from dataset_audit.analysis.labels.charts import label_chart, outcome
 from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association
@@ -67,9 +70,7 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
                 basis=data.basis(sample),
                 impact=damage,
                 evidence=(label_chart(data, sample, empty.astype(np.intp), ("filled", "empty"), column),),
-                remedies=(
-                    Remedy("If it is filled in after the outcome, remove it.", Action("fix", {"drop": tuple(group)})),
-                ),
+                remedies=(Remedy("If it is filled in after the outcome, remove it.", DropColumns(tuple(group))),),
                 twin_of=None if column == group[0] else group[0],
             )
 

@@ -8,9 +8,12 @@ import numpy as np
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association, correlations
@@ -59,7 +62,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
                 basis=data.basis(sample),
                 impact=_impact(data, column),
                 evidence=(label_chart(data, sample, stretches, _names(stretches), f"place in {column}", ordered=True),),
-                remedies=(Remedy(f"Keep {column} out of the model.", Action("fix", {"drop": (column,)})),),
+                remedies=(Remedy(f"Keep {column} out of the model.", DropColumns((column,))),),
             )
     stretches, strength = _stretches(data, sample, order)
     if strength >= explained and not order_told:

@@ -12,8 +12,12 @@ from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.dataset import TABULAR, Dataset
 from dataset_audit.data.roles import is_calendar_part
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
+from dataset_audit.remedies.steps import (
+    DropColumns,
+    Reweight,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes, midranks
@@ -153,10 +157,10 @@ def _finding(
         impact=damage,
         evidence=(Bars(f"Link of {column} to {data.label.column}", tuple(names), series, "value", marked),),
         remedies=(
-            Remedy(f"Unless the change is understood, remove {column}.", Action("fix", {"drop": (column,)})),
+            Remedy(f"Unless the change is understood, remove {column}.", DropColumns((column,))),
             Remedy(
                 "Or weight the rows so that it says nothing about the target.",
-                Action("fix", {"weights": "decorrelate", "by": (column,)}),
+                Reweight("decorrelate", (column,)),
             ),
         ),
     )

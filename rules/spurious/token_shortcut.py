@@ -12,8 +12,11 @@ from dataset_audit.analysis.text.shortcuts import Corpus, corpus, cost_of_losing
 from dataset_audit.analysis.text.unstable_shortcuts import UnstableShortcuts, unstable_shortcuts
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    Split,
+)
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.association import association
@@ -119,7 +122,9 @@ def _fading(data: Dataset, column: str, fading: UnstableShortcuts) -> Finding:
     }
     remedy = Remedy("Find out why the two parts were written or collected differently, and strip what was added.")
     if fading.grouping:
-        remedy = Remedy("Score on sources that the model has not seen.", Action("split", fading.grouping.options))
+        remedy = Remedy(
+            "Score on sources that the model has not seen.", Split((fading.grouping.column,), fading.grouping.pattern)
+        )
     return Finding(
         Severity.WARNING,
         f"In {fading.strong_in}, {_quoted(cue)} stands in {words.percent(strong.share)} of the texts with "

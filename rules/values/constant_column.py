@@ -3,7 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import Skip, rule
 
 
@@ -46,5 +49,5 @@ def constant_column(data: Dataset) -> Iterator[Finding]:
             f"{state} in all {rows:,} training rows{f', though not in {varying[0]}' if varying else ''}.",
             columns=(column,),
             rows_affected=rows,
-            remedies=(Remedy("Drop the column.", Action("fix", {"drop": (column,)})),),
+            remedies=(Remedy("Drop the column.", DropColumns((column,))),),
         )

@@ -9,8 +9,11 @@ from dataset_audit.analysis.values.contents import rows_with, used_columns
 from dataset_audit.analysis.values.sentinels import measurements, sentinels
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    BlankMissing,
+)
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
 
@@ -103,6 +106,6 @@ def _finding(data: Dataset, table: Table, column: str, found: Disguise) -> Findi
         subject=found.text,
         dataset=table.name,
         rows_affected=count,
-        remedies=(Remedy("Make these cells empty.", Action("fix", {"blank_missing": True})),),
+        remedies=(Remedy("Make these cells empty.", BlankMissing()),),
         rows=data.flagged(found.rows.ids),
     )

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataset_audit.analysis.values.contents import empty_cells, empty_rows, used_columns
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import (
+    DropColumns,
+)
 from dataset_audit.rule import rule
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.utils import words
@@ -74,5 +77,5 @@ def _remedies(column: str, is_needed: bool, is_mostly_empty: bool) -> tuple[Reme
     if is_needed:
         return (Remedy("Fill in these cells at the source, or remove their rows."),)
     impute = Remedy("Impute inside the training pipeline, or use a model that takes nulls.")
-    drop = Remedy("Drop the column, unless being filled means something.", Action("fix", {"drop": (column,)}))
+    drop = Remedy("Drop the column, unless being filled means something.", DropColumns((column,)))
     return (impute, drop) if is_mostly_empty else (impute,)

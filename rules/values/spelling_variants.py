@@ -8,8 +8,11 @@ from dataset_audit.analysis.values.spelling import usual_spellings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.remedies.steps import (
+    UnifySpellings,
+)
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
 
@@ -59,7 +62,7 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
             dataset=table.name,
             rows_affected=affected[table],
             evidence=_drawn(pairs, counts),
-            remedies=(Remedy("Use the commonest spelling of each level, in train and test alike.", Action("fix")),),
+            remedies=(Remedy("Use the commonest spelling of each level, in train and test alike.", UnifySpellings()),),
             rows=data.flagged(rows_with(table, column, tuple(usual)).ids),
         )
 

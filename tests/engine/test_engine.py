@@ -6,7 +6,8 @@ from dataset_audit import AuditError, audit
 from dataset_audit.config.settings import Settings
 from dataset_audit.engine import run
 from dataset_audit.engine.catalog import discover
-from dataset_audit.findings import Action, Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Role, Skip, rule
 from tables import sound_table
 
@@ -14,7 +15,7 @@ from tables import sound_table
 @rule()
 def always(data, *, word="found"):
     """Finds something."""
-    yield Finding(Severity.INFO, word, remedies=(Remedy("Drop it.", Action("fix", {"drop": ("-a b", "it's")})),))
+    yield Finding(Severity.INFO, word, remedies=(Remedy("Drop it.", DropColumns(("-a b", "it's"))),))
 
 
 @rule()

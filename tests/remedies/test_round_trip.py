@@ -41,20 +41,20 @@ def test_each_printed_command_clears_its_finding(rule, shell):
         (finding, remedy)
         for finding in case.findings(rule)
         for remedy in finding.remedies
-        if remedy.command and remedy.action.verb in ("split", "fix")
+        if remedy.command and remedy.step.verb in ("split", "fix")
     ]
     if not calls:
         pytest.skip("its planted fault calls for neither split nor fix")
     for finding, remedy in calls:
-        is_split = remedy.action.verb == "split"
+        is_split = remedy.step.verb == "split"
         # Split copies are still there, by design, but no longer on both sides.
         about_copies = is_split and rule in ("duplicate-rows", "near-duplicates")
         left = findings_after(shell, f"{remedy.command} --force", "train-test-overlap" if about_copies else rule)
         same = [each for each in left if about_copies or set(each["columns"]) == set(finding.columns)]
-        if "pseudo_label" in remedy.action.options:
+        if "pseudo_label" in remedy.step.options:
             # A model labels only the rows that it is sure of.
             assert all(each["rows_affected"] < finding.rows_affected for each in same)
-        elif "folds" in remedy.action.options:
+        elif "folds" in remedy.step.options:
             # Each fold is as small as before, but together they score every row.
             tested = sum(len(pd.read_csv(path)) for path in Path("split").glob("fold-*/test.csv"))
             assert tested == sum(len(pd.read_csv(path)) for path in (case.train, case.test) if path)

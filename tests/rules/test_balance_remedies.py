@@ -1,4 +1,4 @@
-"""A balance finding's action, when run, clears that finding."""
+"""A balance finding's step, when run, clears that finding."""
 
 import numpy as np
 import pytest
@@ -28,5 +28,5 @@ def test_the_action_clears_the_finding(name):
     rule, table, subgroups = cases()[name]
     options = {"subgroup": subgroups}
     (finding,) = Case(table, options=options).findings(rule)
-    (action,) = [remedy.action for remedy in finding.remedies if remedy.action]
-    assert Case(fix(table, config=False, **options, **action.options), options=options).findings(rule) == []
+    (step,) = [remedy.step for remedy in finding.remedies if remedy.step]
+    assert Case(fix(table, config=False, **options, **step.options), options=options).findings(rule) == []

@@ -38,7 +38,7 @@ def test_severity_follows_the_ratio(majority, severities):
 @pytest.mark.parametrize(("goal", "weighs"), [("rank", False), ("probability", False), ("decision", True)])
 def test_only_decisions_call_for_weights(goal, weighs):
     (finding,) = faulty().findings(RULE, goal=goal)
-    assert any(remedy.action for remedy in finding.remedies) == weighs
+    assert any(remedy.step for remedy in finding.remedies) == weighs
 
 
 def test_costs_set_the_threshold():

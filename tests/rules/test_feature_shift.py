@@ -79,7 +79,7 @@ def test_weights_clear_a_shift_but_cannot_cause_one():
     test = pd.concat([test[test["plan"] == "plus"], test[test["plan"] == "basic"].iloc[::4]])
     weighted = train.assign(sample_weight=np.where(train["plan"] == "plus", 4.0, 1.0))
     (found,) = findings(RULE, train, test)
-    assert found.remedies[-1].action.options == {"weights": "shift"}
+    assert found.remedies[-1].step.options == {"weights": "shift"}
     assert findings(RULE, weighted, test) == []
     assert findings(RULE, weighted, halves(table)[1]) == []
 
@@ -87,4 +87,4 @@ def test_weights_clear_a_shift_but_cannot_cause_one():
 def test_weights_are_not_offered_where_train_has_no_such_rows():
     train, test = halves(sound_table())
     (found,) = findings(RULE, train, test.assign(height=test["height"] / 2.54))
-    assert not any(remedy.action for remedy in found.remedies)
+    assert not any(remedy.step for remedy in found.remedies)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from dataset_audit.config.settings import Settings
 from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.locate import spooled
+from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.reader import Format, Opened, Reader, Storage
 
 
 def stored_columns(schema: pa.Schema) -> list[int]:
@@ -108,3 +114,42 @@ def _gathered(batches: Iterable[pa.RecordBatch], batch_rows: int | None) -> Iter
             waiting, rows, size = [], 0, 0
     if waiting:
         yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+
+
+def opened_as(part: ParquetPart | ArrowPart | TablePart, format: Format) -> Opened:
+    schema = part.schema()
+    header = tuple(schema.field(position).name for position in stored_columns(schema))
+    return Opened(part, column_names(header), Storage(format, header))
+
+
+def _is_parquet(file: File, settings: Settings) -> bool:
+    start = file.start(5)
+    if start == b"PAR1\x15" or not start.startswith(b"PAR1"):
+        return start == b"PAR1\x15"
+    # A file without rows has no page after its signature, and a CSV's first column may be called PAR1.
+    with reading(file.label), file.path.open("rb") as stream:
+        stream.seek(-4, os.SEEK_END)
+        return stream.read() == b"PAR1"
+
+
+def _is_arrow(file: File, settings: Settings) -> bool:
+    return file.start(7).startswith((b"ARROW1\0", b"\xff\xff\xff\xff"))
+
+
+def _open_parquet(file: File, settings: Settings, scratch: Path) -> Opened:
+    return opened_as(ParquetPart(_seekable(file, scratch)), "parquet")
+
+
+def _open_arrow(file: File, settings: Settings, scratch: Path) -> Opened:
+    return opened_as(ArrowPart(_seekable(file, scratch), is_stream=file.start(6) != b"ARROW1"), "arrow")
+
+
+def _seekable(file: File, scratch: Path) -> File:
+    if not file.compression:
+        return file
+    with file.open() as stream:
+        return spooled(stream, file.label, scratch)
+
+
+PARQUET = Reader(_is_parquet, _open_parquet)
+ARROW = Reader(_is_arrow, _open_arrow)

@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import Integers, Mask, mask_of
 from dataset_audit.io.read import parts
-from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect, find_dialect
-from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect, checked_delimiter, find_dialect
+from dataset_audit.io.read.files import File, checked_encoding, reading
 from dataset_audit.io.read.layout import Layout, filled, find_layout
 from dataset_audit.io.read.names import check_width, column_names
 from dataset_audit.io.read.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
 from dataset_audit.io.read.quoting import Block, whole_rows
+from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
 
 HEAD_BYTES = 2**18
@@ -136,7 +139,9 @@ def row_too_long(label: str, number: int) -> AuditError:
     return AuditError(f"{label}: row {number:,} is longer than the limit of {limit} MB; is a quote left open?")
 
 
-def open_delimited(file: File, encoding: str, delimiter: str | None) -> DelimitedPart:
+def _open(file: File, settings: Settings, scratch: Path) -> Opened:
+    encoding = checked_encoding(settings.encoding)
+    delimiter = checked_delimiter(settings.delimiter) if settings.delimiter else None
     head = _head(file, encoding)
     if head.count("\0", 0, 1000) * 20 > len(head[:1000]):
         raise AuditError(f"{file.label} is not a table in a known format; if it is UTF-16 text, pass --encoding")
@@ -149,7 +154,9 @@ def open_delimited(file: File, encoding: str, delimiter: str | None) -> Delimite
     check_width(file.label, len(layout.names))
     start = records[layout.skipped - 1][1] if layout.skipped else 0
     row_bytes = (records[-1][1] - start) / max(len(records) - layout.skipped, 1)
-    return DelimitedPart(file, encoding, dialect, layout, column_names(layout.names), start, max(row_bytes, 2))
+    part = DelimitedPart(file, encoding, dialect, layout, column_names(layout.names), start, max(row_bytes, 2))
+    storage = Storage.of_text("delimited", file, encoding, layout.header, dialect)
+    return Opened(part, part.columns, storage, "row", layout.notes)
 
 
 def _is_hint(head: str) -> bool:
@@ -171,3 +178,7 @@ def _head(file: File, encoding: str) -> str:
         pieces.append(piece)
         lines += piece.count("\n") or piece.count("\r")
     return "".join(pieces)
+
+
+# Text has no signature, so this reader takes whatever the others leave.
+DELIMITED = Reader(lambda file, settings: True, _open)

@@ -6,15 +6,19 @@ import datetime as dt
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect
 from dataset_audit.io.read.files import File, reading
 from dataset_audit.io.read.layout import Layout, filled, find_layout
+from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
 
 
@@ -23,10 +27,8 @@ class SheetPart:
     """The library loads a sheet whole, so its cells are kept rather than parsed again."""
 
     label: str
-    sheet: str
     layout: Layout
     table: pa.RecordBatch
-    notes: tuple[str, ...]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         return with_totals_set_aside(self._batches(batch_rows), Dialect().joined)
@@ -38,8 +40,14 @@ class SheetPart:
             yield filled_cells(piece, np.arange(len(piece), dtype=np.int64) + self.layout.skipped + start + 1)
 
 
-def open_sheet(file: File, wanted: str | None) -> SheetPart:
-    name, rows, notes = _chosen_sheet(file, wanted)
+def _is_workbook(file: File, settings: Settings) -> bool:
+    if file.compression == "zip":
+        return any(name.startswith("xl/") or name == "content.xml" for name in file.members())
+    return file.start(4) == b"\xd0\xcf\x11\xe0"
+
+
+def _open(file: File, settings: Settings, scratch: Path) -> Opened:
+    name, rows, notes = _chosen_sheet(file, settings.sheet)
     top = next((position for position, row in enumerate(rows) if filled(row)), None)
     if top is None:
         raise AuditError(f"{file.label}: the sheet {name!r} is empty")
@@ -50,7 +58,10 @@ def open_sheet(file: File, wanted: str | None) -> SheetPart:
         notes.append("cells beside the table, under no header, were not read")
     columns = [pa.array([row[position] for row in body], pa.string()) for position in named]
     table = pa.RecordBatch.from_arrays(columns, names=[str(position) for position in named])
-    return SheetPart(file.label, name, layout, table, (*notes, *layout.notes))
+    storage = Storage("excel", layout.header, sheet=name)
+    return Opened(
+        SheetPart(file.label, layout, table), column_names(layout.names), storage, "row", (*notes, *layout.notes)
+    )
 
 
 def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[str]], list[str]]:
@@ -92,3 +103,6 @@ def _cell_text(value: object) -> str:
         # A stored 1.234 is no thousands spelling, and a further zero says so.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     return value.isoformat(" ") if isinstance(value, dt.datetime) else str(value)
+
+
+WORKBOOK = Reader(_is_workbook, _open)

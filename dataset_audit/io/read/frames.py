@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import CONVERSION_ERRORS, array_of
+from dataset_audit.io.read.columnar import TablePart, opened_as
+from dataset_audit.io.read.files import reading
 from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.reader import Opened, Storage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,3 +74,21 @@ def _as_arrow(column: pd.Series[Any]) -> pa.Array:
     values = column.to_numpy(dtype=object, copy=True)
     values[np.asarray(column.isna())] = None
     return array_of(values.tolist())
+
+
+def open_frame(source: Any) -> Opened:
+    import pandas as pd
+
+    is_array = isinstance(source, np.ndarray) and source.ndim in (1, 2)
+    is_records = isinstance(source, list) and all(isinstance(row, dict) for row in source)
+    if is_array or is_records or isinstance(source, dict | pd.Series):
+        with reading("the frame", *CONVERSION_ERRORS):
+            source = pd.DataFrame(source)
+    if isinstance(source, pd.DataFrame):
+        part = FramePart(source)
+        return Opened(part, part.columns, Storage("frame", part.columns))
+    if hasattr(source, "__arrow_c_stream__"):
+        with reading("the frame", *CONVERSION_ERRORS):
+            return opened_as(TablePart(pa.RecordBatchReader.from_stream(source).read_all()), "frame")
+    hint = "call .collect() on it first" if hasattr(source, "collect") else "pass a path or a data frame"
+    raise AuditError(f"cannot read a value of type {type(source).__name__} as a table; {hint}")

@@ -2,50 +2,28 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
-import pyarrow as pa
+from typing import Any
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS
-from dataset_audit.io.read.columnar import ArrowPart, ParquetPart, TablePart, stored_columns
-from dataset_audit.io.read.delimited import open_delimited
-from dataset_audit.io.read.dialect import Dialect, checked_delimiter
-from dataset_audit.io.read.excel import open_sheet
-from dataset_audit.io.read.files import File, checked_encoding, reading
-from dataset_audit.io.read.frames import FramePart
-from dataset_audit.io.read.json import open_json_lines, read_json_array
+from dataset_audit.io.read.columnar import ARROW, PARQUET
+from dataset_audit.io.read.delimited import DELIMITED
+from dataset_audit.io.read.excel import WORKBOOK
+from dataset_audit.io.read.files import File
+from dataset_audit.io.read.frames import open_frame
+from dataset_audit.io.read.json import JSON_ARRAY, JSON_LINES
 from dataset_audit.io.read.locate import find_files, partition_values, spooled
-from dataset_audit.io.read.names import check_width, column_names, spelled_like
+from dataset_audit.io.read.names import check_width, spelled_like
 from dataset_audit.io.read.parts import AlignedPart, Part, RowUnit
+from dataset_audit.io.read.reader import Opened, Storage
 
-Format = Literal["delimited", "parquet", "arrow", "jsonl", "json", "excel", "frame"]
-ROW_UNITS: Mapping[Format, RowUnit] = {"delimited": "row", "excel": "row", "jsonl": "line"}
+# A file goes to the first reader that recognises it.
+READERS = (WORKBOOK, PARQUET, ARROW, JSON_ARRAY, JSON_LINES, DELIMITED)
 MAX_NOTES = 5
-
-
-@dataclass(frozen=True)
-class Storage:
-    """How a table (its first file, if it has several) is stored, so that output can be written alike.
-
-    `header` holds the names as typed, and is None if the file has no header row.
-    """
-
-    format: Format
-    header: tuple[str, ...] | None = None
-    compression: str | None = None
-    dialect: Dialect | None = None
-    encoding: str = "utf-8"
-    byte_order_mark: bool = False
-    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,16 +36,8 @@ class TableInput:
     row_unit: RowUnit = "position"
     notes: tuple[str, ...] = ()
     size: int | None = None
-    storage: Storage = Storage("frame")
+    storage: Storage = field(default_factory=lambda: Storage("frame"))
     files: tuple[Path, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Opened:
-    part: Part
-    names: tuple[str, ...]
-    storage: Storage
-    notes: tuple[str, ...] = ()
 
 
 def open_input(source: object, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
@@ -85,13 +55,13 @@ def open_input(source: object, settings: Settings, scratch: Path, like: TableInp
         stream: Any = source
         table = _joined([_open_file(spooled(stream, "the stream", scratch), settings, scratch)], [{}], like)
     else:
-        table = _joined([_open_frame(source)], [{}], like)
+        table = _joined([open_frame(source)], [{}], like)
     _check_has_rows(table)
     return table
 
 
 def _joined(
-    opened: Sequence[_Opened], constants: Sequence[Mapping[str, str | None]], like: TableInput | None
+    opened: Sequence[Opened], constants: Sequence[Mapping[str, str | None]], like: TableInput | None
 ) -> TableInput:
     """One table with the columns of all its files."""
     columns: dict[str, None] = {}
@@ -123,8 +93,7 @@ def _joined(
         parts.append(AlignedPart(file.part, own, tuple(columns), partition))
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more such notes on other files"]
-    storage = opened[0].storage
-    row_unit = ROW_UNITS.get(storage.format, "position")
+    storage, row_unit = opened[0].storage, opened[0].row_unit
     return TableInput(None, tuple(columns), tuple(parts), row_unit, tuple(notes), storage=storage)
 
 
@@ -141,69 +110,6 @@ def _check_has_rows(table: TableInput) -> None:
     raise AuditError(f"{label} has no rows")
 
 
-def _open_file(file: File, settings: Settings, scratch: Path) -> _Opened:
-    """The first bytes tell the format, since a name may mislead and standard input has none."""
-    if _is_workbook(file):
-        sheet = open_sheet(file, settings.sheet)
-        storage = Storage("excel", sheet.layout.header, sheet=sheet.sheet)
-        return _Opened(sheet, column_names(sheet.layout.names), storage, sheet.notes)
-    start = file.start(4096)
-    if start.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")) or _ends_as_parquet(file):
-        if file.compression:  # these formats are not read from front to back
-            with file.open() as stream:
-                file = spooled(stream, file.label, scratch)
-        if start.startswith(b"PAR1"):
-            return _typed(ParquetPart(file), "parquet")
-        return _typed(ArrowPart(file, is_stream=not start.startswith(b"ARROW1")), "arrow")
-
-    encoding = checked_encoding(settings.encoding)
-    has_mark = start.startswith(codecs.BOM_UTF8)
-    storage = Storage("jsonl", compression=file.compression, encoding=encoding, byte_order_mark=has_mark)
-    text = next(file.text(encoding, 4096), "")
-    if re.match(r"\s*\[\s*\{", text):
-        return _typed(TablePart(read_json_array(file, encoding), file.label), "json")
-    if re.match(r'\s*\{\s*["}]', text) or re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", file.label):
-        lines = open_json_lines(file, encoding)
-        return _Opened(lines, column_names(lines.keys), replace(storage, header=lines.keys))
-    part = open_delimited(file, encoding, checked_delimiter(settings.delimiter) if settings.delimiter else None)
-    storage = replace(storage, format="delimited", header=part.layout.header, dialect=part.dialect)
-    return _Opened(part, part.columns, storage, part.layout.notes)
-
-
-def _ends_as_parquet(file: File) -> bool:
-    """A Parquet file without rows has no page after its signature."""
-    with reading(file.label), file.path.open("rb") as stream:
-        if stream.read(4) != b"PAR1":
-            return False
-        stream.seek(-4, os.SEEK_END)
-        return stream.read() == b"PAR1"
-
-
-def _is_workbook(file: File) -> bool:
-    if file.compression == "zip":
-        return any(name.startswith("xl/") or name == "content.xml" for name in file.members())
-    return file.start(4) == b"\xd0\xcf\x11\xe0"
-
-
-def _typed(part: ParquetPart | ArrowPart | TablePart, format: Format) -> _Opened:
-    schema = part.schema()
-    header = tuple(schema.field(position).name for position in stored_columns(schema))
-    return _Opened(part, column_names(header), Storage(format, header))
-
-
-def _open_frame(source: Any) -> _Opened:
-    import pandas as pd
-
-    is_array = isinstance(source, np.ndarray) and source.ndim in (1, 2)
-    is_records = isinstance(source, list) and all(isinstance(row, dict) for row in source)
-    if is_array or is_records or isinstance(source, dict | pd.Series):
-        with reading("the frame", *CONVERSION_ERRORS):
-            source = pd.DataFrame(source)
-    if isinstance(source, pd.DataFrame):
-        part = FramePart(source)
-        return _Opened(part, part.columns, Storage("frame", part.columns))
-    if hasattr(source, "__arrow_c_stream__"):
-        with reading("the frame", *CONVERSION_ERRORS):
-            return _typed(TablePart(pa.RecordBatchReader.from_stream(source).read_all()), "frame")
-    hint = "call .collect() on it first" if hasattr(source, "collect") else "pass a path or a data frame"
-    raise AuditError(f"cannot read a value of type {type(source).__name__} as a table; {hint}")
+def _open_file(file: File, settings: Settings, scratch: Path) -> Opened:
+    reader = next(reader for reader in READERS if reader.recognises(file, settings))
+    return reader.open(file, settings, scratch)

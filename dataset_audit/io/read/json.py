@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import array_of
 from dataset_audit.io.read import parts
+from dataset_audit.io.read.columnar import TablePart, opened_as
 from dataset_audit.io.read.delimited import row_too_long
-from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.files import File, checked_encoding, reading
 from dataset_audit.io.read.names import check_width, column_names
 from dataset_audit.io.read.parts import Cells, Malformed, filled_cells
+from dataset_audit.io.read.reader import Opened, Reader, Storage
 
 Record = dict[str, Any]
 # Parsed JSON takes about ten times the memory of its text.
@@ -47,8 +52,22 @@ class JsonLinesPart:
         return filled_cells(table, np.array(list(records), dtype=np.int64), malformed)
 
 
-def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
+def _start(file: File, settings: Settings) -> str:
+    return next(file.text(checked_encoding(settings.encoding), 4096), "")
+
+
+def _is_array(file: File, settings: Settings) -> bool:
+    return bool(re.match(r"\s*\[\s*\{", _start(file, settings)))
+
+
+def _is_lines(file: File, settings: Settings) -> bool:
+    is_named_so = re.search(r"(?i)\.(jsonl?|ndjson)(\.\w+)?$", file.label)
+    return bool(is_named_so or re.match(r'\s*\{\s*["}]', _start(file, settings)))
+
+
+def _open_lines(file: File, settings: Settings, scratch: Path) -> Opened:
     """Any line may bring a new key, so this reads the whole file once."""
+    encoding = checked_encoding(settings.encoding)
     keys: Record = {}
     for lines in _in_batches(numbered_lines(file, encoding), parts.HEAD_ROWS):
         records = _records(list(lines.values()))
@@ -56,19 +75,21 @@ def open_json_lines(file: File, encoding: str) -> JsonLinesPart:
         check_width(file.label, len(keys))
         if not keys and None in records:
             raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
-    return JsonLinesPart(file, encoding, tuple(keys))
+    header = tuple(keys)
+    storage = Storage.of_text("jsonl", file, encoding, header)
+    return Opened(JsonLinesPart(file, encoding, header), column_names(header), storage, "line")
 
 
-def read_json_array(file: File, encoding: str) -> pa.Table:
+def _open_array(file: File, settings: Settings, scratch: Path) -> Opened:
     """One array of objects. It has no lines to go by, so it is loaded whole."""
     with reading(file.label, ValueError, RecursionError):
-        records = json.loads("".join(file.text(encoding, 2**20)))
+        records = json.loads("".join(file.text(checked_encoding(settings.encoding), 2**20)))
     if not all(isinstance(record, dict) for record in records):
         raise AuditError(f"{file.label} is not a table: its array must hold one object for each row")
     keys = list(dict.fromkeys(key for record in records for key in record))
     check_width(file.label, len(keys))
     columns = [array_of([record.get(key) for record in records]) for key in keys]
-    return pa.Table.from_arrays(columns, names=column_names(keys))
+    return opened_as(TablePart(pa.Table.from_arrays(columns, names=column_names(keys)), file.label), "json")
 
 
 def _in_batches(lines: Iterator[tuple[int, str]], rows: int, keys: Sequence[str] = ()) -> Iterator[dict[int, str]]:
@@ -114,3 +135,7 @@ def numbered_lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
             raise row_too_long(file.label, number + 1)
     if rest.strip():
         yield number + 1, rest
+
+
+JSON_ARRAY = Reader(_is_array, _open_array)
+JSON_LINES = Reader(_is_lines, _open_lines)

@@ -22,8 +22,9 @@ from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import among, offsets_of
 from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect
 from dataset_audit.io.read.files import File
-from dataset_audit.io.read.inputs import Storage, TableInput
+from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.names import column_names, spelled_like
+from dataset_audit.io.read.reader import Storage
 from dataset_audit.io.types.strings import NULL_WORDS
 from dataset_audit.io.write.output_schema import OutputSchema
 from dataset_audit.io.write.raw_batch import RawBatch, as_text

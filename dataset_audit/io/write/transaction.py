@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from dataset_audit.io.atomic import atomic_write
-from dataset_audit.io.read.inputs import Storage
+from dataset_audit.io.read.reader import Storage
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for
 from dataset_audit.io.write.raw_batch import RawBatch
 from dataset_audit.io.write.text import DelimitedWriter, JsonLinesWriter, open_text

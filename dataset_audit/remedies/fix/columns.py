@@ -46,7 +46,9 @@ class ColumnRepairs:
     def plan(cls, data: Dataset, recipe: Recipe) -> ColumnRepairs:
         dropped = _dropped(data, recipe)
         levelled = [name for name in used_columns(data) if data.type_of(name) is ColumnType.CATEGORY]
-        spellings = {name: respellings(data, name) for name in levelled if name not in dropped}
+        spellings = {
+            name: respellings(data, name) for name in levelled if recipe.unify_spellings and name not in dropped
+        }
         disguises = _disguises(data) if recipe.blank_missing else {}
         return cls(
             data.schema,
@@ -108,7 +110,7 @@ def _dropped(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
     if recipe.drop_leaks:
         require_label(data, "--drop-leaks")
         remedies = [remedy for leak in ask(data, "target-leakage").findings for remedy in leak.remedies]
-        for action in filter(None, (remedy.action for remedy in remedies)):
+        for action in filter(None, (remedy.step for remedy in remedies)):
             dropped += cast("tuple[str, ...]", action.options.get("drop", ()))
     if needed := [column for column in dropped if data.roles.of[column] in ("target", "split")]:
         raise AuditError(f"cannot drop {words.listed(map(repr, needed))}: the labels or the split would be lost")

@@ -15,6 +15,7 @@ class Recipe:
     drop: tuple[str, ...] = ()
     drop_leaks: bool = False
     blank_missing: bool = False
+    unify_spellings: bool = False
     drop_duplicates: bool = False
     drop_overlap: bool = False
     drop_conflicts: bool = False
@@ -37,4 +38,4 @@ class Recipe:
 
     @property
     def touches_rows(self) -> bool:
-        return self != Recipe(self.drop, self.drop_leaks, self.blank_missing)
+        return self != Recipe(self.drop, self.drop_leaks, self.blank_missing, self.unify_spellings)

@@ -18,7 +18,6 @@ from dataset_audit.data.opening import Progress, no_progress, open_dataset
 from dataset_audit.data.roles import WEIGHT_NAME
 from dataset_audit.engine import catalog, run
 from dataset_audit.errors import AuditError
-from dataset_audit.findings import Action
 from dataset_audit.io.atomic import check_outputs
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for, suffixes
 from dataset_audit.io.write.transaction import atomic_writes
@@ -43,6 +42,7 @@ class FixOptions(TableOptions, total=False):
     drop: Names
     drop_leaks: bool
     blank_missing: bool
+    unify_spellings: bool
     drop_duplicates: bool
     drop_overlap: bool
     drop_conflicts: bool
@@ -193,8 +193,8 @@ def _other_repairs(data: Dataset, job: Job, progress: Progress) -> list[str]:
     calls: dict[str, str] = {}
     for finding in run.run_rules(data, rules, progress).findings:
         for remedy in finding.remedies:
-            if remedy.action and remedy.action.verb in ("fix", "split") and remedy.action != Action("fix"):
-                call = shlex.join([remedy.action.verb, *flags(remedy.action.options)])
+            if remedy.step and remedy.step.verb in ("fix", "split"):
+                call = shlex.join([remedy.step.verb, *flags(remedy.step.options)])
                 calls.setdefault(call, f"{finding.rule}: {remedy.text}")
     if not calls:
         return ["The findings call for no other repair."]

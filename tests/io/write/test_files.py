@@ -108,7 +108,7 @@ def test_json_lines_change_only_in_the_repaired_keys():
     records = [{"n": n, "deep": {"a": n}, "plan": "Plus" if n == 3 else "plus", "gone": 1} for n in range(30)]
     Path("in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
-    fix("in.jsonl", out="out.jsonl", drop="gone")
+    fix("in.jsonl", out="out.jsonl", drop="gone", unify_spellings=True)
 
     written = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert written == [{"n": n, "deep": {"a": n}, "plan": "plus"} for n in range(30)]

@@ -29,16 +29,15 @@ def weight_by(table, *columns):
     return table.groupby(list(columns))["sample_weight"].sum()
 
 
-def test_unasked_it_only_respells_and_lists_the_other_repairs(shell):
+def test_spellings_are_unified_on_request(shell):
     table = pd.concat([sound_table(300)] * 2, ignore_index=True)
     typed = table.copy()
     typed.loc[5, "region"] = table.loc[5, "region"].upper()
     typed.to_csv("in.csv", index=False)
 
-    done = shell("audit fix in.csv --out fixed.csv")
+    done = shell("audit fix in.csv --unify-spellings --out fixed.csv")
 
     pd.testing.assert_frame_equal(pd.read_csv("fixed.csv"), table)
-    assert "fix --drop-duplicates" in done.out
     assert "before  600 rows: no" in done.out
     (change,) = pd.read_csv("fixed.changes.csv").itertuples()
     assert (change.row, change.column, change.before, change.after) == (7, "region", *typed["region"][[5, 305]])
@@ -48,7 +47,7 @@ def test_duplicates_are_judged_after_the_column_repairs():
     table = sound_table(200)
     shouted = table.head(20).assign(region=table["region"].str.upper(), plan="other")
 
-    fixed = fix(pd.concat([table, shouted], ignore_index=True), drop="plan", drop_duplicates=True)
+    fixed = fix(pd.concat([table, shouted], ignore_index=True, unify_spellings=True), drop="plan", drop_duplicates=True)
 
     pd.testing.assert_frame_equal(fixed, table.drop(columns="plan"))
     assert "Dropped 20 rows" in fixed.attrs["dataset_audit"]
@@ -83,7 +82,7 @@ def test_column_repairs_reach_the_test_set_and_nothing_else_does():
     train, test = halves(table)
     test = pd.concat([test, test]).assign(label=lambda test: test["label"] + ".")
 
-    fixed, held = fix(train, test, blank_missing=True, drop_leaks=True, drop_duplicates=True)
+    fixed, held = fix(train, test, blank_missing=True, drop_leaks=True, drop_duplicates=True, unify_spellings=True)
 
     assert "leak" not in {*fixed, *held}
     assert len(held) == len(test)
@@ -242,6 +241,6 @@ def test_a_named_index_is_repaired_like_a_column():
     table = sound_table(200)
     shouted = table.assign(region=table["region"].mask(table.index == 3, table["region"].str.upper()))
 
-    fixed = fix(shouted.set_index(["region", "plan"]), drop="plan")
+    fixed = fix(shouted.set_index(["region", "plan"], unify_spellings=True), drop="plan")
 
     pd.testing.assert_frame_equal(fixed, table.drop(columns="plan").set_index("region"))
