@@ -47,7 +47,7 @@ def test_duplicates_are_judged_after_the_column_repairs():
     table = sound_table(200)
     shouted = table.head(20).assign(region=table["region"].str.upper(), plan="other")
 
-    fixed = fix(pd.concat([table, shouted], ignore_index=True, unify_spellings=True), drop="plan", drop_duplicates=True)
+    fixed = fix(pd.concat([table, shouted], ignore_index=True), drop="plan", unify_spellings=True, drop_duplicates=True)
 
     pd.testing.assert_frame_equal(fixed, table.drop(columns="plan"))
     assert "Dropped 20 rows" in fixed.attrs["dataset_audit"]
@@ -241,6 +241,6 @@ def test_a_named_index_is_repaired_like_a_column():
     table = sound_table(200)
     shouted = table.assign(region=table["region"].mask(table.index == 3, table["region"].str.upper()))
 
-    fixed = fix(shouted.set_index(["region", "plan"], unify_spellings=True), drop="plan")
+    fixed = fix(shouted.set_index(["region", "plan"]), drop="plan", unify_spellings=True)
 
     pd.testing.assert_frame_equal(fixed, table.drop(columns="plan").set_index("region"))
