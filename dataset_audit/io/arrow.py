@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +18,7 @@ Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+_VIEWS = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -91,8 +92,61 @@ def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
         return None
 
 
+def plain(cells: pa.Array) -> pa.Array:
+    """The cells without a dictionary or views."""
+    cells = cells.cast(without_views(cells.type))
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def with_leaves(kind: pa.DataType, new: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The type with `new` applied to each type in it that holds no others."""
+
+    def inner(field: pa.Field) -> pa.Field:
+        return field.with_type(with_leaves(field.type, new))
+
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, with_leaves(kind.value_type, new), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct(map(inner, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(inner(kind.key_field), inner(kind.item_field), kind.keys_sorted)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(inner(kind.value_field))
+    return pa.list_(inner(kind.value_field), getattr(kind, "list_size", -1)) if is_list(kind) else new(kind)
+
+
+def without_views(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot take or filter string and binary views, which polars writes."""
+    return with_leaves(kind, lambda leaf: _VIEWS.get(leaf.id, leaf))
+
+
+def python_values(cells: pa.Array) -> list[Any]:
+    """Dates and times come as text, since Python's end at the year 9999."""
+
+    def readable(kind: pa.DataType) -> pa.DataType:
+        return pa.string() if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind) else kind
+
+    return list(cells.cast(with_leaves(cells.type, readable)).to_pylist())
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as a text file would spell them. Nulls stay null, and nested values become JSON."""
+    cells = plain(cells)
+    if pa.types.is_boolean(cells.type):
+        return pc.if_else(cells, "True", "False")
+    if pa.types.is_duration(cells.type):
+        seconds = pa.decimal128(19, 3 * ("s", "ms", "us", "ns").index(cells.type.unit))
+        cells = cells.cast(pa.int64()).cast(pa.decimal128(19)).view(seconds)
+    try:
+        return cells.cast(pa.string())
+    except CONVERSION_ERRORS:
+        if pa.types.is_timestamp(cells.type):  # Its zone is unknown here.
+            return cells.cast(pa.timestamp(cells.type.unit)).cast(pa.string())
+        return pa.array(map(spelled, python_values(cells)), pa.string())
+
+
 def spelled(value: object) -> str | None:
-    """A Python value as it would stand in a text file."""
+    """A Python value as a text file would spell it."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, np.ndarray):

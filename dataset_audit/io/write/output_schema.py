@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS
+from dataset_audit.io.arrow import CONVERSION_ERRORS, plain
 from dataset_audit.io.read.dialect import Dialect
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.reader import Format, Storage
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.io.types.survey import Kind
-from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, plain
+from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".lz4": "lz4", ".zip": "zip"}
 _DELIMITERS = {".csv": ",;", ".tsv": "\t", ".tab": "\t", ".psv": "|"}

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.io.arrow import CONVERSION_ERRORS, is_text, spelled
+from dataset_audit.io import arrow
+from dataset_audit.io.arrow import CONVERSION_ERRORS, is_text, plain
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.json import JsonLinesPart, numbered_lines
 from dataset_audit.io.read.parts import AlignedPart, Malformed
@@ -83,19 +84,9 @@ def read_raw_batches(data: Dataset, source: TableInput) -> Iterator[tuple[RawBat
             yield RawBatch(source, cells.table, cells.rows + row_ids.first_id("train", number), typed), cells.malformed
 
 
-def plain(cells: pa.Array) -> pa.Array:
-    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-
-
 def as_text(cells: pa.Array) -> pa.Array:
-    """Cells of any type as they would stand in a text file, with null as nothing."""
-    cells = plain(cells)
-    if pa.types.is_boolean(cells.type):
-        cells = pc.if_else(cells, "True", "False")
-    try:
-        texts = cells.cast(pa.string())
-    except CONVERSION_ERRORS:
-        texts = pa.array([spelled(value) for value in cells.to_pylist()], pa.string())
+    """Cells as text, with null as nothing."""
+    texts = arrow.as_text(cells)
     return texts.fill_null("") if texts.null_count else texts
 
 

@@ -12,13 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS
+from dataset_audit.io.arrow import CONVERSION_ERRORS, plain
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.parts import AlignedPart
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.io.write.output_schema import OutputSchema
-from dataset_audit.io.write.raw_batch import RawBatch, as_text, plain
+from dataset_audit.io.write.raw_batch import RawBatch, as_text
 from dataset_audit.scan import row_ids
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d{1,2})?")

@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from dataset_audit.data.roles import PSEUDO_LABEL_MARKER, SYNTHETIC_MARKER, WEIGHT_NAME
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import is_number
+from dataset_audit.io.arrow import is_number, plain
 from dataset_audit.io.write.output_schema import OutputSchema
-from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, plain, read_raw_batches
+from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, read_raw_batches
 from dataset_audit.io.write.transaction import Writer
 from dataset_audit.remedies.fix.columns import ColumnRepairs
 from dataset_audit.remedies.fix.rows import RowRepairs
