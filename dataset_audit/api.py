@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from dataset_audit.config.jobs import Job, job_for
-from dataset_audit.config.options import AuditOptions
-from dataset_audit.engine import gate
+from dataset_audit.config.options import with_keywords
+from dataset_audit.config.settings import CHECK
+from dataset_audit.engine import catalog, gate
 from dataset_audit.engine.baseline import Accepted, read_baseline, write_baseline
 from dataset_audit.engine.verdict import Verdict
 from dataset_audit.errors import AuditError
@@ -17,11 +18,20 @@ from dataset_audit.reporting.report import Report
 Progress = Callable[[str, float | None], None]
 
 
-def audit(train: object, test: object | None = None, **options: Unpack[AuditOptions]) -> Report:
+@with_keywords(CHECK)
+def audit(train: object, test: object | None = None, **options: Any) -> Report:
     """Audit a table, given as a path or a data frame, and perhaps its test set.
 
     Keywords mirror the options of the `audit` command and win over the nearest config; `config=False` reads none.
     Raises AuditError for bad input. Frames are never changed.
+
+    >>> import pandas as pd
+    >>> from dataset_audit import audit
+    >>> visits = pd.DataFrame({"age": range(200), "ill": [0, 1] * 100, "bill": ["none", "sent"] * 100})
+    >>> [finding.columns for finding in audit(visits, target="ill", select="target-leakage").findings]
+    [('bill',)]
+    >>> audit(visits, target="ill", exclude="bill", select="target-leakage").passed
+    True
     """
     return run_jobs([job_for(train, {**options, "test": test})])
 
@@ -39,7 +49,7 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
     verdicts = []
     for job in jobs:
         try:
-            verdict = _judged(job, progress)
+            verdict = _verdict(job, progress)
         except AuditError as error:
             if len(jobs) == 1:
                 raise
@@ -60,12 +70,11 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
     return Report(tuple(verdicts), inputs=tuple(path for job in jobs for path in job.inputs))
 
 
-def _judged(job: Job, progress: Progress | None) -> Verdict:
+def _verdict(job: Job, progress: Progress | None) -> Verdict:
     # Imported late, so that a mistake in the options or the config is reported at once.
-    from dataset_audit.engine.catalog import discover
     from dataset_audit.engine.run import run
 
-    rules = discover(job.rule_files)
+    rules = catalog.discover(job.rule_files)
     families = {rule.name: rule.family for rule in rules}
     gate.check_against_rules(job, rules)
     return gate.apply_policy(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)

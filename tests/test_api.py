@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from dataset_audit import AuditError, audit
-from dataset_audit.config.options import CHECKS, AuditOptions
 from dataset_audit.io.atomic import atomic_write
 from dataset_audit.reporting import FORMATS
 from samples import leaky, repeated, visits
@@ -42,10 +41,6 @@ def test_one_string_stands_for_a_list_of_one():
 def test_a_bad_keyword_is_named(keywords, cause):
     with pytest.raises(AuditError, match=cause):
         audit(visits(), **keywords)
-
-
-def test_the_typed_keywords_are_the_checked_ones():
-    assert {"test", *AuditOptions.__annotations__} == set(CHECKS)
 
 
 def test_the_assertion_shows_the_findings():

@@ -12,7 +12,7 @@ from dataset_audit import __version__
 from dataset_audit.cli.check import check
 from dataset_audit.cli.console import complain
 from dataset_audit.cli.init import init
-from dataset_audit.cli.options import list_options
+from dataset_audit.cli.options import list_by_section
 from dataset_audit.cli.remedies import compare, fix, split
 from dataset_audit.cli.rules import rules
 from dataset_audit.errors import AuditError
@@ -31,7 +31,7 @@ class _CheckByDefault(click.Group):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)
-        list_options([*check.params, *self.get_params(ctx)], ctx, formatter)
+        list_by_section([*check.params, *self.get_params(ctx)], ctx, formatter)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         own = super().shell_complete(ctx, incomplete)

@@ -45,10 +45,10 @@ def complain(message: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float | None], None] | None]:
-    """A callback that draws a stage and its fraction done on stderr, or None where stderr is no terminal."""
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """A callback that draws a stage and its fraction done on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
-        yield None
+        yield lambda stage, done: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn

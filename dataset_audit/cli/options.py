@@ -1,32 +1,69 @@
-"""Options that several commands share. Each arrives as the Python keyword of the same name."""
+"""Commands whose flags come from a table of options. Each flag arrives as the Python keyword of the same name."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any
 
 import click
 
-from dataset_audit.config.settings import Goal, Task
+from dataset_audit.config.options import SELECTORS, Option, Options
+from dataset_audit.errors import AuditError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-INPUT = click.Path(readable=False)
-OUTPUT = click.Path(readable=False, path_type=Path)
-
-
-class _Option(click.Option):
-    section = "Options"
+PATH = click.Path(readable=False)
 
 
-class Command(click.Command):
-    """A command whose help lists its options by section."""
+def command(options: Options, short_help: str) -> Callable[[Callable[..., Any]], click.Command]:
+    flags = [_Flag(name, option) for name, option in options.items() if option.has_flag]
+    return click.command(cls=_Command, short_help=short_help, params=flags)
 
+
+class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        list_options(self.get_params(ctx), ctx, formatter)
+        list_by_section(self.get_params(ctx), ctx, formatter)
 
 
-def list_options(params: Sequence[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
+class _Flag(click.Option):
+    def __init__(self, name: str, option: Option) -> None:
+        kind = option.kind
+        self.section, self.kind = option.section, kind
+        names = [f"--{name.replace('_', '-')}", *filter(None, [option.short])]
+        if kind.shape == "flag":
+            super().__init__(names, is_flag=True, help=option.help, callback=lambda ctx, param, value: value or None)
+            return
+        word_type = click.Choice(kind.choices) if kind.choices else PATH if kind.is_path else kind.parse
+        super().__init__(
+            names,
+            type=str if kind.shape == "dict" else word_type,
+            multiple=True,  # Otherwise click would silently keep only the last of two values.
+            callback=lambda ctx, param, words: self._value(words),
+            required=option.required,
+            metavar=option.metavar or kind.metavar,
+            help=option.help if kind.shape == "one" else f"{option.help} Repeatable.",
+            shell_complete=complete_selector if kind is SELECTORS else None,
+        )
+
+    def _value(self, words: Sequence[Any]) -> object:
+        if not words or self.kind.shape == "list":
+            return words
+        pairs = map(self._pair, words) if self.kind.shape == "dict" else [("", word) for word in words]
+        values: dict[str, object] = {}
+        for key, value in pairs:
+            if key in values and values[key] != value:
+                what = f"{self.opts[0]} {key}".rstrip()
+                raise AuditError(f"{what} takes one value, but was given {values[key]!r} and {value!r}")
+            values[key] = value
+        return values if self.kind.shape == "dict" else values[""]
+
+    def _pair(self, word: str) -> tuple[str, object]:
+        try:
+            key, value = word.rsplit("=", 1)  # The key may hold "=", as "<=50K" does.
+            return key, self.kind.parse(value)
+        except ValueError:
+            raise click.BadParameter(f"{word!r} is not {self.metavar}") from None
+
+
+def list_by_section(params: Sequence[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
     sections: dict[str, list[tuple[str, str]]] = {}
     for param in params:
         if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
@@ -36,103 +73,12 @@ def list_options(params: Sequence[click.Parameter], ctx: click.Context, formatte
             formatter.write_dl(records)
 
 
-def option(*names: str, **attributes: Any) -> _Option:
-    return _Option(names, **attributes)
+def complete_selector(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    from dataset_audit.engine.catalog import discover, selectors
 
-
-def section(title: str, *options: _Option) -> Callable[[Function], Function]:
-    """A decorator that adds these options to a command, under one heading of its help."""
-    for each in options:
-        each.section = title
-
-    def decorate(function: Function) -> Function:
-        # As click's own decorators do: they apply from the bottom up, and click reverses the list.
-        vars(function).setdefault("__click_params__", []).extend(reversed(options))
-        return function
-
-    return decorate
-
-
-def pairs(convert: Callable[[str], Any] = str) -> Callable[[click.Context, click.Parameter, Sequence[str]], Any]:
-    """A callback that turns repeated NAME=VALUE into a dict. The name may hold "=", as "<=50K" does."""
-
-    def callback(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> dict[str, Any] | None:
-        table = {}
-        for text in values:
-            try:
-                name, value = text.rsplit("=", 1)
-                table[name] = convert(value)
-            except ValueError:
-                raise click.BadParameter(f"{text!r} is not {param.metavar}") from None
-        return table or None
-
-    return callback
-
-
-def _repeated(name: str, help: str, metavar: str = "COL") -> _Option:
-    return option(name, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
-
-
-def _config_or_none(ctx: click.Context, param: click.Parameter, value: str | None) -> str | bool | None:
-    return False if value == "none" else value
-
-
-test_options = section(
-    "Test set",
-    option("--test", type=INPUT, metavar="FILE", help="The test set. It may lack the target."),
-    option("--split-column", metavar="COL", help="A column that says train, test or valid."),
-)
-role_options = section(
-    "Roles of columns (inferred where not given)",
-    option("--target", metavar="COL", help="The label."),
-    option("--task", type=click.Choice(get_args(Task)), metavar="TASK", help="classification or regression."),
-    option("--positive", metavar="LABEL", help="The class that recall and F1 are about. Default: the rarer."),
-    option("--weight", metavar="COL", help="Row weights."),
-    _repeated("--group", "The source of a row: patient, device, customer."),
-    option("--group-pattern", metavar="REGEX", help="The part of a group's cell that names the source."),
-    option("--time", metavar="COL", help="When a row was recorded."),
-    _repeated("--subgroup", "A column whose levels must each be served well."),
-    _repeated("--id", "A row's identifier."),
-    _repeated("--text", "Free text."),
-    _repeated("--exclude", "A column that the model will not see."),
-    option("--edges", type=INPUT, metavar="FILE", help="Links between rows: two columns of ids."),
-)
-goal_options = section(
-    "Advice on imbalance",
-    option("--goal", type=click.Choice(get_args(Goal)), metavar="GOAL", help="rank, probability or decision."),
-    option(
-        "--costs",
-        multiple=True,
-        callback=pairs(float),
-        metavar="CLASS=COST",
-        help="The cost of missing a row of a class. Repeatable.",
-    ),
-)
-reading_options = section(
-    "Reading",
-    option("--encoding", metavar="NAME", help="The text encoding. Default: UTF-8."),
-    option("--delimiter", metavar="CHAR", help="The character between cells."),
-    option("--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."),
-    _repeated("--na-values", "A cell that means no value.", "TEXT"),
-    option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    option(
-        "--types",
-        multiple=True,
-        callback=pairs(),
-        metavar="COL=TYPE",
-        help="Read a column as number, category, datetime or text. Repeatable.",
-    ),
-)
-config_option = option(
-    "--config",
-    type=INPUT,
-    callback=_config_or_none,
-    metavar="FILE",
-    help="The config, or `none`. Default: the nearest dataset-audit.toml or pyproject.toml.",
-)
-running_options = section(
-    "Running",
-    config_option,
-    option("--seed", type=int, metavar="N", help="The seed of all sampling. Default: 0."),
-    option("--jobs", type=int, metavar="N", help="Threads to use. Default: one a core."),
-)
+    try:
+        known = discover()  # Pressing Tab must not run a config's rule files.
+    except AuditError:
+        return []
+    earlier, comma, last = incomplete.rpartition(",")
+    return [earlier + comma + name for name in sorted(selectors(known)) if name.startswith(last)]

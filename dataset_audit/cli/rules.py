@@ -3,42 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
-from dataset_audit.cli import console, options
-from dataset_audit.errors import AuditError, unknown
-
-if TYPE_CHECKING:
-    from dataset_audit.rule import Rule
-
-
-def _known_rules(config: object = None) -> tuple[Rule, ...]:
-    from dataset_audit.config.jobs import job_for
-    from dataset_audit.engine.catalog import discover
-
-    return discover(job_for(None, {"config": config}).rule_files)
+from dataset_audit.cli import console
+from dataset_audit.cli.options import command, complete_selector
+from dataset_audit.config.jobs import job_for
+from dataset_audit.config.settings import OPTIONS
+from dataset_audit.errors import unknown
+from dataset_audit.rule import Rule
 
 
-def complete_selector(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    try:
-        known = _known_rules(config=False)  # Pressing Tab must not run a config's rule files.
-    except AuditError:
-        return []
-    earlier, comma, last = incomplete.rpartition(",")
-    names = sorted({name for rule in known for name in (rule.name, rule.family)})
-    return [earlier + comma + name for name in names if name.startswith(last)]
-
-
-@click.command(cls=options.Command, short_help="List the rules, or explain one.", params=[options.config_option])
+@command({"config": OPTIONS["config"]}, "List the rules, or explain one.")
 @click.argument("name", required=False, metavar="[RULE]", shell_complete=complete_selector)
 def rules(name: str | None, config: object) -> None:
     """List the rules, or those of one family, or explain one RULE."""
-    known = _known_rules(config)
+    from dataset_audit.engine.catalog import discover, selectors
+
+    known = discover(job_for(None, {"config": config}).rule_files)
     chosen = [rule for rule in known if name in (None, rule.name, rule.family)]
     if not chosen:
-        raise unknown("rule", str(name), [each for rule in known for each in (rule.name, rule.family)])
+        raise unknown("rule", str(name), selectors(known))
     lines = _explained(chosen[0]) if chosen[0].name == name else _listed(chosen)
     console.show("\n".join(lines) + "\n")
 

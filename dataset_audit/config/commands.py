@@ -7,22 +7,12 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
-from dataset_audit.config.settings import Settings
+from dataset_audit.config.jobs import Job
+from dataset_audit.config.settings import OPTIONS, Settings
 from dataset_audit.findings import Remedy
-from dataset_audit.remedies.steps import (
-    ColumnStep,
-    Step,
-    Verb,
-)
-
-# The options that decide how a table is read and what its columns are, which a remedy must repeat.
-_CARRIED = (
-    *("split_column", "target", "task", "positive", "weight", "group", "group_pattern", "time", "subgroup"),
-    *("id", "text", "exclude", "edges", "predictions", "encoding", "delimiter", "date_format", "na_values", "sheet"),
-    *("types", "seed"),
-)
-_ADDED_TO = ("exclude", "id", "subgroup", "na_values")
+from dataset_audit.remedies.steps import ColumnStep, Step, Verb
 
 
 @dataclass(frozen=True)
@@ -46,12 +36,12 @@ class Invocation:
     def spell(self, remedy: Remedy) -> Remedy:
         if (step := remedy.step) is None:
             return remedy
-        options = self._options(step.options) | self._outputs(step)
+        options = self._options(step.verb, step.options) | self._outputs(step)
         return replace(remedy, command=self._command(step.verb, options), python=self._python(step.verb, options))
 
     def check_command(self, **more: object) -> str | None:
         """The command that audits these tables."""
-        return self._command("check", self._options(more))
+        return self._command("check", self._options("check", more))
 
     def _command(self, verb: Verb, options: Mapping[str, object]) -> str | None:
         if isinstance(self.train, Frame) or any(isinstance(value, Frame) for value in options.values()):
@@ -64,15 +54,18 @@ class Invocation:
         function = "audit" if verb == "check" else verb
         return f"dataset_audit.{function}({', '.join([_literal(self.train), *keywords])})"
 
-    def _options(self, more: Mapping[str, object]) -> dict[str, object]:
-        options: dict[str, object] = {"test": self.test} | {name: getattr(self.settings, name) for name in _CARRIED}
-        for name in ("edges", "predictions"):
-            if (side := options[name]) is not None:
-                options[name] = str(side) if isinstance(side, str | PurePath) else Frame(name)
+    def _options(self, verb: Verb, more: Mapping[str, Any]) -> dict[str, object]:
+        """What says how the table is read, and `more`. For `check` a list adds to the audit's; else it replaces it."""
+        options: dict[str, Any] = {"test": self.test}
+        for name, option in OPTIONS.items():
+            if option.printed == "always":
+                value = getattr(self.settings, name)
+                if option.kind.is_path and value is not None:
+                    value = str(value) if isinstance(value, str | PurePath) else Frame(name)
+                options[name] = value
         for name, value in more.items():
-            earlier = options.get(name)
-            adds = name in _ADDED_TO and isinstance(earlier, tuple) and isinstance(value, tuple)
-            options[name] = tuple(dict.fromkeys(earlier + value)) if adds else value  # type: ignore[operator]
+            adds = verb == "check" and isinstance(options.get(name), tuple) and isinstance(value, tuple)
+            options[name] = tuple(dict.fromkeys(options[name] + value)) if adds else value
         return {name: value for name, value in options.items() if value}
 
     def _outputs(self, step: Step) -> dict[str, str]:
@@ -83,6 +76,13 @@ class Invocation:
             name = _fixed_name(self.test)
             outputs["test_out"] = f"test.{name}" if name == outputs["out"] else name
         return outputs
+
+
+def with_gate_options(command: str, job: Job) -> str:
+    """An audit's command says how the table was read; repeating the run also takes the choice of rules and gate."""
+    given = {name: value for name, value in job.options.items() if OPTIONS[name].printed == "check"}
+    words = flags({name: value for name, value in given.items() if value != OPTIONS[name].default})
+    return " ".join([command, *map(shlex.quote, words)])
 
 
 def _split_name(path: str) -> str:

@@ -9,16 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from dataset_audit.config import options
+from dataset_audit.config.options import PATH, PATH_OR_FRAME
+from dataset_audit.config.settings import OPTIONS
 from dataset_audit.errors import AuditError, unknown
 
 FILE_NAME = "dataset-audit.toml"
 VERSION = 1
 _TABLE = "dataset-audit"
-# A file in a repository must not be able to send data elsewhere, show rows or accept its own findings.
-_OF_ONE_RUN = {"config", "update_baseline", "scheduler", "all_rows", "examples"}
-_DATASET_KEYS = {"path", *(options.CHECKS.keys() - _OF_ONE_RUN)}
-_SHARED_KEYS = _DATASET_KEYS - {"path", "test", "name"}
+_KINDS = {"path": PATH_OR_FRAME} | {name: option.kind for name, option in OPTIONS.items() if option.config != "never"}
+_DATASET_ONLY = {"path", *(name for name, option in OPTIONS.items() if option.config == "dataset")}
 
 
 @dataclass(frozen=True)
@@ -92,10 +91,10 @@ def _parse(table: object, file: Path) -> Config:
     entries = table.pop("datasets", [])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise AuditError("write each dataset as a [[datasets]] table with a path")
-    if misplaced := sorted(table.keys() & (_DATASET_KEYS - _SHARED_KEYS)):
+    if misplaced := sorted(table.keys() & _DATASET_ONLY):
         raise AuditError(f"{misplaced[0]!r} belongs in a [[datasets]] table")
-    shared = _options(table, _SHARED_KEYS | {"datasets", "version"}, file.parent)
-    datasets = tuple(_options(entry, _DATASET_KEYS, file.parent) for entry in entries)
+    shared = _options(table, file.parent, "datasets", "version")
+    datasets = tuple(_options(entry, file.parent) for entry in entries)
     if not all("path" in dataset for dataset in datasets):
         raise AuditError("each [[datasets]] table needs a path")
     names = [dataset.get("name", dataset["path"]) for dataset in datasets]
@@ -104,21 +103,21 @@ def _parse(table: object, file: Path) -> Config:
     return Config(file, shared, datasets)
 
 
-def _options(table: Mapping[str, Any], allowed: set[str], folder: Path) -> dict[str, Any]:
+def _options(table: Mapping[str, Any], folder: Path, *other_keys: str) -> dict[str, Any]:
     """Check one table's keys and values. Its paths are relative to the config."""
     result: dict[str, Any] = {}
-    for written, value in table.items():
-        key = written.replace("-", "_")
-        if key in _OF_ONE_RUN:
-            raise AuditError(f"{written!r} belongs to one run: give it as an option, not in the config")
-        if key not in allowed:
-            raise unknown("key", written, sorted(name.replace("_", "-") for name in allowed))
-        if key in ("path", "test", "edges", "predictions"):
-            result[key] = os.path.normpath(folder / options.path(written, value))
-        else:
-            result[key] = options.CHECKS[key](written, value)
-    if "baseline" in result:
-        result["baseline"] = folder / result["baseline"]
-    if "rule_files" in result:
-        result["rule_files"] = tuple(folder / file for file in result["rule_files"])
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in OPTIONS and name not in _KINDS:
+            raise AuditError(f"{key!r} belongs to one run: give it as an option, not in the config")
+        if name not in _KINDS:
+            raise unknown("key", key, sorted(each.replace("_", "-") for each in (*_KINDS, *other_keys)))
+        if name in result:
+            raise AuditError(f"{key!r} is set twice, in two spellings")
+        kind = _KINDS[name]
+        if kind.is_path:
+            is_list = kind.shape == "list" and isinstance(value, list)
+            paths = [os.path.normpath(folder / PATH(key, each)) for each in (value if is_list else [value])]
+            value = paths if is_list else paths[0]
+        result[name] = kind(key, value)
     return result

@@ -5,56 +5,46 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 from dataset_audit.config.file import FILE_NAME, Config, load_config
-from dataset_audit.config.options import FailOn, checked
-from dataset_audit.config.settings import Settings
+from dataset_audit.config.options import checked
+from dataset_audit.config.settings import OPTIONS, Inputs, Policy, Settings
 from dataset_audit.errors import AuditError
 
 
-@dataclass(frozen=True)
-class Policy:
-    """How findings are judged. `severities` is keyed by rule, `per_column_ignores` by a column's glob."""
-
-    fail_on: FailOn
-    severities: Mapping[str, str]
-    per_column_ignores: Mapping[str, tuple[str, ...]]
-    baseline: Path | None
-    update_baseline: bool
-
-
-@dataclass(frozen=True)
-class Job:
-    """One table to work on. `name` stands for its path in the baseline."""
+@dataclass(frozen=True, kw_only=True)
+class Job(Inputs):
+    """One table to work on."""
 
     train: object
-    test: object | None
     settings: Settings
     policy: Policy
-    name: str | None
-    rule_files: tuple[Path, ...]
-    config: Path | None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The value of every option."""
+        values = vars(self) | vars(self.settings) | vars(self.policy)
+        return {name: values[name] for name in OPTIONS}
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """Every path that the job reads, and so must never write."""
-        tables = (self.train, self.test, self.settings.edges, self.settings.predictions)
-        sources = (*tables, self.config, self.policy.baseline, *self.rule_files)
-        return tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
+        values = [value for name, value in self.options.items() if OPTIONS[name].kind.is_path]
+        inputs = [self.train, *(each for value in values for each in (value if isinstance(value, tuple) else [value]))]
+        return tuple(os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike))
 
 
 def job_for(train: object, keywords: Mapping[str, Any]) -> Job:
     """Keywords (`test` among them) win over the table's own entry in the config, and that over the shared keys."""
-    given = checked(keywords)
+    given = checked(keywords, OPTIONS)
     config = load_config(given.get("config"))
     return _job(config, _entries(config, train, given)[0], given)
 
 
 def jobs_for(files: Sequence[str], keywords: Mapping[str, Any]) -> list[Job]:
     """A job for each file, or with no file for each dataset of the config."""
-    given = checked(keywords)
+    given = checked(keywords, OPTIONS)
     config = load_config(given.get("config"))
     entries: list[Mapping[str, Any]] = []
     for file in files:
@@ -83,35 +73,32 @@ def _named(datasets: Sequence[Mapping[str, Any]], given: Mapping[str, Any]) -> l
 
 
 def _job(config: Config, entry: Mapping[str, Any], given: Mapping[str, Any]) -> Job:
-    options: dict[str, Any] = {}
-    for layer in (config.shared, entry, given):
-        options = _overlay(options, layer)
-    rules = options.get("rules", {})
-    settings = Settings(
-        rule_options={rule: {k: v for k, v in table.items() if k != "severity"} for rule, table in rules.items()},
-        **{field.name: options[field.name] for field in fields(Settings) if field.name in options},
-    )
-    policy = Policy(
-        fail_on=options.get("fail_on", "error"),
-        severities={rule: table["severity"] for rule, table in rules.items() if "severity" in table},
-        per_column_ignores=options.get("per_column_ignores", {}),
-        baseline=options.get("baseline"),
-        update_baseline=options.get("update_baseline", False),
-    )
-    if policy.update_baseline and policy.baseline is None:
+    options = _overlay(_overlay(config.shared, entry), given)
+    options["config"] = config.file
+    options["rule_options"] = {
+        rule: {key: value for key, value in table.items() if key != "severity"}
+        for rule, table in options.get("rules", {}).items()
+    }
+    if options.get("update_baseline") and "baseline" not in options:
         raise AuditError("--update-baseline needs --baseline FILE, or `baseline` in the config")
-    rule_files = options.get("rule_files", ())
-    return Job(options["path"], options.get("test"), settings, policy, options.get("name"), rule_files, config.file)
+
+    def part(holder: type) -> dict[str, Any]:
+        return {field.name: options[field.name] for field in fields(holder) if field.name in options}
+
+    settings, policy = Settings(**part(Settings)), Policy(**part(Policy))
+    return Job(train=entry["path"], settings=settings, policy=policy, **part(Inputs))
 
 
 def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
-    """A later value replaces an earlier one, but tables gain keys and `ignore` adds up, as in ruff."""
-    merged = {**below, **above}
-    for key in ("types", "costs", "rules", "per_column_ignores"):
-        merged[key] = {**below.get(key, {}), **above.get(key, {})}
-    merged["ignore"] = (*(() if "select" in above else below.get("ignore", ())), *above.get("ignore", ()))
-    # The two ways to give a test set replace each other.
-    for key, other in (("test", "split_column"), ("split_column", "test")):
-        if key in above and other not in above:
-            merged.pop(other, None)
+    """A later value replaces an earlier one, but dicts gain keys and some lists add up, as in ruff."""
+    given = {name: OPTIONS[name] for name in above if name != "path"}
+    cancelled = {option.cancels for option in given.values()}
+    merged = {name: value for name, value in below.items() if name not in cancelled}
+    for name, option in given.items():
+        if name in merged and option.kind.shape == "dict":
+            merged[name] = merged[name] | above[name]
+        elif name in merged and option.adds_up:
+            merged[name] = merged[name] + above[name]
+        else:
+            merged[name] = above[name]
     return merged

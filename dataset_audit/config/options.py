@@ -1,199 +1,170 @@
-"""The keywords of the Python API, which are also the options and the config's keys, and the check of their values."""
+"""What an option is, and the kinds of value that one can take. `settings` and `remedy_options` list the options."""
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, Literal, TypedDict, TypeVar
 
-from dataset_audit.config.settings import Goal, Task
 from dataset_audit.errors import AuditError, unknown
 
-FailOn = Literal["error", "warning", "info", "never"]
-ColumnType = Literal["number", "category", "datetime", "text"]
-Names = str | Sequence[str]
 PathLike = str | os.PathLike[str]
-Check = Callable[[str, Any], Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+Names = str | Sequence[str]
 
 
 class TableOptions(TypedDict, total=False):
-    """What every command needs to know of a table: its roles, and how to read it."""
-
     target: str | None
-    task: Task | None
-    positive: str | int | None
-    weight: str | None
-    group: Names
-    group_pattern: str | None
-    time: str | None
-    subgroup: Names
-    id: Names
-    text: Names
-    exclude: Names
-    split_column: str | None
-    edges: object
-    encoding: str | None
-    delimiter: str | None
-    date_format: str | None
-    na_values: Names
-    sheet: str | None
-    types: Mapping[str, ColumnType]
-    seed: int
-    jobs: int | None
-    config: PathLike | Literal[False] | None
 
 
-class AuditOptions(TableOptions, total=False):
-    """The keywords of `audit`. `rules` and `per_column_ignores` are the config's tables of those names."""
+@dataclass(frozen=True)
+class Kind:
+    """A kind of value. Called with an option's name and value, it refuses the value or gives its canonical form.
 
-    predictions: object
-    goal: Goal | None
-    costs: Mapping[Any, float]
-    select: Names
-    ignore: Names
-    rules: Mapping[str, Mapping[str, object]]
-    per_column_ignores: Mapping[str, Names]
-    rule_files: PathLike | Sequence[PathLike]
-    fail_on: FailOn
-    baseline: PathLike | None
-    update_baseline: bool
-    name: str | None
-    scheduler: str | None
-    examples: int
-    all_rows: bool
+    `parse` reads one word of the command line, and `metavar` stands for that word in the help.
+    """
+
+    wanted: str
+    accepts: Callable[[Any], object]
+    convert: Callable[[str, Any], Any] = lambda name, value: value
+    metavar: str | None = None
+    parse: Callable[[str], Any] = str
+    shape: Literal["one", "flag", "list", "dict"] = "one"
+    choices: tuple[str, ...] = ()
+    is_path: bool = False
+
+    def __call__(self, name: str, value: object) -> Any:
+        if not self.accepts(value):
+            shown = repr(value) if isinstance(value, str | Real) else f"a {type(value).__name__}"
+            raise AuditError(f"{name} must be {self.wanted}, not {shown}")
+        return self.convert(name, value)
 
 
-def checked(options: Mapping[str, Any], what: str = "keyword") -> dict[str, Any]:
-    """The options that were given, each in its one canonical form. None and () mean not given."""
+@dataclass(frozen=True)
+class Option:
+    """An option, from which its flag, keyword, config key and place in printed commands all follow."""
+
+    section: str  # Its heading in the help. Commands take the audit's options by section.
+    kind: Kind
+    help: str
+    metavar: str | None = None
+    short: str | None = None
+    has_flag: bool = True
+    required: bool = False  # On the command line only.
+    config: Literal["anywhere", "dataset", "never"] = "anywhere"
+    printed: Literal["always", "check", "never"] = "never"  # Which printed commands repeat it.
+    adds_up: bool = False  # It adds to the config's value instead of replacing it.
+    cancels: str | None = None  # Another option, whose value from the config it drops.
+    default: object = None
+
+
+Options = Mapping[str, Option]
+
+
+def checked(given: Mapping[str, Any], options: Options) -> dict[str, Any]:
+    """The keywords that were given, each in its canonical form. None and () mean not given."""
     result = {}
-    for key, value in options.items():
-        if key not in CHECKS:
-            raise unknown(what, key, CHECKS)
+    for name, value in given.items():
+        if name not in options:
+            raise unknown("keyword", name, options)
         if value is not None and not (isinstance(value, tuple) and not value):
-            result[key] = CHECKS[key](key, value)
+            result[name] = options[name].kind(name, value)
     return result
 
 
-def check_like(key: str, value: object, default: object) -> None:
-    """Refuse a rule's option that is of another kind than its default."""
-    if isinstance(default, bool):
-        flag(key, value)
-    elif isinstance(default, int):
-        whole(0)(key, value)
-    elif isinstance(default, float) and not is_number(value):
-        raise refusal(key, "a number", value)
-    elif isinstance(default, str) and not isinstance(value, str):
-        raise refusal(key, "text", value)
+def with_keywords(options: Options) -> Callable[[Function], Function]:
+    """Show `options` in place of a function's `**keywords`, to `help` and `inspect.signature`."""
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        named = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        others = [name for name in options if name not in signature.parameters]
+        keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in others]
+        vars(function)["__signature__"] = signature.replace(parameters=named + keywords)
+        listing = "".join(f"    {name}: {option.help}\n" for name, option in options.items())
+        function.__doc__ = f"{inspect.getdoc(function)}\n\nKeywords (None means not given):\n{listing}"
+        return function
+
+    return decorate
 
 
-def is_number(value: Any) -> bool:
+def _is_number(value: Any) -> bool:
     is_real = isinstance(value, Real) and not isinstance(value, bool)
     return is_real and bool(abs(value) < 1e300)
 
 
-def refusal(key: str, wanted: str, value: object) -> AuditError:
-    shown = repr(value) if isinstance(value, str | Real) else f"a {type(value).__name__}"
-    return AuditError(f"{key} must be {wanted}, not {shown}")
+def number(wanted: str, fits: Callable[[float], bool]) -> Kind:
+    return Kind(wanted, lambda value: _is_number(value) and fits(value), lambda _, value: float(value), parse=float)
 
 
-def _name(key: str, value: object) -> str:
-    # Frames may have numbers for column names and labels.
-    if not isinstance(value, str | Real):
-        raise refusal(key, "one name", value)
-    return str(value)
+def whole(least: int, most: int = 2**32 - 1) -> Kind:
+    def accepts(value: Any) -> bool:
+        return _is_number(value) and isinstance(value, Integral) and least <= int(value) <= most
+
+    return Kind(f"a whole number from {least} to {most:,}", accepts, lambda _, value: int(value), "N", int)
 
 
-def path(key: str, value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
-        raise refusal(key, "a path", value)
+def one_of(*choices: str) -> Kind:
+    return Kind(f"one of {', '.join(choices)}", lambda text: isinstance(text, str) and text in choices, choices=choices)
+
+
+def list_of(item: Kind) -> Kind:
+    """One item serves for a list of one."""
+
+    def convert(name: str, value: Any) -> tuple[Any, ...]:
+        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return tuple(item(name, each) for each in items)
+
+    return replace(
+        item, wanted="a list", accepts=lambda value: not isinstance(value, Mapping), convert=convert, shape="list"
+    )
+
+
+def comma_list(*choices: str) -> Kind:
+    """Names, also with commas between them. Where there are `choices`, `all` stands for them all."""
+
+    def convert(name: str, value: object) -> tuple[str, ...]:
+        names = dict.fromkeys(filter(None, map(str.strip, ",".join(NAMES(name, value)).split(","))))
+        if not choices:
+            return tuple(names)
+        return choices if "all" in names else tuple(one_of(*choices)(name, each) for each in names)
+
+    return replace(NAMES, convert=convert)
+
+
+def dict_of(item: Kind) -> Kind:
+    def convert(name: str, value: Mapping[Any, Any]) -> dict[str, Any]:
+        return {str(key): item(f"{name}[{key!r}]", each) for key, each in value.items()}
+
+    wanted = "a table of names and values"
+    return Kind(wanted, lambda value: isinstance(value, Mapping), convert, parse=item.parse, shape="dict")
+
+
+def kind_like(default: object) -> Kind:
+    """The kind of a rule's option, which its default shows."""
+    text = Kind("text", lambda value: isinstance(value, str))
+    kinds = {bool: FLAG, int: whole(0), float: Kind("a number", _is_number), str: text}
+    return next((kind for python_type, kind in kinds.items() if isinstance(default, python_type)), ANY)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) and bool(str(value)) and "\0" not in str(value)
+
+
+def _expanded(name: str, value: PathLike) -> Path:
     return Path(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on Excel's "~$book.xlsx")
 
 
-def flag(key: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise refusal(key, "true or false", value)
-    return value
-
-
-def _cost(key: str, value: Any) -> float:
-    if not is_number(value) or value <= 0:
-        raise refusal(key, "a number above 0", value)
-    return float(value)
-
-
-def _as_given(key: str, value: object) -> object:
-    return value
-
-
-def whole(least: int, most: int = 2**32 - 1) -> Check:
-    def check(key: str, value: object) -> int:
-        if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-            raise refusal(key, f"a whole number from {least} to {most:,}", value)
-        return int(value)
-
-    return check
-
-
-def one_of(*choices: str) -> Check:
-    def check(key: str, value: object) -> str:
-        if not isinstance(value, str) or value not in choices:
-            raise refusal(key, "one of " + ", ".join(choices), value)
-        return value
-
-    return check
-
-
-def several(check_item: Check) -> Check:
-    def check(key: str, value: object) -> tuple[Any, ...]:
-        if isinstance(value, Mapping):
-            raise refusal(key, "a list", value)
-        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return tuple(check_item(key, item) for item in items)
-
-    return check
-
-
-def _table(check_item: Check) -> Check:
-    def check(key: str, value: object) -> dict[str, Any]:
-        if not isinstance(value, Mapping):
-            raise refusal(key, "a table of names and values", value)
-        return {str(name): check_item(f"{key}[{name!r}]", item) for name, item in value.items()}
-
-    return check
-
-
-def _selectors(key: str, value: object) -> tuple[str, ...]:
-    parts = ",".join(several(_name)(key, value)).split(",")
-    return tuple(part.strip() for part in parts if part.strip())
-
-
-def _rule_table(key: str, value: object) -> dict[str, Any]:
-    table = {name.replace("-", "_"): item for name, item in _table(_as_given)(key, value).items()}
-    if "severity" in table:
-        one_of("error", "warning", "info")(f"the severity in {key}", table["severity"])
-    return table
-
-
-CHECKS: Mapping[str, Check] = {
-    **dict.fromkeys(["target", "positive", "weight", "group_pattern", "time", "split_column"], _name),
-    **dict.fromkeys(["encoding", "delimiter", "date_format", "sheet", "scheduler", "name"], _name),
-    **dict.fromkeys(["group", "subgroup", "id", "text", "exclude", "na_values"], several(_name)),
-    **dict.fromkeys(["test", "edges", "predictions"], _as_given),
-    **dict.fromkeys(["select", "ignore"], _selectors),
-    **dict.fromkeys(["update_baseline", "all_rows"], flag),
-    "task": one_of(*get_args(Task)),
-    "goal": one_of(*get_args(Goal)),
-    "fail_on": one_of(*get_args(FailOn)),
-    "types": _table(one_of(*get_args(ColumnType))),
-    "costs": _table(_cost),
-    "rules": _table(_rule_table),
-    "per_column_ignores": _table(_selectors),
-    "rule_files": several(path),
-    "baseline": path,
-    "config": lambda key, value: value if value is False else path(key, value),
-    "seed": whole(0),
-    "jobs": whole(1, 1024),
-    "examples": whole(0, 1000),
-}
+ANY = Kind("anything", lambda value: True)
+FLAG = Kind("true or false", lambda value: isinstance(value, bool), shape="flag")
+# Frames may have numbers for column names and labels.
+NAME = Kind("one name", lambda value: isinstance(value, str | Real), lambda _, value: str(value), "COL")
+NAMES = list_of(NAME)
+SELECTORS = replace(comma_list(), metavar="RULES")
+SHARE = number("a number between 0 and 1", lambda value: 0 < value < 1)
+PATH = Kind("a path", _is_path, _expanded, "FILE", is_path=True)
+PATH_OR_FRAME = replace(ANY, metavar="FILE", is_path=True)

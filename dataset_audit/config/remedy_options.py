@@ -1,13 +1,26 @@
-"""The keywords of `split`, `fix` and `compare`, and the check of their values. The command line's help imports this."""
+"""The options of `split`, `fix` and `compare`: their own, and the sections that they share with the audit."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from dataset_audit.config.jobs import Job, job_for
-from dataset_audit.config.options import CHECKS, Check, flag, is_number, one_of, path, refusal, several, whole
-from dataset_audit.errors import unknown
+from dataset_audit.config.options import (
+    ANY,
+    FLAG,
+    NAMES,
+    PATH,
+    SHARE,
+    Option,
+    Options,
+    checked,
+    comma_list,
+    one_of,
+    whole,
+)
+from dataset_audit.config.settings import INIT, OPTIONS, OUTPUT, RUNNING, sections
 
 WEIGHTS = ("class", "subgroup", "decorrelate", "shift", "recency")
 UNDER_SAMPLERS = ("random-under", "tomek", "condensed", "one-sided", "neighbourhood-cleaning", "near-miss")
@@ -18,56 +31,55 @@ MODELS = (
 )
 METRICS = ("error", "recall", "f1", "auc", "log-loss", "r2", "mae")
 COMPARISON_FORMATS = ("text", "json", "html")
-MOST_FOLDS = 50
-MOST_REPEATS = 1_000
 
+_splitting = partial(Option, "The split (by --group, by --time, by both, or else as the audit finds)")
+_columns = partial(Option, "Columns")
+_rows = partial(Option, "Training rows")
+_candidates = partial(Option, "Candidates")
 
-def _share(key: str, value: Any) -> float:
-    if not is_number(value) or not 0 < value < 1:
-        raise refusal(key, "a number between 0 and 1", value)
-    return float(value)
-
-
-def _listed(*choices: str) -> Check:
-    """Several choices, also with commas between them, or `all`."""
-
-    def check(key: str, value: object) -> tuple[str, ...]:
-        names = CHECKS["select"](key, value)
-        return choices if "all" in names else several(one_of(*choices))(key, dict.fromkeys(names).keys())
-
-    return check
-
-
-_WRITING: Mapping[str, Check] = {"out": path, "force": flag}
-_SPLITTING: Mapping[str, Check] = {"test_size": _share, "gap": lambda key, value: value}
-SPLIT: Mapping[str, Check] = {**_WRITING, **_SPLITTING, "folds": whole(2, MOST_FOLDS)}
-FIX: Mapping[str, Check] = {
-    **_WRITING,
-    **dict.fromkeys(["drop_duplicates", "drop_overlap", "drop_conflicts", "drop_leaks"], flag),
-    **dict.fromkeys(["blank_missing", "unify_spellings", "drop_suspects", "relabel"], flag),
-    **dict.fromkeys(["drop", "by"], CHECKS["exclude"]),
-    "test_out": path,
-    "pseudo_label": _share,
-    "weights": one_of(*WEIGHTS),
-    "resample": one_of(*RESAMPLERS),
+_SHARED = INIT | sections(RUNNING)
+_SPLITTING = {
+    "test_size": _splitting(SHARE, "The test set's share of the rows. Default: 0.2.", "SHARE"),
+    "gap": _splitting(ANY, "Leave this long between train and test: 7d, 12h, or a number.", "LENGTH"),
 }
-COMPARE: Mapping[str, Check] = {
+SPLIT: Options = {
+    "out": Option(OUTPUT, PATH, "Where to write train and test.", "FOLDER", required=True),
+    "force": Option(OUTPUT, FLAG, "Overwrite an earlier split."),
     **_SPLITTING,
-    "repeats": whole(2, MOST_REPEATS),
-    "models": _listed(*MODELS),
-    "resample": _listed(*RESAMPLERS),
-    "metric": one_of(*METRICS),
+    "folds": _splitting(whole(2, 50), "Write K folds, each in a folder of its own.", "K"),
+    **_SHARED,
+}
+FIX: Options = {
+    "out": Option(OUTPUT, PATH, "The new training file.", required=True),
+    "test_out": Option(OUTPUT, PATH, "Also write the test set, with the same column repairs."),
+    "force": Option(OUTPUT, FLAG, "Overwrite earlier outputs."),
+    "drop": _columns(NAMES, "Drop a column."),
+    "drop_leaks": _columns(FLAG, "Drop the columns that restate the target."),
+    "blank_missing": _columns(FLAG, "Empty the cells that stand for a missing value, such as -999."),
+    "unify_spellings": _columns(FLAG, "Give each level its commonest spelling."),
+    "drop_duplicates": _rows(FLAG, "Drop rows that repeat an earlier one."),
+    "drop_overlap": _rows(FLAG, "Drop rows that also appear in the test set."),
+    "drop_conflicts": _rows(FLAG, "Drop rows that share their inputs with a row of another label."),
+    "drop_suspects": _rows(FLAG, "Drop rows whose label is probably wrong."),
+    "relabel": _rows(FLAG, "Give those rows their likeliest label instead."),
+    "pseudo_label": _rows(SHARE, "Label the unlabelled rows of which a model is sure.", "CONFIDENCE"),
+    "weights": _rows(one_of(*WEIGHTS), f"Add a sample_weight column: {', '.join(WEIGHTS)}.", "KIND"),
+    "by": _rows(NAMES, "The columns that the weights are about."),
+    "resample": _rows(one_of(*RESAMPLERS), f"Even out the classes: {', '.join(RESAMPLERS)}.", "METHOD"),
+    **_SHARED,
+}
+COMPARE: Options = {
+    "models": _candidates(comma_list(*MODELS), f"Add models: {', '.join(MODELS[2:])}, or all.", "NAMES"),
+    "resample": _candidates(comma_list(*RESAMPLERS), f"Try resamplers: {', '.join(RESAMPLERS)}, or all.", "METHODS"),
+    "metric": _candidates(one_of(*METRICS), f"What decides: {', '.join(METRICS)}. Default: f1, or r2.", "NAME"),
+    **_SPLITTING,
+    "repeats": _splitting(whole(2, 1000), "How many splits to score on. Default: 10."),
+    **_SHARED,
 }
 
 
-def job_and_options(train: object, keywords: Mapping[str, Any], own: Mapping[str, Check]) -> tuple[Job, dict[str, Any]]:
-    """The table's job, from the audit's keywords and the config, and those of a command's `own` that were given."""
-    shared, options = {}, {}
-    for key, value in keywords.items():
-        if key not in own and key not in CHECKS:
-            raise unknown("keyword", key, [*own, *CHECKS])
-        if key not in own:
-            shared[key] = value
-        elif value is not None and not (isinstance(value, tuple) and not value):
-            options[key] = own[key](key, value)
-    return job_for(train, shared), options
+def job_and_options(train: object, keywords: Mapping[str, Any], command: Options) -> tuple[Job, dict[str, Any]]:
+    """The table's job, from the audit's keywords and the config, and the command's own options that were given."""
+    given = checked(keywords, {**OPTIONS, **command})
+    own = {name: given.pop(name) for name in command if name in given and name not in OPTIONS}
+    return job_for(train, given), own

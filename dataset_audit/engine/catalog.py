@@ -28,13 +28,18 @@ def discover(paths: Sequence[Path] = ()) -> tuple[Rule, ...]:
     return tuple(found.values())
 
 
+def selectors(rules: Sequence[Rule]) -> list[str]:
+    """The names of rules and families."""
+    return list(dict.fromkeys([*(rule.name for rule in rules), *FAMILIES, *(rule.family for rule in rules)]))
+
+
 def choose(rules: Sequence[Rule], settings: Settings) -> tuple[Rule, ...]:
     """The rules that `select` and `ignore` leave. A rule's own name outranks its family's."""
     by_name = {rule.name: rule for rule in rules}
-    selectors = [*by_name, *FAMILIES, *(rule.family for rule in rules)]
+    known = selectors(rules)
     for selector in (*settings.select, *settings.ignore):
-        if selector not in selectors:
-            raise unknown("rule", selector, selectors)
+        if selector not in known:
+            raise unknown("rule", selector, known)
     for name, options in settings.rule_options.items():
         if name not in by_name:
             raise unknown("rule", name, by_name)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dataset_audit.config.jobs import Job, Policy
-from dataset_audit.config.options import check_like
+from dataset_audit.config.commands import with_gate_options
+from dataset_audit.config.jobs import Job
+from dataset_audit.config.options import kind_like
+from dataset_audit.config.settings import Policy
+from dataset_audit.engine import catalog
 from dataset_audit.engine.baseline import Accepted
 from dataset_audit.engine.verdict import Verdict
 from dataset_audit.errors import AuditError, unknown
@@ -22,20 +24,20 @@ _EVERY_RULE = "all"
 
 def check_against_rules(job: Job, rules: Sequence[Rule]) -> None:
     """Refuse, before the table is read, unknown names in the policy and rule options of the wrong kind."""
-    selectors = [_EVERY_RULE, *(name for rule in rules for name in (rule.name, rule.family))]
+    known = [_EVERY_RULE, *catalog.selectors(rules)]
     for names in job.policy.per_column_ignores.values():
         for name in names:
-            if name not in selectors:
-                raise unknown("rule or family", name, selectors)
+            if name not in known:
+                raise unknown("rule or family", name, known)
     for rule in rules:
         for option, value in job.settings.rule_options.get(rule.name, {}).items():
-            check_like(f"{option} of {rule.name}", value, rule.options.get(option))
+            kind_like(rule.options.get(option))(f"{option} of {rule.name}", value)
 
 
 def table_name(job: Job, start: Path) -> str:
     """What a table is called: its given name, or its path from the folder `start`."""
-    if job.name:
-        return job.name
+    if job.policy.name:
+        return job.policy.name
     if not isinstance(job.train, str | os.PathLike):
         return "data frame"
     if job.train == "-":
@@ -47,18 +49,18 @@ def table_name(job: Job, start: Path) -> str:
 
 def apply_policy(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
     policy = job.policy
-    standing: list[Finding] = []
+    kept: list[Finding] = []
     suppressed: list[Finding] = []
     for finding in results.findings:
-        rated = replace(finding, severity=Severity(policy.severities.get(finding.rule, finding.severity)))
-        (suppressed if _is_ignored(rated, policy, families) else standing).append(rated)
-    standing.sort(key=lambda finding: -finding.severity.rank)
+        severity = policy.rules.get(finding.rule, {}).get("severity", finding.severity)
+        rated = replace(finding, severity=Severity(severity))
+        (suppressed if _is_ignored(rated, policy, families) else kept).append(rated)
+    kept.sort(key=lambda finding: -finding.severity.rank)
     listed = {rule.name for rule in results.rules}
+    command = results.command and with_gate_options(results.command, job)
     return Verdict(
-        name=job.name or results.datasets[0].path or "data frame",
-        results=replace(
-            results, findings=tuple(standing), command=results.command and _whole_command(results.command, job)
-        ),
+        name=policy.name or results.datasets[0].path or "data frame",
+        results=replace(results, findings=tuple(kept), command=command),
         fail_on=policy.fail_on,
         suppressed=tuple(suppressed),
         problems=_problems(results, job.settings.select),
@@ -72,24 +74,8 @@ def refused(job: Job, error: AuditError) -> Verdict:
     """The verdict on a file that could not be audited."""
     path = str(job.train)
     results = Results((DatasetSummary("train", path, 0, ()),), (), ())
-    return Verdict(job.name or path, results, problems=(str(error) if path in str(error) else f"{path}: {error}",))
-
-
-def _whole_command(command: str, job: Job) -> str:
-    """The engine's command says how the table was read; repeating the run also takes the choice of rules and gate."""
-    settings, policy = job.settings, job.policy
-    flags = [
-        *(("costs", f"{label}={cost:g}") for label, cost in settings.costs.items()),
-        ("goal", settings.goal),
-        ("select", ",".join(settings.select)),
-        ("ignore", ",".join(settings.ignore)),
-        ("fail-on", None if policy.fail_on == "error" else policy.fail_on),
-        ("baseline", policy.baseline),
-        ("name", job.name),
-        ("config", job.config),
-    ]
-    words = shlex.split(command)
-    return shlex.join([*words, *(f"--{name}={value}" for name, value in flags if value and f"--{name}" not in words)])
+    problem = str(error) if path in str(error) else f"{path}: {error}"
+    return Verdict(job.policy.name or path, results, problems=(problem,))
 
 
 def _is_ignored(finding: Finding, policy: Policy, families: Mapping[str, str]) -> bool:
@@ -132,17 +118,17 @@ def against_baseline(verdict: Verdict, accepted: Sequence[Accepted] | None) -> V
         return replace(finding, baseline="known" if any(entry.covers(finding, rows) for entry in earlier) else "worse")
 
     present = {finding.fingerprint for finding in (*results.findings, *verdict.suppressed)}
-    ran, watched = _rules_that_ran(results), {entry.rule for entry in accepted}
-    blind = [
+    ran, in_baseline = _rules_that_ran(results), {entry.rule for entry in accepted}
+    unchecked = [
         f"{rule.name} has findings in the baseline but was skipped: {rule.reason}"
         for rule in results.rules
-        if rule.status is Status.SKIPPED and rule.name in watched
+        if rule.status is Status.SKIPPED and rule.name in in_baseline
     ]
     return replace(
         verdict,
         results=replace(results, findings=tuple(map(marked, results.findings))),
         resolved=tuple(entry for entry in accepted if entry.rule in ran and entry.fingerprint not in present),
-        problems=(*verdict.problems, *blind),
+        problems=(*verdict.problems, *unchecked),
     )
 
 

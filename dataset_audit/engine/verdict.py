@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from dataset_audit.config.options import FailOn
+from dataset_audit.config.settings import FailOn
 from dataset_audit.engine.baseline import Accepted
 from dataset_audit.findings import DatasetSummary, Finding, Results, Severity
 
@@ -15,7 +15,7 @@ from dataset_audit.findings import DatasetSummary, Finding, Results, Severity
 class Verdict:
     """One table, judged.
 
-    `results` holds the findings that stand, with the severities that the config gives them. `resolved` are accepted
+    `results` holds the findings that count, with the severities that the config gives them. `resolved` are accepted
     findings that are gone, `problems` say why the audit is incomplete, and `unselected` names the rules left out.
     """
 

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import overload
 
 from dataset_audit import reporting
 from dataset_audit.config.options import PathLike
 from dataset_audit.engine.verdict import Verdict
 from dataset_audit.findings import DatasetSummary, Finding, RuleResult
-from dataset_audit.io.atomic import check_outputs, write_text
+from dataset_audit.reporting.document import Document
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    """A verdict for each table audited. Each `to_` method returns its text or, given a path, writes it there."""
+class Report(Document):
+    """A verdict for each table audited. Each `to_` method returns its text or, given a path, writes it there.
 
+    >>> import pandas as pd
+    >>> from dataset_audit import audit
+    >>> rows = pd.DataFrame({"dose": range(200), "ward": ["north", "south"] * 100})
+    >>> report = audit(rows, rows.head(50), select="train-test-overlap")
+    >>> report.passed, [finding.rows_affected for finding in report.findings]
+    (False, [50])
+    >>> report.to_markdown().splitlines()[0]
+    '## Dataset audit: failed'
+    """
+
+    title = "Dataset audit"
     verdicts: tuple[Verdict, ...]
     inputs: tuple[str, ...] = ()
 
@@ -52,46 +62,13 @@ class Report:
         """The report in any format that `--format` takes."""
         return reporting.render(format, self.verdicts)
 
-    def write(self, format: str, path: PathLike) -> None:
-        check_outputs([Path(path)], self.inputs)
-        reporting.check_replaceable(format, Path(path))
-        write_text(Path(path), self.render(format))
-
-    @overload
-    def to_html(self) -> str: ...
-    @overload
-    def to_html(self, path: PathLike) -> None: ...
-    def to_html(self, path: PathLike | None = None) -> str | None:
-        return self._give("html", path)
-
-    @overload
-    def to_json(self) -> str: ...
-    @overload
-    def to_json(self, path: PathLike) -> None: ...
-    def to_json(self, path: PathLike | None = None) -> str | None:
-        return self._give("json", path)
-
     @overload
     def to_markdown(self) -> str: ...
     @overload
     def to_markdown(self, path: PathLike) -> None: ...
     def to_markdown(self, path: PathLike | None = None) -> str | None:
-        return self._give("markdown", path)
-
-    def _give(self, format: str, path: PathLike | None) -> str | None:
-        if path is None:
-            return self.render(format)
-        self.write(format, path)
-        return None
+        return self._text_or_file("markdown", path)
 
     def __bool__(self) -> bool:
         # Otherwise `assert audit(...)` could never fail.
         return self.passed
-
-    def __repr__(self) -> str:
-        return self.render("text").rstrip("\n")
-
-    def _repr_html_(self) -> str:
-        from dataset_audit.reporting.page import framed
-
-        return framed(self.render("html"), "Dataset audit")

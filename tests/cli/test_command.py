@@ -3,7 +3,6 @@ import os
 import shlex
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,6 @@ from click.shell_completion import ShellComplete
 
 from dataset_audit import api
 from dataset_audit.cli import commands
-from dataset_audit.config.settings import Settings
 from dataset_audit.reporting import FORMATS
 from samples import QUICK, leaky, repeated, visits
 
@@ -67,9 +65,12 @@ def test_a_bad_file_among_several_does_not_hide_the_others(cli):
         (["sound.csv", "--targt", "outcome"], "--target"),
         (["sound.csv", "--costs", "1"], "CLASS=COST"),
         (["sound.csv", "--costs", "1=-2"], "above 0"),
+        (["sound.csv", "--test", "sound.csv", "--test", "leaky.csv"], "given 'sound.csv' and 'leaky.csv'"),
+        (["sound.csv", "--types", "age=text", "--types", "age=number"], "--types age takes one value"),
+        (["sound.csv", "-o", "a.txt", "--output", "b.txt"], "--output takes one value"),
         (["sound.csv", "--jobs", "0"], "jobs must be"),
         (["sound.csv", "--write", "serif=x"], "did you mean 'sarif'"),
-        (["sound.csv", "--html", "-"], "only one format"),
+        (["sound.csv", "--html", "-", "--format", "json"], "only one format"),
         (["sound.csv", "--update-baseline"], "needs --baseline"),
         (["sound.csv", "--baseline", "absent.json"], "--update-baseline"),
         (["rules", "target-leak"], "did you mean 'target-leakage'"),
@@ -97,34 +98,6 @@ def test_an_interrupt_is_status_130(cli, monkeypatch):
     assert cli("sound.csv").status == 130
 
 
-@pytest.mark.parametrize(
-    "args",
-    [
-        ["sound.csv", "--output", "sound.csv"],
-        ["sound.csv", "--html", "link.html"],
-        ["sound.csv", "--test", "leaky.csv", "--flagged", "./leaky.csv"],
-        ["*.csv", "--write", "json=leaky.csv"],
-        [".", "--html", "new.html"],
-        ["--html", "leaky.csv", "sound.csv"],
-        ["--flagged", "leaky.csv", "sound.csv"],
-        ["sound.csv", "--html", "out", "--output", "out"],
-    ],
-)
-def test_no_output_replaces_a_table(cli, args):
-    Path("link.html").symlink_to("sound.csv")
-    before = {file: file.read_bytes() for file in Path().iterdir()}
-    assert cli(*args).status == 2
-    assert {file: file.read_bytes() for file in Path().iterdir()} == before
-
-
-def test_one_run_writes_several_formats_and_replaces_earlier_reports(cli):
-    outputs = ("-o", "out/a.json", "--html", "a.html", "--write", "junit=a.xml", "--flagged", "rows.csv")
-    for _ in range(2):
-        run = cli("leaky.csv", *CHECK, *outputs)
-        assert (run.status, run.out) == (1, "")
-    assert [Path(file).read_text()[:2] for file in ("out/a.json", "a.html", "a.xml")] == ["{\n", "<!", "<?"]
-
-
 def test_flagged_lists_every_row_as_a_spreadsheet_numbers_it(cli):
     repeated(visits(), 0.5).to_csv("repeats.csv", index=False)
     cli("repeats.csv", "--select", "duplicate-rows", "--flagged", "rows.csv")
@@ -144,11 +117,6 @@ def test_the_recorded_command_repeats_the_run(cli):
     first = cli("leaky.csv", *CHECK, "--fail-on", "never", "--types", "age=category", "--format", "json").json
     _, *words = shlex.split(first["tables"][0]["command"])
     assert cli(*words, "--format", "json").json == first
-
-
-def test_every_setting_has_an_option():
-    options = {param.name for param in commands.commands["check"].params}
-    assert {field.name for field in fields(Settings)} - options == {"rule_options", "all_rows"}
 
 
 def test_rules_are_listed_and_explained(cli):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dataset_audit import AuditError
 from dataset_audit.config.jobs import job_for, jobs_for
-from dataset_audit.config.options import CHECKS
+from dataset_audit.config.settings import OPTIONS
 from dataset_audit.engine.baseline import read_baseline
 from samples import HOSTILE, leaky, repeated, visits
 
@@ -91,7 +91,7 @@ def test_init_writes_what_it_was_told_and_what_it_inferred(cli):
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.just("error")
-config_keys = st.sampled_from([*CHECKS, "datasets", "path", "version", "severity"])
+config_keys = st.sampled_from([*OPTIONS, "datasets", "path", "version", "severity"])
 baseline_keys = st.sampled_from(["version", "tables", "rule", "dataset", "columns", "subject", "severity", "share"])
 
 

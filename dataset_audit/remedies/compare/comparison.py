@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
-from dataset_audit import __version__, reporting
-from dataset_audit.config.options import PathLike
+from dataset_audit import __version__
 from dataset_audit.config.remedy_options import COMPARISON_FORMATS
 from dataset_audit.errors import unknown
-from dataset_audit.io.atomic import check_outputs, write_text
 from dataset_audit.remedies.outcome import aligned
 from dataset_audit.reporting import json
 from dataset_audit.reporting.charts import Scale
+from dataset_audit.reporting.document import Document
 from dataset_audit.reporting.sentences import printable
 from dataset_audit.reporting.text import inert
 from dataset_audit.utils import words
@@ -75,9 +73,10 @@ class Conclusion:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Document):
     """Each `to_` method returns its text or, given a path, writes it there."""
 
+    title = "Comparison of remedies"
     name: str
     target: str
     task: str
@@ -98,7 +97,7 @@ class Comparison:
     def score(self, model: str, remedy: str, metric: str) -> Estimate:
         by_name = {f"{entry.model} {entry.remedy}": entry.metrics for entry in self.entries}
         if (metrics := by_name.get(f"{model} {remedy}")) is None:
-            raise unknown("contender", f"{model} {remedy}", by_name)
+            raise unknown("candidate", f"{model} {remedy}", by_name)
         if metric not in metrics:
             raise unknown("metric", metric, metrics)
         return metrics[metric]
@@ -107,31 +106,6 @@ class Comparison:
         if format not in COMPARISON_FORMATS:
             raise unknown("format", format, COMPARISON_FORMATS)
         return {"text": _text, "json": _json, "html": _html}[format](self)
-
-    def write(self, format: str, path: PathLike) -> None:
-        check_outputs([Path(path)], self.inputs)
-        reporting.check_replaceable(format, Path(path))
-        write_text(Path(path), self.render(format))
-
-    def to_html(self, path: PathLike | None = None) -> str | None:
-        return self._give("html", path)
-
-    def to_json(self, path: PathLike | None = None) -> str | None:
-        return self._give("json", path)
-
-    def _give(self, format: str, path: PathLike | None) -> str | None:
-        if path is None:
-            return self.render(format)
-        self.write(format, path)
-        return None
-
-    def __repr__(self) -> str:
-        return self.render("text").rstrip("\n")
-
-    def _repr_html_(self) -> str:
-        from dataset_audit.reporting.page import framed
-
-        return framed(self.render("html"), "Comparison of remedies")
 
 
 def _figure(value: float) -> str:
@@ -154,7 +128,7 @@ def _text(comparison: Comparison) -> str:
         "  Each cell: mean (SD), and below it the 95% interval, which allows for overlapping splits.",
         "",
         f"By {METRIC_TITLES[comparison.metric]} (--metric chooses another):",
-        *(f"  {ruling.text}" for ruling in (*comparison.rulings, comparison.overall)),
+        *(f"  {each.text}" for each in (*comparison.rulings, comparison.overall)),
     ]
     return "".join(f"{inert(printable(line))}\n" for line in lines)
 
