@@ -16,8 +16,10 @@ ROOT = Path(__file__).parent.parent
 # A module imports only from its own layer and those before it. The longest name that fits a module is its layer.
 LAYERS = """
     __version__ formats templates utils errors evidence remedies.steps findings rule stats config
-    io.arrow io.atomic io.types io.read scan data io.write models
-    analysis.values analysis.duplicates analysis.leakage analysis.sources analysis.graph analysis.labels
+    io.arrow io.atomic io.types io.read scan models data io.write
+    models.encoding models.features models.cross_validation
+    analysis.values analysis.duplicates analysis.leakage analysis.experiments analysis.sources
+    analysis.privacy analysis.values.shares analysis.graph analysis.labels
     analysis.shift analysis.drift analysis.shortcuts analysis.slices analysis.text
     rules engine reporting remedies api testing cli __main__ __init__
 """.split()  # noqa: SIM905

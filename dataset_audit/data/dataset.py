@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from dataset_audit.config.settings import Settings
+from dataset_audit.data.columns import CLASSES
+from dataset_audit.data.columns import TABULAR as TABULAR
+from dataset_audit.data.columns.base import Column
 from dataset_audit.data.roles import Roles
 from dataset_audit.data.table import Table
 from dataset_audit.data.target import Target
+from dataset_audit.data.time_axis import TimeAxis
 from dataset_audit.findings import Basis, FlaggedRow
+from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.types.schema import ColumnType, Schema
 from dataset_audit.rule import Role, Skip
 from dataset_audit.scan import row_ids
@@ -22,12 +26,8 @@ from dataset_audit.scan.binning import Binning, Levels, Ranges
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.hashing import salt
 from dataset_audit.scan.runner import Runner, Summary
-from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 from dataset_audit.utils.caching import memoised
-
-TABULAR = (ColumnType.NUMBER, ColumnType.CATEGORY, ColumnType.DATETIME)
-_FEW_DAYS = 10 * 86_400
 
 
 @dataclass(eq=False)
@@ -95,7 +95,7 @@ class Dataset:
         """About `most` ranges or levels of a column, from the training sample, for use on every table."""
         if self.train.sample.holds_strings(column):
             return Levels.commonest(self.train.sample, column, most)
-        return Ranges.quantiles(column, self.sorted_values(column), most, self.speller(column))
+        return Ranges.quantiles(column, self.sorted_values(column), most, self.column(column).spell)
 
     @memoised
     def sorted_values(self, column: str) -> Floats:
@@ -108,11 +108,23 @@ class Dataset:
         return _codes(sample, self.binning(column, most)).astype(np.intp)
 
     def speller(self, column: str) -> Callable[[float], str]:
-        """How to say a number of this column in its own units."""
-        if self.type_of(column) is not ColumnType.DATETIME:
-            return words.number
-        profile = self.train.profiles[column]
-        return partial(words.moment, clock=profile.high - profile.low < _FEW_DAYS)
+        return self.column(column).spell
+
+    @memoised
+    def column(self, name: str) -> Column:
+        return CLASSES[self.type_of(name)](self, name)
+
+    @property
+    @memoised
+    def time(self) -> TimeAxis:
+        if (column := self.roles.time) is None:
+            raise Skip(*Role.TIME.value)
+        return TimeAxis.of(column, self.type_of(column), self.train.profiles[column])
+
+    @property
+    def inputs(self) -> list[TableInput]:
+        """The files or frames behind the tables. A split column makes several tables of one."""
+        return list({id(table.input): table.input for table in self.tables}.values())
 
     def random(self, purpose: str) -> np.random.Generator:
         """A seeded generator of its own for each purpose, so that no rule's draws depend on another's."""

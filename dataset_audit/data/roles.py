@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dataset_audit.config.settings import Settings
+from dataset_audit.data.time_axis import TimeAxis
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.types.schema import ColumnType, Schema
 from dataset_audit.scan.profile import Profile
@@ -28,7 +29,6 @@ PERIOD_WORDS = YEAR_WORDS | {"season", "quarter", "qtr", "month", "mnth", "week"
 _DAY_WORDS = {"day", "weekday", "weekend", "dow", "dayofweek", "dayofyear", "workingday", "workday", "holiday"}
 CALENDAR_WORDS = PERIOD_WORDS | _DAY_WORDS | {"hour", "hr", "minute"}
 _MONTHS = {name.casefold() for name in (*calendar.month_abbr, *calendar.month_name)}
-_EPOCH_RANGE = (1e8, 5e12)
 _SINGLE_ROLES = ("target", "weight", "time", "split_column")
 _REPEATED_ROLES = ("group", "subgroup", "id", "text", "exclude")
 
@@ -140,7 +140,7 @@ def _tells_time(column: str, schema: Schema, profile: Profile) -> bool:
     if profile.distinct < 5 or profile.nulls > 0.2 * profile.rows or name & _BIRTH_WORDS:
         return False
     if schema.types[column] is ColumnType.NUMBER:
-        return bool(name & _TIME_WORDS) and _EPOCH_RANGE[0] <= profile.low <= profile.high <= _EPOCH_RANGE[1]
+        return bool(name & _TIME_WORDS) and bool(TimeAxis.of(column, ColumnType.NUMBER, profile).day)
     return schema.types[column] is ColumnType.DATETIME and column not in schema.ambiguous_dates
 
 

@@ -1,113 +1,78 @@
-"""The calendar of the time column, and the columns that merely restate it."""
+"""What the values of a time column mean, and how its moments and lengths are read and said."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import re
+from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 
-from dataset_audit.data.chronology import is_forward
-from dataset_audit.data.dataset import TABULAR, Dataset
-from dataset_audit.data.roles import CALENDAR_WORDS, name_words
-from dataset_audit.findings import Remedy
+from dataset_audit.errors import AuditError
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    Split,
-)
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.association import association, correlations
-from dataset_audit.stats.ranks import dense_codes, midranks
+from dataset_audit.scan.profile import Profile
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Floats, Ints
-from dataset_audit.utils.caching import memoised
+from dataset_audit.utils.arrays import Floats
 
 DAY = 86_400.0
 SECONDS_IN = {"year": 365.25 * DAY, "day": DAY, "hour": 3_600.0, "minute": 60.0, "second": 1.0}
-ROWS_COMPARED = 3_000
-COUNTER_CORRELATION = 0.998
+# No "m": it may mean minutes or months.
+_TYPED_UNITS = {
+    **dict.fromkeys(["s", "second", "seconds"], 1.0),
+    **dict.fromkeys(["min", "minute", "minutes"], 60.0),
+    **dict.fromkeys(["h", "hour", "hours"], 3_600.0),
+    **dict.fromkeys(["d", "day", "days"], DAY),
+    **dict.fromkeys(["w", "week", "weeks"], 7 * DAY),
+}
+# Unix times from 1979 to 2128, in seconds, milliseconds, microseconds or nanoseconds.
+_UNIX_SECONDS, _TICKS = (3e8, 5e9), (1, 1e3, 1e6, 1e9)
 
 
-def day_length(data: Dataset, time: str) -> float | None:
-    """A day in the column's units: it holds dates, or seconds or milliseconds since 1970. None for other numbers."""
-    profile = data.train.profiles[time]
-    if data.type_of(time) is ColumnType.DATETIME:
-        return DAY
-    return next((DAY * unit for unit in (1, 1000) if 3e8 * unit <= profile.low <= profile.high <= 5e9 * unit), None)
+@dataclass(frozen=True)
+class TimeAxis:
+    """`day` is a day in the column's units. It is None for numbers that are no dates, such as a counter of weeks."""
 
+    column: str
+    day: float | None
+    holds_numbers: bool
+    shows_clock: bool
 
-def time_speller(data: Dataset, time: str) -> Callable[[float], str]:
-    """How to say a moment: as a date where it is one, else as the column's name and number."""
-    profile, day = data.train.profiles[time], day_length(data, time)
-    if day is None:
-        return lambda value: f"{time} {words.number(value)}"
-    spell = partial(words.moment, clock=profile.high - profile.low < 10 * day)
-    return lambda value: spell(value * DAY / day)
+    @classmethod
+    def of(cls, column: str, kind: ColumnType, profile: Profile) -> TimeAxis:
+        first, last = _UNIX_SECONDS
+        days = (DAY * ticks for ticks in _TICKS if first * ticks <= profile.low <= profile.high <= last * ticks)
+        day = DAY if kind is ColumnType.DATETIME else next(days, None)
+        return cls(column, day, kind is not ColumnType.DATETIME, profile.high - profile.low < 10 * (day or 0))
 
+    def values(self, batch: Batch) -> Floats:
+        """Each row's time, and NaN where it has none."""
+        times = batch.numbers(self.column)
+        return np.where(np.abs(times) < 1e100, times, np.nan)
 
-def time_span(data: Dataset, time: str, length: float) -> str:
-    """A length of time, in the largest unit of which it holds two or more."""
-    day = day_length(data, time)
-    if day is None:
-        return f"{words.number(float(f'{length:.3g}'))} of {time}"
-    seconds = length * DAY / day
-    unit = next((name for name, size in SECONDS_IN.items() if seconds >= 2 * size), "second")
-    return words.counted(seconds / SECONDS_IN[unit], unit)
+    def spell(self, value: float) -> str:
+        """A moment: as a date where it is one, else as the column's name and number."""
+        if self.day is None:
+            return f"{self.column} {words.number(value)}"
+        return words.moment(value * DAY / self.day, clock=self.shows_clock)
 
+    def spell_length(self, length: float) -> str:
+        """A length of time, in the largest unit of which it holds two or more."""
+        if self.day is None:
+            return f"{words.number(float(f'{length:.3g}'))} of {self.column}"
+        seconds = length * DAY / self.day
+        unit = next((name for name, size in SECONDS_IN.items() if seconds >= 2 * size), "second")
+        return words.counted(seconds / SECONDS_IN[unit], unit)
 
-def forward_split(data: Dataset) -> tuple[Remedy, ...]:
-    """The remedy of scoring on later rows, unless that is done already."""
-    if any(is_forward(data, table) for table in data.held_out):
-        return ()
-    split = Split(time=data.roles.time)
-    return (Remedy("Score the model on later rows than it learns from, to see what the change costs.", split),)
-
-
-def restates_time(data: Dataset, sample: Batch, column: str) -> bool:
-    """The column is a counter or a part of the calendar, going by these rows."""
-    time = data.roles.time
-    if time is None or data.type_of(column) not in TABULAR:
-        return False
-    known = np.flatnonzero(np.isfinite(sample.numbers(time)) & ~sample.nulls(column))
-    # Evenly through the sample, which may hold one table after another.
-    rows = known[:: len(known) // ROWS_COMPARED + 1]
-    if len(rows) < 20:
-        return False
-    if not sample.holds_strings(column):
-        ranks = midranks(sample.numbers(column)[rows])
-        follows = abs(correlations(ranks[:, None], midranks(sample.numbers(time)[rows]))[0])
-        if follows >= COUNTER_CORRELATION and len(np.unique(ranks)) >= 5:
-            return True
-    codes = dense_codes(sample.hashes(column)[rows])
-    levels = int(codes.max()) + 1
-    if not 2 <= levels <= 400:
-        return False
-    named = bool(name_words(column) & CALENDAR_WORDS)
-    for part in _calendar_parts(sample, data, time):
-        part_codes = dense_codes(part[rows])
-        left = association(part_codes, codes.astype(float), levels).unexplained
-        if named and not sample.holds_strings(column):
-            left = min(left, association(part_codes, ranks, 0).unexplained)
-        # Without a telling name it must be the part itself, or any change on the first of a month would pass for one.
-        if left <= 0.6 if named else left <= 0.02 and part_codes.max() + 1 == levels:
-            return True
-    return False
-
-
-@memoised
-def _calendar_parts(sample: Batch, data: Dataset, time: str) -> tuple[Ints, ...]:
-    times = np.nan_to_num(sample.numbers(time), posinf=0, neginf=0)
-    day = day_length(data, time)
-    stretches = (midranks(times) * 60).astype(np.intp)
-    return (stretches,) if day is None else (stretches, *_parts_of_days((times / day).clip(-1e6, 1e6)))
-
-
-def _parts_of_days(days: Floats) -> Iterator[Ints]:
-    whole = np.floor(days).astype(np.int64)
-    dates = whole.astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
-    count = months.astype(np.int64)
-    day_of_year = (dates - dates.astype("datetime64[Y]")).astype(np.int64)
-    yield from (count // 12, count // 3, count, count % 12 // 3, (count + 1) % 12 // 3, count % 12)
-    yield from (whole, whole % 7, (whole + 3) % 7 // 5, (dates - months).astype(np.int64), day_of_year)
-    yield np.floor((days - whole) * 24 + 1e-6).astype(np.int64)
+    def parse_length(self, key: str, typed: object) -> float:
+        """`7d` or `12h` in the column's units. A bare number counts days, or the units of a column of numbers."""
+        text = f"{typed.total_seconds():f}s" if isinstance(typed, timedelta) else str(typed)
+        units = {name: seconds * self.day / DAY for name, seconds in _TYPED_UNITS.items()} if self.day else {}
+        units[""] = 1.0 if self.holds_numbers else DAY
+        found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.strip().lower())
+        if found is None or found[2] not in units:
+            wanted = (
+                "a length of time such as 7d, 12h, 30min or 2w" if self.day else "a number in the time column's units"
+            )
+            raise AuditError(f"{key} must be {wanted}, not {typed!r}")
+        return float(found[1]) * units[found[2]]

@@ -57,13 +57,12 @@ def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_prog
     findings = [_completed(finding, data, invocation) for _, found in outcomes for finding in found]
     families = {result.name: result.family for result, _ in outcomes}
     findings.sort(key=lambda finding: _urgency(finding, families[finding.rule]))
-    sources = {id(table.input): table.input for table in data.tables}.values()
     return Results(
         datasets=tuple(summaries.describe(data, table) for table in data.tables),
         findings=_with_twins_folded(findings, data),
         rules=tuple(result for result, _ in outcomes),
         task=data.target.task if data.target else None,
-        notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *data.schema.notes])),
+        notes=tuple(dict.fromkeys([*(note for each in data.inputs for note in each.notes), *data.schema.notes])),
         target_candidates=() if data.target else summaries.target_candidates(data),
         command=invocation.check_command(),
         seed=data.settings.seed,

@@ -13,11 +13,9 @@ from dataset_audit.evidence import Listing
 from dataset_audit.findings import ColumnSummary, DatasetSummary, FlaggedRow
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan import row_ids
-from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import run_starts
 from dataset_audit.utils import words
 
-HISTOGRAM_BARS = 12
 EXAMPLE_COLUMNS = 12
 _TARGET_WORDS = {"target", "label", "class", "outcome", "result", "response", "diagnosis", "is", "has"}
 
@@ -45,43 +43,26 @@ def example_rows(data: Dataset, rows: Sequence[FlaggedRow], columns: Sequence[st
     batch = table.fetch(data.ids_of(rows))
     first = [column for column in (*columns, data.roles.target) if column in table.columns]
     shown = [str(column) for column in dict.fromkeys([*first, *table.columns])][:EXAMPLE_COLUMNS]
-    cells = zip(map(str, row_ids.number_of(batch.ids)), *(_spelled(data, batch, name) for name in shown), strict=True)
+    cells = zip(
+        map(str, row_ids.number_of(batch.ids)), *(data.column(name).cells(batch) for name in shown), strict=True
+    )
     return Listing(f"Example rows of {table.name}", (table.input.row_unit, *shown), tuple(cells)) if batch else None
-
-
-def _spelled(data: Dataset, batch: Batch, column: str) -> list[str]:
-    if batch.holds_strings(column):
-        return [text or "" for text in batch.strings(column).to_pylist()]
-    if data.type_of(column) is ColumnType.VECTOR:
-        return ["[...]"] * len(batch)
-    dated = data.type_of(column) is ColumnType.DATETIME
-    return [
-        "" if np.isnan(value) else words.moment(value, clock=value % 86_400 > 0) if dated else words.level(value)
-        for value in batch.numbers(column).tolist()
-    ]
 
 
 def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
     profile, kind, role = table.profiles[column], data.type_of(column), data.roles.of.get(column, "excluded")
-    sizes, span = np.empty(0), ""
+    sizes, span = data.column(column).histogram(table), ""
     distinct, about = profile.distinct, ""
     if not profile.distinct_is_exact and len(table.sample) == table.rows:
         distinct = int(run_starts(np.sort(table.sample.hashes(column))).sum()) - (profile.nulls > 0)
     elif not profile.distinct_is_exact:
         distinct, about = min(round(float(f"{distinct:.2g}")), profile.filled), "about "
     if role in ("id", "group"):
-        span = about + words.counted(distinct, "value")
+        sizes, span = np.empty(0), about + words.counted(distinct, "value")
     elif kind is ColumnType.CATEGORY:
-        sizes = np.sort(list((profile.counts or {}).values()))[::-1][:HISTOGRAM_BARS] / max(profile.filled, 1)
         span = about + words.counted(distinct, "level")
-    elif kind in (ColumnType.NUMBER, ColumnType.DATETIME) and profile.low <= profile.high:
-        values = table.sample.numbers(column)
-        values = values[np.isfinite(values)]
-        # Halved first, so that the width of the widest range cannot overflow.
-        places = (values / 2 - profile.low / 2) / (profile.high / 2 - profile.low / 2 or 1)
-        bars = np.minimum(places * HISTOGRAM_BARS, HISTOGRAM_BARS - 1).astype(np.intp)
-        sizes = np.bincount(bars, minlength=HISTOGRAM_BARS) / max(len(values), 1)
-        span = " to ".join(dict.fromkeys(map(data.speller(column), (profile.low, profile.high))))
+    elif profile.low <= profile.high:
+        span = " to ".join(dict.fromkeys(map(data.column(column).spell, (profile.low, profile.high))))
     histogram = tuple(sizes.round(4).tolist())
     inferred = column in data.roles.inferred
     return ColumnSummary(column, kind.value, role, inferred, profile.nulls, distinct, histogram, span)

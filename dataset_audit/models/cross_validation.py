@@ -10,9 +10,10 @@ import numpy as np
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Interval
-from dataset_audit.findings import Impact, Metric
+from dataset_audit.findings import Metric
 from dataset_audit.models.encoding import model_inputs
-from dataset_audit.models.probe import Inputs, cross_predict, deal_folds, fit_predict
+from dataset_audit.models.inputs import Inputs
+from dataset_audit.models.probe import cross_predict, deal_folds, fit_predict
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats import metrics
@@ -124,38 +125,6 @@ def hold_out(data: Dataset, train: Batch, unseen: Batch, columns: Sequence[str])
 def validated(data: Dataset, columns: tuple[str, ...]) -> Predicted:
     """Random cross-validation of the learning sample on these columns."""
     return cross_validate(data, learning_sample(data), columns)
-
-
-def impact(apparent: Predicted, corrected: Predicted, apparent_when: str, corrected_when: str) -> Impact | None:
-    if math.isnan(apparent.score) or math.isnan(corrected.score):
-        return None
-
-    def rounded(interval: Interval | None) -> Interval | None:
-        return interval and (round(interval[0], 4), round(interval[1], 4))
-
-    return Impact(
-        apparent.metric,
-        round(apparent.score, 4),
-        round(corrected.score, 4),
-        apparent_when,
-        corrected_when,
-        rounded(apparent.interval),
-        rounded(corrected.interval),
-    )
-
-
-def inflates(apparent: Predicted, corrected: Predicted, *, least_gap: float = 0.05, z: float = Z_95) -> bool:
-    """Two predictions of the same rows score apart by more than chance, and by enough to matter.
-
-    Near a perfect score, a gap matters if it doubles what is left to gain.
-    """
-    # Folds of unlike labels push a useless model's AUC below a half, which is no loss.
-    gap = apparent.score - (max(corrected.score, 0.5) if apparent.metric == "auc" else corrected.score)
-    if gap < min(least_gap, max(1 - apparent.score, 0.2 * least_gap)):
-        return False
-    error = metrics.jackknife_error(lambda rows: apparent.score_of(rows) - corrected.score_of(rows), corrected.units)
-    # R² has no floor, so its collapse can be plain and still have a wide error.
-    return gap > z * error or (apparent.metric == "r2" and corrected.score < 0 and apparent.score > 0.5)
 
 
 def _require_learnable(data: Dataset, labels: Floats) -> int:

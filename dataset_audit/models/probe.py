@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from dataset_audit.models.inputs import Inputs
 from dataset_audit.models.linear import blend_classes, blend_values, design, ridge
 from dataset_audit.models.tokens import Sparse
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
-from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.arrays import Floats, Ints
 
 # Rows x trees that one fit may cost: a small table gets more trees, and steadier scores.
 TREE_BUDGET = 60_000
@@ -19,22 +18,6 @@ COLUMNS_TRIED = 40
 # The linear model is tried on this many rows that it has not seen, to learn how far to trust it.
 TRIAL_ROWS = 400
 TRIAL_FOLDS = 5
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What a probe sees of some rows: `matrix` is for trees, `ngrams` and `vectors` for a linear model."""
-
-    matrix: Floats
-    ngrams: Sparse | None = None
-    vectors: Floats | None = None
-
-    def __len__(self) -> int:
-        return len(self.matrix)
-
-    def take(self, rows: Ints | Mask) -> Inputs:
-        ngrams, vectors = (None if part is None else part[rows] for part in (self.ngrams, self.vectors))
-        return Inputs(self.matrix[rows], ngrams, vectors)
 
 
 def fit_predict(train: Inputs, labels: Floats, unseen: Inputs, classes: int, seed: int) -> Floats:

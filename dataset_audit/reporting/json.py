@@ -73,5 +73,5 @@ def _finding(finding: Finding) -> dict[str, Any]:
         **_fields(finding),
         "fingerprint": finding.fingerprint,
         "evidence": [{"shape": type(each).__name__.lower(), **_fields(each)} for each in finding.evidence],
-        "remedies": [_fields(remedy, "action") for remedy in finding.remedies],
+        "remedies": [_fields(remedy, "step") for remedy in finding.remedies],
     }

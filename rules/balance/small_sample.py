@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 
 from dataset_audit.analysis.values.shares import Shares, target_shares
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Listing
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, rule

@@ -6,10 +6,10 @@ import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.sources.detection import known_sources
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR, UNSTRUCTURED
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.encoding import points
 from dataset_audit.rule import Skip, rule
 from dataset_audit.utils import words
@@ -46,7 +46,7 @@ def low_diversity(data: Dataset, *, info_rows: float = 10.0, warning_rows: float
     ## When to ignore it
     These few situations are all that the model will meet.
     """
-    if data.features(ColumnType.TEXT, ColumnType.VECTOR):
+    if data.features(*UNSTRUCTURED):
         raise Skip("rows differ by text or vectors")
     head = data.train.sample.head(4 * SAMPLE_ROWS)
     distinct = identity(data).distinct(head)

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.slices.coverage import uncovered_regions
-from dataset_audit.data.chronology import is_forward
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, rule

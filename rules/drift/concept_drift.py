@@ -8,11 +8,11 @@ import numpy as np
 from dataset_audit.analysis.drift.change_point import Agreement
 from dataset_audit.analysis.drift.charts import time_chart
 from dataset_audit.analysis.drift.concept import ConceptDrift, answers_of, find_concept_drift
+from dataset_audit.analysis.experiments import Experiment
+from dataset_audit.analysis.leakage.time import forward_split
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.time_axis import forward_split, time_speller
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.models.cross_validation import impact
 from dataset_audit.remedies.steps import (
     Reweight,
 )
@@ -44,10 +44,10 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The model sees a column that explains the change.
     """
-    time, target = data.roles.having("time")[0], data.label.column
+    time, target = data.time.column, data.label.column
     if not (drift := find_concept_drift(data, time)):
         return
-    cut = time_speller(data, time)(drift.cut)
+    cut = data.time.spell(drift.cut)
     home, away = ("before", "after") if drift.forward else ("after", "before")
     most = f" The link changes most for {words.listed(drift.columns, 3)}." if drift.columns else ""
     recency = Remedy("If the later rows are right, let them count for more.", Reweight("recency"))
@@ -62,7 +62,7 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
         (target,),
         rows_affected=round(rows),
         basis="sampled",
-        impact=impact(at_home, drift.away, f"{home} {cut}", f"{away} it"),
+        impact=Experiment(lambda: (at_home, drift.away)).impact(f"{home} {cut}", f"{away} it"),
         evidence=(_chart(data, time, drift),),
         remedies=(
             Remedy(f"Find out what changed at {cut}, and whether the labels since then are final."),

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.shift.binned import LARGE
 from dataset_audit.analysis.shift.univariate import column_shift, compared_tables, pooled_samples
-from dataset_audit.data.chronology import is_forward
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import (

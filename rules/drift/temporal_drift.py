@@ -10,10 +10,11 @@ from dataset_audit.analysis.drift.features import Drift, column_drift, dated, ph
 from dataset_audit.analysis.drift.new_levels import NewLevels, new_levels
 from dataset_audit.analysis.drift.timeline import Shape
 from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.time import forward_split
 from dataset_audit.analysis.shift.binned import LARGE, MOST_LEVELS, source_columns
 from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.values.calendar import restates_time
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.time_axis import forward_split, restates_time, time_span, time_speller
 from dataset_audit.evidence import Bars, Series
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
@@ -78,8 +79,8 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
 
 
 def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
-    time, times = data.roles.having("time")[0], dated(data)[1].times
-    spell, figure = time_speller(data, time), drift.figure
+    times = dated(data)[1].times
+    spell, figure = data.time.spell, drift.figure
     base, moved = figure.say(drift.base), figure.say(drift.moved)
     first, last = spell(times[drift.moved].min()), spell(times[drift.moved].max())
     verb = "rises" if figure.read(drift.moved) > figure.read(drift.base) else "falls"
@@ -92,7 +93,7 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         check = f"Expect later rows to go further: retrain often, or express {column} relative to its recent level."
     elif drift.shape is Shape.SEASON:
         low, high = (base, moved) if verb == "rises" else (moved, base)
-        length = _cycle_name(data, drift) or time_span(data, time, drift.cycle)
+        length = _cycle_name(data, drift) or data.time.spell_length(drift.cycle)
         message = f"has a season that repeats every {length}: its {figure.name} moves between {low} and {high}"
         check = "Let the training rows and the test rows each cover whole cycles."
     else:
@@ -130,7 +131,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
 
 
 def _newcomer_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
-    noun, cut = "source" if is_source else "level", time_speller(data, data.roles.having("time")[0])(new.cut)
+    noun, cut = "source" if is_source else "level", data.time.spell(new.cut)
     advice = (
         "Score the model on sources that it has not seen."
         if is_source

@@ -8,7 +8,6 @@ import numpy as np
 from dataset_audit.analysis.drift.charts import time_chart
 from dataset_audit.analysis.drift.gaps import Gap, find_gaps
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.time_axis import day_length, time_span, time_speller
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
@@ -39,19 +38,19 @@ def time_gap(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     Nothing happened then, or the data was collected in campaigns.
     """
-    time = data.roles.having("time")[0]
-    times = data.sorted_values(time)
-    times = times[np.abs(times) < 1e100]
+    time = data.time.column
+    times = data.time.values(data.train.sample)
+    times = np.sort(times[~np.isnan(times)])
     if len(times) < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} rows have a time")
-    gaps = find_gaps(times, day_length(data, time))[:GAPS_KEPT]
+    gaps = find_gaps(times, data.time.day)[:GAPS_KEPT]
     if gaps and len(data.train.sample) < data.train.rows:
         gaps = _checked_on_all_rows(data, time, gaps)
     if not gaps:
         return
-    spell, share = time_speller(data, time), sum(gap.share for gap in gaps)
+    spell, share = data.time.spell, sum(gap.share for gap in gaps)
     named = [
-        f"between {spell(gap.start)} and {spell(gap.end)} ({time_span(data, time, gap.end - gap.start)})"
+        f"between {spell(gap.start)} and {spell(gap.end)} ({data.time.spell_length(gap.end - gap.start)})"
         for gap in gaps[:GAPS_NAMED]
     ]
     if more := len(gaps) - len(named):

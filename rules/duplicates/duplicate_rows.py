@@ -1,21 +1,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 
 from dataset_audit.analysis.duplicates.exact import COPY_COUNTS, repeats, repeats_by_chance
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.models.cross_validation import MODEL_ROWS
 from dataset_audit.remedies.steps import (
     DropDuplicates,
     Split,
 )
-from dataset_audit.rule import Skip, rule
+from dataset_audit.rule import rule
 from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.utils import words
 
@@ -47,7 +46,12 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     if not beyond_chance(copies, expected):
         return
     many = copies - expected >= max(warning_share * rows, FEWEST_WARNED)
-    ids = data.roles.having("id")
+    ids, keys, damage = data.roles.having("id"), identity(data).keys, None
+    if many and data.target:
+        sample = data.train.sample_by(keys, found.inputs, MODEL_ROWS)
+        damage = with_units_held_out(data, sample, keys(sample)).impact(
+            "on a random split", "with copies kept together"
+        )
     names = [str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in pairwise(COPY_COUNTS)]
     counts = {"rows": tuple(map(float, found.by_copies))}
     yield Finding(
@@ -56,7 +60,7 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
         f"{f', apart from {words.listed(ids)}' if ids else ''}{identity(data).proviso}; "
         f"chance would give {expected:,.0f}.",
         rows_affected=copies,
-        impact=_impact(data) if many else None,
+        impact=damage,
         evidence=(Bars("Rows by how many times they stand", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),
         remedies=(
             Remedy("If the repeats are mistakes, remove them.", DropDuplicates()),
@@ -64,12 +68,3 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
         ),
         rows=data.flagged(found.copies.ids),
     )
-
-
-def _impact(data: Dataset) -> Impact | None:
-    with suppress(Skip):
-        same, columns = identity(data), honest_features(data)
-        sample = data.label.labelled(data.train.sample_by(same.keys, repeats(data).inputs, MODEL_ROWS))
-        random, apart = cross_validate(data, sample, columns), cross_validate(data, sample, columns, same.keys(sample))
-        return impact(random, apart, "on a random split", "with copies kept together")
-    return None

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from dataset_audit.analysis.duplicates.near_text import (
     telling_texts,
     whole_families,
 )
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.data.columns import SPATIAL
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.cross_validation import MODEL_ROWS, cross_validate, impact
+from dataset_audit.models.cross_validation import MODEL_ROWS
 from dataset_audit.remedies.steps import (
     Split,
 )
@@ -32,7 +32,7 @@ from dataset_audit.utils.arrays import Ints, Mask
 
 LEAST_TEXT_SHARE = 0.002
 LEAST_HARM = 0.01
-MEASURED = (ColumnType.NUMBER, ColumnType.DATETIME, ColumnType.VECTOR)
+MEASURED = tuple(kind for kind in SPATIAL if kind is not ColumnType.CATEGORY)
 _REMEDY = Remedy("Split so that near copies stay on one side.", Split())
 
 
@@ -74,7 +74,7 @@ def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
     distinct, twins, damage = repeats(data).inputs, found.most_similar_first(near), None
     if share >= warning_share and data.target:
         sample, places = whole_families(data, found, MODEL_ROWS)
-        damage = _impact(data, sample, dense_codes(found.families[places]))
+        damage = _kept_together(data, sample, dense_codes(found.families[places]))
     yield Finding(
         Severity.WARNING if share >= warning_share else Severity.INFO,
         f"About {words.percent(share)} of rows repeat most of the wording of another row, and are not exact copies.",
@@ -105,7 +105,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
         return
     share = _copy_share(near, found.nearest)
     twins = np.flatnonzero(near)[np.argsort(found.closeness[near])]
-    damage = _impact(data, found.sample, found.families) if share >= warning_share else None
+    damage = _kept_together(data, found.sample, found.families) if share >= warning_share else None
     # Unrelated rows can lie close by design, and then their labels are no more alike than their neighbours'.
     harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _luck(found.sample)
     yield Finding(
@@ -136,10 +136,7 @@ def _stands_out(near: int, beside: int) -> bool:
     return bool(near - beside > critical_z() * np.sqrt(2 * (near + beside)))
 
 
-def _impact(data: Dataset, sample: Batch, families: Ints) -> Impact | None:
-    with suppress(Skip):
-        rows = ~np.isnan(data.label.values(sample)) & (families < families.max() * MODEL_ROWS / len(families) + 1)
-        sample, columns = sample.take(rows), honest_features(data)
-        apart = cross_validate(data, sample, columns, families[rows].astype(np.uint64))
-        return impact(cross_validate(data, sample, columns), apart, "on a random split", "with copies kept together")
-    return None
+def _kept_together(data: Dataset, sample: Batch, families: Ints) -> Impact | None:
+    rows = families < families.max() * MODEL_ROWS / len(families) + 1
+    experiment = with_units_held_out(data, sample.take(rows), families[rows])
+    return experiment.impact("on a random split", "with copies kept together")

@@ -66,7 +66,7 @@ def _leak(
     linked = held & (found.links @ known > 0)
     if not linked.any():
         return
-    share, damage = linked.sum() / held.sum(), _impact(data, found, known, held)
+    share, damage = linked.sum() / held.sum(), _neighbours_alone(data, found, known, held)
     gain = share * alike.strength if damage is None else _gain(damage)
     rows = f"{linked.sum():,} of {held.sum():,} {name} rows ({words.percent(share)}) have"
     if name == "train":
@@ -103,7 +103,7 @@ def _gain(damage: Impact) -> float:
     return (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9)
 
 
-def _impact(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | None:
+def _neighbours_alone(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | None:
     classes = len(data.label.classes)
     rows = data.random("scored nodes").permutation(np.flatnonzero(held & ~np.isnan(found.labels)))
     rows = rows[: SCORED_CELLS // max(classes, 10)]

@@ -3,14 +3,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dataset_audit.analysis.sources.detection import Gap, hidden_source, is_identified, source_correlation, source_gap
-from dataset_audit.data.chronology import is_forward
+from dataset_audit.analysis.experiments import Experiment
+from dataset_audit.analysis.leakage.time import is_forward
+from dataset_audit.analysis.sources.detection import (
+    LIKELY_Z,
+    hidden_source,
+    is_identified,
+    source_correlation,
+    source_gap,
+)
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import impact
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import (
     Split,
 )
@@ -21,6 +27,7 @@ from dataset_audit.utils import words
 
 # The target is one column, so its likeness is the noisier.
 LIKE_FEATURES, LIKE_TARGET = 0.04, 0.1
+_WHEN = "on a random split", "on unseen sources"
 
 
 @rule()
@@ -55,7 +62,7 @@ def _within(data: Dataset, grouping: Grouping) -> Finding:
     counts, gap = group_counts(data, grouping), _gap(data, grouping)
     named = " (the stem of its values)" if grouping.pattern and grouping not in data.groupings else ""
     message = f"{words.counted(counts.rows[0], 'row')} come from {words.counted(counts.sources[0], 'source')}{named}"
-    harmful = gap is not None and gap.matters
+    harmful = gap is not None and gap.inflates(z=LIKELY_Z)
     if (harmful or data.target is None) and is_identified(data, grouping):
         message += ", and the other columns identify the source."
     elif harmful:
@@ -68,14 +75,14 @@ def _within(data: Dataset, grouping: Grouping) -> Finding:
         columns=(grouping.column,),
         rows_affected=int(counts.rows[0]),
         basis="sampled" if gap else "exact",
-        impact=_impact(gap),
+        impact=gap.impact(*_WHEN) if gap else None,
         remedies=(_remedy(grouping),),
     )
 
 
 def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
     counts, place = group_counts(data, grouping), TABLES.index(table.name)
-    shared, forward = int(counts.shared_rows[place]), is_forward(data, table)
+    shared, forward, gap = int(counts.shared_rows[place]), is_forward(data, table), _gap(data, grouping)
     message = (
         f"{shared:,} of {table.rows:,} {table.name} rows ({words.percent(shared / table.rows)}) come from "
         f"{words.counted(counts.shared_sources[place], 'source')} that train also holds."
@@ -89,23 +96,20 @@ def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
         columns=(grouping.column,),
         dataset=table.name,
         rows_affected=shared,
-        impact=_impact(_gap(data, grouping)),
+        impact=gap.impact(*_WHEN) if gap else None,
         evidence=(Bars(f"Rows of {table.name}", ("source seen in train", "new source"), shares, marked=(0,)),),
         remedies=(_remedy(grouping),),
     )
 
 
-def _gap(data: Dataset, grouping: Grouping) -> Gap | None:
+def _gap(data: Dataset, grouping: Grouping) -> Experiment | None:
     """The probes' scores, unless rows of one source are plainly no more alike than any others."""
     with suppress(Skip):
         alike = source_correlation(data, grouping)
         if alike is None or alike.features >= LIKE_FEATURES or alike.target >= LIKE_TARGET:
+            source_gap(data, grouping).predictions()
             return source_gap(data, grouping)
     return None
-
-
-def _impact(gap: Gap | None) -> Impact | None:
-    return impact(gap.random, gap.grouped, "on a random split", "on unseen sources") if gap else None
 
 
 def _remedy(grouping: Grouping) -> Remedy:

@@ -1,22 +1,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
+from dataset_audit.analysis.experiments import Experiment, without_columns
 from dataset_audit.analysis.labels.charts import label_chart
-from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_features, honest_predictions
+from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.cross_validation import cross_validate_inputs, impact, validated
-from dataset_audit.models.probe import Inputs
+from dataset_audit.models.cross_validation import cross_validate_inputs
+from dataset_audit.models.inputs import Inputs
 from dataset_audit.remedies.steps import (
     DropColumns,
 )
-from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.rule import Role, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.utils import words
@@ -46,13 +46,14 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
     leaks = sorted(find_leaks(data), key=lambda leak: leak.unexplained)
     for place, leak in enumerate(leaks):
         dropped = tuple(column for column in leak.columns if column != data.roles.time)
+        it = "it" if len(leak.columns) == 1 else "them"
         yield Finding(
             Severity.ERROR if leak.certain else Severity.WARNING,
             _message(data, leak),
             columns=leak.columns,
             rows_affected=data.train.rows,
             basis=data.basis(leak.sample),
-            impact=_impact(data, leak) if place < LEAKS_SCORED else None,
+            impact=_experiment(data, leak).impact(f"with {it}", f"without {it}") if place < LEAKS_SCORED else None,
             evidence=(_chart(data, leak),),
             remedies=(
                 Remedy(
@@ -78,24 +79,19 @@ def _message(data: Dataset, leak: Leak) -> str:
     return f"{giver} gives {target} away: it explains {words.percent(1 - leak.unexplained)} of its variation."
 
 
-def _impact(data: Dataset, leak: Leak) -> Impact | None:
-    with suppress(Skip):
-        if leak.kind is Kind.FORMULA:
-            # Trees this small would not find the formula, but a tuned model will.
-            ranks = np.nan_to_num(midranks(leak.values.astype(float)), nan=-1)
-            leaking = cross_validate_inputs(data, leak.sample, Inputs(ranks[:, None]))
-        else:
-            leaking = validated(data, honest_features(data) + leak.columns)
-        it = "it" if len(leak.columns) == 1 else "them"
-        return impact(leaking, honest_predictions(data), f"with {it}", f"without {it}")
-    return None
+def _experiment(data: Dataset, leak: Leak) -> Experiment:
+    if leak.kind is not Kind.FORMULA:
+        return without_columns(data, leak.columns)
+    # Trees this small would not find the formula, but a tuned model will.
+    ranks = Inputs(np.nan_to_num(midranks(leak.values.astype(float)), nan=-1)[:, None])
+    return Experiment(lambda: (cross_validate_inputs(data, leak.sample, ranks), honest_predictions(data)))
 
 
 def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
     sample, column = leak.sample, leak.columns[0]
     if leak.kind in (Kind.MEASUREMENT, Kind.FORMULA):
         values = leak.values.astype(float)
-        spell = words.number if leak.formula else data.speller(column)
+        spell = words.number if leak.formula else data.column(column).spell
         ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
-from dataset_audit.data.chronology import STRAY_SHARE, late_training_rows
+from dataset_audit.analysis.experiments import FEWEST_SCORED, with_units_held_out
+from dataset_audit.analysis.leakage.time import STRAY_SHARE, late_training_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import hold_out, impact, inflates
+from dataset_audit.models.cross_validation import learning_sample
 from dataset_audit.remedies.steps import (
     Split,
 )
@@ -42,11 +42,11 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The model will fill in rows from the same period, and not predict later ones.
     """
-    time = data.roles.having("time")[0]
+    time = data.time.column
     remedies = (Remedy(f"Split by {time}, so that every test row is later.", Split(time=time)),)
     tables = [table for table in data.held_out if table.profiles[time].filled]
     if not tables:
-        damage, matters = _forward_gap(data, time)
+        damage, matters = _forward_gap(data)
         if matters:
             message = "A random split would score a model on periods that it has seen; later rows are harder."
             rows = data.train.rows
@@ -60,19 +60,19 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
                 remedies=remedies,
             )
     for table in tables:
-        late, interleaved = late_training_rows(data, table, time)
+        late, interleaved = late_training_rows(data, table)
         if not late.count:
             continue
         damage, matters = None, False
         if interleaved >= STRAY_SHARE:
             with suppress(Skip):
-                damage, matters = _forward_gap(data, time)
+                damage, matters = _forward_gap(data)
         # An inferred date may be just an attribute of the row, so it needs measured harm.
         warned = interleaved >= STRAY_SHARE and (matters or time not in data.roles.inferred)
         yield Finding(
             Severity.WARNING if warned else Severity.INFO,
             f"{words.counted(late.count, 'training row')} ({words.percent(late.count / data.train.rows)}) lie after "
-            f"the first {table.name} row, at {data.speller(time)(table.profiles[time].low)}.",
+            f"the first {table.name} row, at {data.time.spell(table.profiles[time].low)}.",
             columns=(time,),
             subject=table.name,
             rows_affected=late.count,
@@ -83,17 +83,16 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
         )
 
 
-def _forward_gap(data: Dataset, time: str) -> tuple[Impact | None, bool]:
-    random = honest_predictions(data)
-    times = random.sample.numbers(time)
+def _forward_gap(data: Dataset) -> tuple[Impact | None, bool]:
+    sample = learning_sample(data)
+    times = data.time.values(sample)
     known = times[np.isfinite(times)]
     cut = np.quantile(known, PAST_SHARE, method="lower") if len(known) else np.nan
-    past, future = times <= cut, times > cut
-    if future.sum() < 30:
+    if (times > cut).sum() < FEWEST_SCORED:
         raise Skip("too few rows after the first period")
-    forward = hold_out(data, random.sample.take(past), random.sample.take(future), honest_features(data))
-    random = random.take(future)
-    return impact(random, forward, "on a random split", "forward in time"), inflates(random, forward, z=critical_z())
+    dated = ~np.isnan(times)
+    gap = with_units_held_out(data, sample if dated.all() else sample.take(dated), times[dated] > cut)
+    return gap.impact("on a random split", "forward in time"), gap.inflates(z=critical_z())
 
 
 def _timeline(data: Dataset, table: Table, time: str) -> Series:
@@ -102,4 +101,4 @@ def _timeline(data: Dataset, table: Table, time: str) -> Series:
     steps = np.linspace(low, high, 25)
     periods = Ranges(time, steps[1:-1], high, discrete=False)
     lines = {each.name: tuple((each.tally(periods)[:-1] / each.rows).tolist()) for each in tables}
-    return Series(f"Share of each table's rows over {time}", tuple(map(data.speller(time), steps[:-1])), lines, "share")
+    return Series(f"Share of each table's rows over {time}", tuple(map(data.time.spell, steps[:-1])), lines, "share")

@@ -9,12 +9,12 @@ from dataset_audit.analysis.duplicates.exact import is_coarse, overlap, overlap_
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, find_near_duplicates
 from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts, whole_families
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
+from dataset_audit.models.cross_validation import MODEL_ROWS
 from dataset_audit.remedies.steps import (
     DropOverlap,
     Split,
@@ -78,7 +78,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         # The same keys are drawn from both tables, so a drawn copy has its original in the probe's training rows.
         rate = MODEL_ROWS / max(data.train.rows, table.rows)
         train, test = (each.draw(same.keys, key_rate=rate, cap=MODEL_ROWS // 20) for each in (data.train, table))
-        damage = _impact(data, train, test, np.isin(same.keys(test), same.keys(train)))
+        damage = _without_copies(data, train, test, np.isin(same.keys(test), same.keys(train)))
     counts = {"rows": (float(copied.count), round(expected, 1))}
     yield Finding(
         severity,
@@ -106,7 +106,7 @@ def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Find
     if excess >= near_share and data.target:
         sample, places = whole_families(data, found, MODEL_ROWS)
         trained = found.trained[places]
-        damage = _impact(data, sample.take(trained), sample.take(~trained), copied[places][~trained])
+        damage = _without_copies(data, sample.take(trained), sample.take(~trained), copied[places][~trained])
     yield Finding(
         Severity.WARNING if excess >= near_share else Severity.INFO,
         f"{words.percent(held.mean())} of {table.name} rows repeat most of the wording of a training row; "
@@ -147,7 +147,7 @@ def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
         dataset=table.name,
         rows_affected=round(excess * table.rows),
         basis="sampled",
-        impact=_impact(data, train, test, held) if excess >= near_share else None,
+        impact=_without_copies(data, train, test, held) if excess >= near_share else None,
         evidence=(
             closeness_chart({table.name: found.closeness[~found.trained], "train": found.closeness[found.trained]}),
         ),
@@ -156,11 +156,6 @@ def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
     )
 
 
-def _impact(data: Dataset, train: Batch, test: Batch, copied: Mask) -> Impact | None:
-    with suppress(Skip):
-        label = data.label
-        fresh = ~copied[~np.isnan(label.values(test))]
-        if fresh.sum() >= 30:
-            scored = hold_out(data, label.labelled(train), label.labelled(test), honest_features(data))
-            return impact(scored, scored.take(fresh), "on all held-out rows", "without the copies")
-    return None
+def _without_copies(data: Dataset, train: Batch, test: Batch, copied: Mask) -> Impact | None:
+    experiment = on_rows(data, train, test, np.ones(len(test), bool), ~copied)
+    return experiment.impact("on all held-out rows", "without the copies")

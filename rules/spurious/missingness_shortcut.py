@@ -1,15 +1,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
+from dataset_audit.analysis.experiments import without_columns
 from dataset_audit.analysis.labels.charts import label_chart, outcome
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
+from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.models.cross_validation import FEWEST_ROWS
 from dataset_audit.remedies.steps import (
     DropColumns,
 )
@@ -59,7 +59,7 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
         telling = found.strength >= explained or (bool(label.classes) and _one_sided(empty, labels))
         if found.p > ALPHA / len(together) or not (telling or found.strength >= NOTED):
             continue
-        damage = _impact(data, group) if telling and not scored else None
+        damage = without_columns(data, group).impact("with it", "without it") if telling and not scored else None
         scored |= telling
         for column in group:
             yield Finding(
@@ -96,10 +96,3 @@ def _contrast(data: Dataset, sample: Batch, empty: Mask) -> str:
     values, name, unit = outcome(data, sample, klass)
     spell = words.percent if unit == "share" else words.number
     return f"the {name} is {spell(values[empty].mean())} where it is empty and {spell(values[~empty].mean())} where not"
-
-
-def _impact(data: Dataset, columns: list[str]) -> Impact | None:
-    with suppress(Skip):
-        others = tuple(column for column in honest_features(data) if column not in columns)
-        return impact(honest_predictions(data), validated(data, others), "with it", "without it")
-    return None

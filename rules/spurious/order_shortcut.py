@@ -1,16 +1,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
+from dataset_audit.analysis.experiments import without_columns
 from dataset_audit.analysis.labels.charts import label_chart
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.cross_validation import FEWEST_ROWS, impact, validated
+from dataset_audit.models.cross_validation import FEWEST_ROWS
 from dataset_audit.remedies.steps import (
     DropColumns,
 )
@@ -60,7 +59,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
                 columns=(column,),
                 rows_affected=data.train.rows,
                 basis=data.basis(sample),
-                impact=_impact(data, column),
+                impact=without_columns(data, [column]).impact("with it", "without it"),
                 evidence=(label_chart(data, sample, stretches, _names(stretches), f"place in {column}", ordered=True),),
                 remedies=(Remedy(f"Keep {column} out of the model.", DropColumns((column,))),),
             )
@@ -94,11 +93,3 @@ def _names(stretches: Ints) -> list[str]:
 def _follows(values: Floats, order: Floats) -> bool:
     first, second = (np.nan_to_num(midranks(each), nan=0.5) for each in (values, order))
     return bool(abs(correlations(first[:, None], second)[0]) > 0.95)
-
-
-def _impact(data: Dataset, column: str) -> Impact | None:
-    with suppress(Skip):
-        return impact(
-            validated(data, (*honest_features(data), column)), honest_predictions(data), "with it", "without it"
-        )
-    return None

@@ -7,7 +7,8 @@ import numpy as np
 
 from dataset_audit.analysis.labels.charts import outcome
 from dataset_audit.analysis.leakage.target import honest_features
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType

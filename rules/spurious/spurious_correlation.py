@@ -1,19 +1,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.shortcuts.stability import Stability, Strata
 from dataset_audit.analysis.sources.detection import known_sources
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import is_calendar_part
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact
+from dataset_audit.models.cross_validation import MODEL_ROWS
 from dataset_audit.remedies.steps import (
     DropColumns,
     Reweight,
@@ -83,7 +84,7 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
             # From source to source and period to period, middling links come and go.
             stark = contrast.column is None or linked[column].reversed or linked[column].held >= STRONG_LINK
             warned = stark and not drifted and (column == faded[0] or len(faded) <= 2)
-            damage = _impact(data, contrast, linked[column]) if warned else None
+            damage = _where_it_fails(data, contrast, linked[column]) if warned else None
             reported.add(column)
             yield _finding(
                 data, contrast, column, linked[column], damage, Severity.WARNING if warned else Severity.INFO
@@ -166,16 +167,14 @@ def _finding(
     )
 
 
-def _impact(data: Dataset, contrast: _Contrast, found: Stability) -> Impact | None:
+def _where_it_fails(data: Dataset, contrast: _Contrast, found: Stability) -> Impact | None:
     holding = np.flatnonzero(found.holds[contrast.settings])[:MODEL_ROWS]
     failing = np.flatnonzero(found.fails[contrast.settings])[: MODEL_ROWS // 2]
     # Unseen sources or periods are harder for other reasons too, so where it can be, both scores are on unseen ones.
     settings = np.flatnonzero(found.holds)
     apart = np.isin(contrast.settings[holding], settings[1::3]) if len(settings) > 1 else holding % 3 == 0
     learnt, spared = holding[~apart], holding[apart]
-    with suppress(Skip):
-        unseen = contrast.sample.take(np.concatenate([spared, failing]))
-        scored = hold_out(data, contrast.sample.take(learnt), unseen, honest_features(data))
-        holds = np.arange(len(unseen)) < len(spared)
-        return impact(scored.take(holds), scored.take(~holds), "where the link holds", "where it does not")
-    return None
+    unseen = contrast.sample.take(np.concatenate([spared, failing]))
+    holds = np.arange(len(unseen)) < len(spared)
+    experiment = on_rows(data, contrast.sample.take(learnt), unseen, holds, ~holds)
+    return experiment.impact("where the link holds", "where it does not")

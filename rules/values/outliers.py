@@ -99,7 +99,7 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
         return None
     sample = sampled_values(table, column).distinct
     usual = sample[(sample >= low) & (sample <= high) & ~np.isin(sample, codes)]
-    spell = data.speller(column)
+    spell = data.column(column).spell
     far = [spell(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
     return Finding(
         Severity.WARNING if is_grave else Severity.INFO,

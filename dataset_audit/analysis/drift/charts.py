@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.time_axis import time_speller
 from dataset_audit.evidence import Series, Unit
 from dataset_audit.utils.arrays import Floats, Ints
 
@@ -24,7 +23,7 @@ def time_chart(
     step_rows: int = 40,
 ) -> Series:
     """What `read` makes of the rows in each of some equal steps of time. `marked` holds the times at fault."""
-    time = data.roles.having("time")[0]
+    time = data.time.column
     low, high = np.quantile(times, [0.002, 0.998], method="nearest")
     moments = np.unique(times.clip(low, high))
     count = int(np.clip(len(times) // step_rows, 4, MOST_STEPS))
@@ -37,5 +36,5 @@ def time_chart(
     groups = np.split(np.argsort(steps, kind="stable"), np.bincount(steps, minlength=len(starts)).cumsum()[:-1])
     line = tuple(float(read(rows)) if len(rows) else np.nan for rows in groups)
     span = None if marked is None else (int(step_of(marked).min()), int(step_of(marked).max()))
-    labels = tuple(map(time_speller(data, time), starts.tolist()))
+    labels = tuple(map(data.time.spell, starts.tolist()))
     return Series(f"{name[0].upper()}{name[1:]}, over {time}", labels, {name: line}, unit, span)

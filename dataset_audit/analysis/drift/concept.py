@@ -11,7 +11,7 @@ from dataset_audit.analysis.drift.change_point import Agreement, correlation_gap
 from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, cross_validate, hold_out
-from dataset_audit.models.screening import screening_matrix
+from dataset_audit.models.encoding import screening_matrix
 from dataset_audit.rule import Skip
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from dataset_audit.analysis.shift.binned import Aspect, BinnedColumn
+from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.encoding import model_inputs
 from dataset_audit.models.linear import design, ridge
 from dataset_audit.scan.batch import Batch
@@ -21,7 +21,7 @@ PERIODS = 8
 
 def binned_content(data: Dataset, sample: Batch, times: Floats, column: str) -> Iterator[BinnedColumn]:
     """A third of the rows teach a linear model what tells the periods apart most; only the others have a say."""
-    if data.type_of(column) not in (ColumnType.TEXT, ColumnType.VECTOR) or column not in data.features():
+    if data.type_of(column) in TABULAR or column not in data.features():
         return
     rows = np.flatnonzero(~sample.nulls(column))[:MOST_ROWS]
     if len(rows) < FEWEST_ROWS:

@@ -12,7 +12,6 @@ from dataset_audit.analysis.drift.timeline import Course, Shape, Timeline, odd_w
 from dataset_audit.analysis.shift.binned import LARGE, NOTABLE, BinnedColumn, binned_columns, effect_size, source_units
 from dataset_audit.analysis.shift.statistic import Statistic, best_statistic
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.time_axis import day_length
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes
@@ -50,12 +49,12 @@ class Drift:
 @memoised
 def dated(data: Dataset) -> tuple[Batch, Timeline]:
     """The sampled training rows that have a time."""
-    time, sample = data.roles.having("time")[0], data.train.sample
-    known = np.abs(sample.numbers(time)) < 1e100
+    sample = data.train.sample
+    known = ~np.isnan(data.time.values(sample))
     if known.sum() < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} rows have a time")
-    sample, day = sample if known.all() else sample.take(known), day_length(data, time)
-    timeline = Timeline(sample.numbers(time), {name: day * days for name, days in DAYS_IN.items() if day})
+    sample, day = sample if known.all() else sample.take(known), data.time.day
+    timeline = Timeline(data.time.values(sample), {name: day * days for name, days in DAYS_IN.items() if day})
     if len(timeline.sizes) < 2:
         raise Skip("nearly all rows have the same time")
     return sample, timeline

@@ -47,8 +47,8 @@ def new_levels(data: Dataset, grouping: Grouping, tests: int) -> NewLevels | Non
     if found is None or data.train.rows == len(data.train.sample):
         return found
     whole = data.train.sample_by(grouping.keys, int(group_counts(data, grouping).sources[0]), WHOLE_ROWS)
-    whole = whole.take(np.isfinite(whole.numbers(data.roles.having("time")[0])))
-    return _measured(_codes(grouping.keys(whole)), whole.numbers(data.roles.having("time")[0]), cut, tests)
+    whole = whole.take(np.isfinite(whole.numbers(data.time.column)))
+    return _measured(_codes(grouping.keys(whole)), whole.numbers(data.time.column), cut, tests)
 
 
 def _codes(keys: NDArray[Any]) -> Ints:

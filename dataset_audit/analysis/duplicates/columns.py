@@ -6,7 +6,8 @@ import hashlib
 
 import numpy as np
 
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes

@@ -8,9 +8,9 @@ from functools import partial, reduce
 import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import Identity, identity
+from dataset_audit.data.columns import UNSTRUCTURED
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
-from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import number_keys
@@ -84,7 +84,7 @@ def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
     sample = data.train.sample
     label = [sample.hashes(data.target.column)] if labelled and data.target else []
     # A text or a vector does not repeat by chance, though the lack of one does.
-    free = [column for column in data.features(ColumnType.TEXT, ColumnType.VECTOR) if column in same.columns]
+    free = [column for column in data.features(*UNSTRUCTURED) if column in same.columns]
     own = [np.where(sample.nulls(column), -1, sample.ids).astype(np.uint64) for column in free]
     others = replace(same, columns=tuple(column for column in same.columns if column not in free))
     return row_chances([*label, *own, *others.parts(sample)], data.random("chance"))

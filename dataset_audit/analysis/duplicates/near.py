@@ -10,11 +10,11 @@ import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.near_text import telling_texts
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import SPATIAL, TABULAR
+from dataset_audit.data.columns.vector import Vector
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.embedding import along_axes, vector_axes
 from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import components, find_neighbours
 from dataset_audit.rule import Skip
@@ -54,13 +54,13 @@ class NearDuplicates:
 
 def compared_as_points(data: Dataset) -> bool:
     """Rows with unlike texts are no copies, however close their numbers lie; `text_copies` compares those."""
-    return not telling_texts(data) or bool(data.features(ColumnType.VECTOR))
+    return not telling_texts(data) or data.features(*SPATIAL) != data.features(*TABULAR)
 
 
 @memoised
 def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDuplicates:
     same = identity(data, held_out)
-    columns = [column for column in data.features(*TABULAR, ColumnType.VECTOR) if column in same.columns]
+    columns = [column for column in data.features(*SPATIAL) if column in same.columns]
     if not columns or not compared_as_points(data):
         raise Skip("rows differ by their texts")
     train = _local_sample(data, data.train)
@@ -93,12 +93,12 @@ def closeness_chart(groups: dict[str, Floats]) -> Bars:
 @memoised
 def _local_sample(data: Dataset, table: Table) -> Batch:
     """A uniform sample would part twins, so a large table gives all the rows of a few small cells of its space."""
-    columns = sorted(data.features(*TABULAR, ColumnType.VECTOR), key=lambda name: -data.train.profiles[name].distinct)
+    columns = sorted(data.features(*SPATIAL), key=lambda name: -data.train.profiles[name].distinct)
     columns = [column for column in columns if all(column in other.columns for other in data.tables)]
     if data.train.rows <= WHOLE_TABLE_ROWS or not columns:
         return table.sample
     halvings = math.log2(data.train.rows / CELL_ROWS)
-    vectors = [column for column in columns if data.type_of(column) is ColumnType.VECTOR]
+    vectors = [column for column in map(data.column, columns) if isinstance(column, Vector)]
     codes = _vector_cells(data, vectors[0], halvings) if vectors else _tabular_cells(data, columns, halvings)
 
     def cell(batch: Batch) -> Hashes:
@@ -127,15 +127,16 @@ def _tabular_cells(data: Dataset, columns: list[str], halvings: float) -> Callab
     return cell
 
 
-def _vector_cells(data: Dataset, column: str, halvings: float) -> Callable[[Batch], Ints]:
+def _vector_cells(data: Dataset, column: Vector, halvings: float) -> Callable[[Batch], Ints]:
     """Cut along the vectors' widest directions, into equal shares."""
-    centre, axes = vector_axes(data, column)
-    axes = axes[:, : math.ceil(halvings)]
-    cuts = max(round(2 ** (halvings / axes.shape[1])), 2)
-    edges = np.quantile(along_axes(data.train.sample, column, centre, axes), np.arange(1, cuts) / cuts, axis=0)
+    project = column.projector(math.ceil(halvings))
+    components = project(data.train.sample)
+    width = components.shape[1]
+    cuts = max(round(2 ** (halvings / width)), 2)
+    edges = np.quantile(components, np.arange(1, cuts) / cuts, axis=0)
 
     def cell(batch: Batch) -> Ints:
-        places = map(np.searchsorted, edges.T, along_axes(batch, column, centre, axes).T)
-        return np.asarray(np.ravel_multi_index(tuple(places), [cuts] * axes.shape[1]))
+        places = map(np.searchsorted, edges.T, project(batch).T)
+        return np.asarray(np.ravel_multi_index(tuple(places), [cuts] * width))
 
     return cell

@@ -10,7 +10,8 @@ import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.leakage.formulas import candidate_formulas, candidate_lookup, combined
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import Predicted, learning_sample, validated
 from dataset_audit.rule import Skip

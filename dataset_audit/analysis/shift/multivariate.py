@@ -10,11 +10,10 @@ import numpy as np
 from dataset_audit.analysis.shift.binned import binned_numbers, source_columns, source_units
 from dataset_audit.analysis.shift.screening import changed_pairs, nudged_columns
 from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned_shift, tells_time
+from dataset_audit.data.columns import UNSTRUCTURED
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.encoding import model_inputs
+from dataset_audit.models.encoding import model_inputs, screening_matrix
 from dataset_audit.models.probe import deal_folds, fit_predict
-from dataset_audit.models.screening import screening_matrix
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.metrics import auc
 from dataset_audit.utils.arrays import Mask
@@ -46,7 +45,7 @@ def joint_shift(data: Dataset, both: PooledSamples, columns: Sequence[str], *, p
     fitted = np.arange(len(sample)) % 2 == 0
     paired, nudged = _screened(data, sample.take(fitted), columns, held[fitted])
     # Words and vectors have no cheaper screen than the classifier itself.
-    unscreened = [column for column in columns if data.type_of(column) in (ColumnType.TEXT, ColumnType.VECTOR)]
+    unscreened = [column for column in columns if data.type_of(column) in UNSTRUCTURED]
     suspects = dict.fromkeys([*(paired or ([] if pairs_only else nudged)), *unscreened])
     chosen = [name for name in suspects if name not in source_columns(data) and not tells_time(data, both, name)]
     if len(chosen) < 2 and not unscreened:

@@ -8,10 +8,10 @@ import numpy as np
 
 from dataset_audit.analysis.shift.binned import NOTABLE, BinnedColumn, binned_columns, effect_size, source_units
 from dataset_audit.analysis.shift.statistic import best_statistic
+from dataset_audit.analysis.values.calendar import restates_time
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import PERIOD_WORDS, name_words
 from dataset_audit.data.table import Table
-from dataset_audit.data.time_axis import restates_time
 from dataset_audit.evidence import Bars
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.slices.charts import region_charts
 from dataset_audit.analysis.slices.regions import (
     Region,
@@ -20,7 +21,6 @@ from dataset_audit.analysis.slices.regions import (
 from dataset_audit.analysis.slices.search import Slice, find_slices, inside, is_about_nulls
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.analysis.values.shares import respellings
-from dataset_audit.data.chronology import is_forward
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import CALENDAR_WORDS, YEAR_WORDS, name_words
 from dataset_audit.data.table import Matches, Table

@@ -11,18 +11,21 @@ import numpy as np
 
 from dataset_audit.analysis.duplicates.columns import duplicate_column_groups
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.analysis.experiments import Experiment, with_units_held_out
+from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.data.columns import SPATIAL, TABULAR
+from dataset_audit.data.columns.text import Text
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.roles import is_calendar_part, name_words
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.cross_validation import MODEL_ROWS, Predicted, cross_validate, inflates, learning_sample
-from dataset_audit.models.embedding import nearest_by_tf_idf, resemblance
+from dataset_audit.models.cross_validation import MODEL_ROWS, learning_sample
 from dataset_audit.models.encoding import points, quantile_encoded
 from dataset_audit.models.neighbours import find_neighbours
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.metrics import auc
 from dataset_audit.stats.ranks import dense_codes, midranks, run_starts
 from dataset_audit.utils.arrays import Floats, Ints
 from dataset_audit.utils.caching import memoised
@@ -34,7 +37,10 @@ FEWEST_PANEL_SOURCES = 25
 _SOURCE_WORDS = {"id", "subject", "participant", "patient", "user", "customer", "client", "speaker", "device"}
 CANDIDATES_PROBED = 3
 COLUMNS_COMPARED = 48
+# Once the sources are known to exist, their gap need only be likely.
+LIKELY_Z = 1.0
 PAIRS = 1_500
+ROWS_MATCHED = 500
 STEM_PATTERNS = (
     r"^(.+)[\W_][^\W_]+$",
     r"^([^\W_]+)[\W_]",
@@ -50,19 +56,6 @@ class IntraclassCorrelation:
 
     features: float
     target: float
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The same rows predicted on a random split, and with their source unseen."""
-
-    random: Predicted
-    grouped: Predicted
-
-    @property
-    def matters(self) -> bool:
-        # That the sources exist is settled by then, so the gap need only be likely.
-        return inflates(self.random, self.grouped, z=1.0)
 
 
 @memoised
@@ -84,7 +77,7 @@ def hidden_source(data: Dataset) -> Grouping | None:
                 return grouping
         elif identified or panel:
             gap = source_gap(data, grouping)
-            if gap.matters if identified else inflates(gap.random, gap.grouped, least_gap=0.1):
+            if gap.inflates(z=LIKELY_Z) if identified else gap.inflates(least_gap=0.1):
                 return grouping
     return None
 
@@ -97,16 +90,15 @@ def known_sources(data: Dataset) -> tuple[Grouping, ...]:
 
 
 @memoised
-def source_gap(data: Dataset, grouping: Grouping) -> Gap:
-    label, columns = data.label, honest_features(data)
+def source_gap(data: Dataset, grouping: Grouping) -> Experiment:
+    """The same rows predicted on a random split, and with their source unseen."""
     shared = _fills_learning_sample(data, grouping)
-    sample = learning_sample(data) if shared else label.labelled(_whole_sources(data, grouping))
+    sample = learning_sample(data) if shared else data.label.labelled(_whole_sources(data, grouping))
     # Copies share every value, so holding out any column's levels would cost what the copies were worth.
     distinct = identity(data).distinct(sample)
     if grouping not in data.groupings and len(distinct) < 0.97 * len(sample):
-        sample, shared = distinct, False
-    random = honest_predictions(data) if shared else cross_validate(data, sample, columns)
-    return Gap(random, cross_validate(data, sample, columns, grouping.units(sample)))
+        sample = distinct
+    return with_units_held_out(data, sample, grouping.units(sample))
 
 
 @memoised
@@ -118,9 +110,8 @@ def is_identified(data: Dataset, grouping: Grouping) -> bool:
     if not columns or len(sample) < 2 * FEWEST_SOURCES:
         return False
     codes = dense_codes(grouping.keys(sample))
-    texts = tuple(column for column in columns if data.type_of(column) is ColumnType.TEXT)
-    searches = [nearest_by_tf_idf(sample, texts)] if texts else []
-    if others := [column for column in columns if column not in texts]:
+    searches = [each.nearest(sample, ROWS_MATCHED) for each in map(data.column, columns) if isinstance(each, Text)]
+    if others := [column for column in columns if data.type_of(column) in SPATIAL]:
         searches.append(find_neighbours(points(data, sample, others), data.random("sources")).nearest)
     share = max(np.mean((codes[nearest] == codes[: len(nearest)]) & (nearest >= 0)) for nearest in searches)
     chance = _meeting_chance(codes)
@@ -145,7 +136,7 @@ def source_correlation(data: Dataset, grouping: Grouping) -> IntraclassCorrelati
 
     def alike(first: Ints, second: Ints) -> Floats:
         features = 1 - np.mean(np.square(matrix[first] - matrix[second])[:, others]) / 2 if any(others) else 0.0
-        features = max([features, *(resemblance(data, sample, column, first, second) for column in contents)])
+        features = max([features, *(_resemblance(data, sample, column, first, second) for column in contents)])
         return np.array([features, 0.0 if labels is None else _agreement(data, labels, first, second)])
 
     same = alike(rows[mates], rows[mates - 1])
@@ -157,6 +148,16 @@ def source_correlation(data: Dataset, grouping: Grouping) -> IntraclassCorrelati
         near = alike(rows[mates], rows[rng.integers(bounds[beside], bounds[beside + 1])]).clip(0)
         same = np.where(near > same / 2, 0.0, same - near)
     return IntraclassCorrelation(*same.tolist())
+
+
+def _resemblance(data: Dataset, sample: Batch, column: str, first: Ints, second: Ints) -> float:
+    """How often paired cells are more alike than the same ones paired anew: 0 by chance, 1 always."""
+    pairs = sample.take(np.concatenate([first[:ROWS_MATCHED], second[:ROWS_MATCHED]]))
+    these, those = np.split(np.arange(len(pairs)), 2)
+    alike = data.column(column).similarity(
+        pairs, np.r_[these, these], np.r_[those, data.random("strangers").permutation(those)]
+    )
+    return 2 * auc(np.arange(len(pairs)) < len(these), alike) - 1
 
 
 def _candidates(data: Dataset) -> Iterator[Grouping]:

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.minhash import COMMON_SHARE, FEWEST_COMMON
 from dataset_audit.analysis.text.phrases import Phrase
 from dataset_audit.data.dataset import Dataset
@@ -74,7 +73,7 @@ def boilerplate(data: Dataset, column: str) -> Boilerplate | None:
 def unseen_words(data: Dataset, table: Table, column: str) -> tuple[Floats, Floats] | None:
     """For held-out texts, and for some training texts, the share of their words that other training texts lack."""
     train, held = (_filled(each.sample, column, VOCABULARY_TEXTS) for each in (data.train, table))
-    train = train.take(first_of_each(identity(data).folded.keys(train, column)))
+    train = train.take(first_of_each(data.column(column).hasher(train)))
     count = min(COMPARED_TEXTS, len(train) // 5)
     if min(count, len(held)) < FEWEST_TEXTS:
         return None

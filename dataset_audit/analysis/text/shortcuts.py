@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
-from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.analysis.text.phrases import FEWEST_TEXTS, Contrast, Phrase, ShortcutToken, find_shortcut_tokens
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Impact
 from dataset_audit.models.characters import Characters
-from dataset_audit.models.cross_validation import MODEL_ROWS, hold_out, impact, learning_sample
+from dataset_audit.models.cross_validation import MODEL_ROWS, learning_sample
 from dataset_audit.models.tokens import Tokens, tokenised
-from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.stats.significance import critical_z
@@ -51,7 +48,7 @@ def corpus(data: Dataset, table: Table, column: str) -> Corpus:
     label = data.label
     sample = learning_sample(data) if table is data.train else label.labelled(table.sample).head(MODEL_ROWS)
     sample = sample.take(~sample.nulls(column))
-    sample = sample.take(first_of_each(identity(data).folded.keys(sample, column)))
+    sample = sample.take(first_of_each(data.column(column).hasher(sample)))
     tokens = tokenised(sample.strings(column))
     if label.classes:
         return Corpus(sample, tokens, label.values(sample).astype(np.intp), label.classes)
@@ -87,11 +84,9 @@ def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Imp
     bare = pc.replace_substring_regex(texts, "(?i)" + "|".join(map(_pattern, spellings)), " ").dictionary_encode()
     place = unseen.cells.schema.get_field_index(column)
     stripped = Batch(unseen.cells.set_column(place, column, bare), unseen.ids, unseen.content)
-    with suppress(Skip):
-        scored = hold_out(data, train, Batch.join([unseen, stripped]), honest_features(data))
-        whole = np.arange(len(scored.labels)) < len(unseen)
-        return impact(scored.take(whole), scored.take(~whole), "as the texts are", "once new texts lack this")
-    return None
+    whole = np.arange(2 * len(unseen)) < len(unseen)
+    experiment = on_rows(data, train, Batch.join([unseen, stripped]), whole, ~whole)
+    return experiment.impact("as the texts are", "once new texts lack this")
 
 
 def _pattern(spelling: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.analysis.values.spelling import usual_spellings
+from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.io.types.schema import ColumnType
@@ -93,8 +94,8 @@ def target_shares(data: Dataset) -> Shares:
 @memoised
 def subgroups(data: Dataset, column: str) -> Binning:
     """A column's levels or, where it is a measurement, a few ranges of it."""
-    if data.type_of(column) is ColumnType.VECTOR:
-        raise Skip(f"the subgroup {column} holds vectors")
+    if data.type_of(column) not in TABULAR and not data.train.sample.holds_strings(column):
+        raise Skip(f"the subgroup {column} has no levels or ranges")
     if data.train.sample.holds_strings(column):
         counts = data.train.profiles[column].counts
         if counts is None:
@@ -114,7 +115,7 @@ def even_ranges(data: Dataset, column: str) -> Ranges:
     low, high = ordered[[len(ordered) // 100, -1 - len(ordered) // 100]]
     steps = np.arange(1, EVEN_RANGES) / EVEN_RANGES
     edges = np.unique(low * (1 - steps) + high * steps)
-    return Ranges(column, edges, float(ordered[-1]), False, data.speller(column))
+    return Ranges(column, edges, float(ordered[-1]), False, data.column(column).spell)
 
 
 def group_names(data: Dataset, binning: Binning) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dataset_audit.analysis.values.shares import even_ranges, subgroups
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.remedies.auditing import require_label
@@ -114,9 +115,8 @@ def _recent(rows: Rows) -> tuple[Floats, str]:
     # A few stray dates must not set the pace.
     first, last = np.quantile(data.sorted_values(time), [0.005, 0.995])
     half_life = (last - first) / HALF_LIVES or 1.0
-    ages = np.nan_to_num((last - rows.gather(lambda batch: batch.numbers(time))) / half_life, nan=HALF_LIVES)
-    is_date = data.type_of(time) is ColumnType.DATETIME
-    length = f"{words.number(half_life / 86_400)} days" if is_date else words.number(half_life)
+    ages = np.nan_to_num((last - rows.gather(data.time.values)) / half_life, nan=HALF_LIVES)
+    length = data.time.spell_length(half_life)
     return 0.5 ** ages.clip(0, HALF_LIVES), f"a row counts half as much for every {length} of {time} further back"
 
 

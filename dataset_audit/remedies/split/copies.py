@@ -11,8 +11,7 @@ from dataset_audit.analysis.duplicates.exact import chances
 from dataset_audit.analysis.duplicates.identity import Identity, identity
 from dataset_audit.analysis.duplicates.near import NEAR, WHOLE_TABLE_ROWS, find_near_duplicates
 from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts
-from dataset_audit.data.dataset import TABULAR
-from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.data.columns import SPATIAL
 from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import LEAF_ROWS, components, find_neighbours
 from dataset_audit.remedies.auditing import ask
@@ -82,7 +81,7 @@ def _point_links(rows: Rows, same: Identity, is_free: bool) -> Iterator[Links]:
     is_small = len(rows) <= WHOLE_TABLE_ROWS
     if not (is_small and is_free and not find_near_duplicates(data).crowded) and not _audit_finds_some(rows):
         return
-    columns = [column for column in data.features(*TABULAR, ColumnType.VECTOR) if column in same.columns]
+    columns = [column for column in data.features(*SPATIAL) if column in same.columns]
     keys = rows.gather(lambda batch: batch.key(columns))
     _, firsts, originals = np.unique(keys, return_index=True, return_inverse=True)
     families = _families(_points(rows, firsts, columns), LEAF_ROWS if is_small else SMALL_LEAF_ROWS, rows)

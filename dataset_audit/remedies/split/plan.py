@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from datetime import timedelta
 
 import numpy as np
 
@@ -25,14 +23,6 @@ from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints, Mask
 
 REGRESSION_STRATA = 10
-# No "m": it may mean minutes or months.
-_SECONDS = {
-    **dict.fromkeys(["s", "second", "seconds"], 1),
-    **dict.fromkeys(["min", "minute", "minutes"], 60),
-    **dict.fromkeys(["h", "hour", "hours"], 3_600),
-    **dict.fromkeys(["", "d", "day", "days"], 86_400),
-    **dict.fromkeys(["w", "week", "weeks"], 604_800),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +46,7 @@ def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> P
     notes = [_method(data, groupings, time) + ("" if is_hinted else _origin(groupings, time))]
 
     copies, copy_notes = find_copies(rows, is_free=not groupings and not time)
-    times = None if time is None else rows.gather(lambda batch: batch.numbers(time))
+    times = None if time is None else rows.gather(data.time.values)
     unusable = _unusable(rows) | ({} if times is None else {"with no time": ~np.isfinite(times)})
     usable = np.ones(len(rows), bool)
     for reason, mask in unusable.items():
@@ -69,7 +59,7 @@ def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> P
         usable=usable,
         sources=tuple(_source_codes(rows, grouping) for grouping in groupings),
         times=times,
-        gap=0.0 if gap is None or time is None else _gap_length(gap, data.type_of(time) is ColumnType.DATETIME),
+        gap=0.0 if gap is None or time is None else data.time.parse_length("gap", gap),
     )
     if keeps_links and data.settings.edges is not None:
         constraints, note = keeping_links(rows, constraints)
@@ -130,14 +120,3 @@ def _source_codes(rows: Rows, grouping: Grouping) -> Ints:
     """A row that names no source is one of its own."""
     keys = rows.gather(grouping.keys)
     return dense_codes(np.where(keys == 0, np.arange(len(keys), dtype=np.uint64), keys))
-
-
-def _gap_length(gap: object, is_date: bool) -> float:
-    """In seconds for dates, where a bare number counts days; otherwise in the column's own units."""
-    text = f"{gap.total_seconds():f}s" if isinstance(gap, timedelta) else str(gap)
-    units = _SECONDS if is_date else {"": 1}
-    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", text.strip().lower())
-    if found is None or found[2] not in units:
-        wanted = "a length of time such as 7d, 12h, 30min or 2w" if is_date else "a number in the time column's units"
-        raise AuditError(f"gap must be {wanted}, not {gap!r}")
-    return float(found[1]) * units[found[2]]

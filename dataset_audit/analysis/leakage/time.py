@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
+from dataset_audit.findings import Remedy
+from dataset_audit.remedies.steps import Split
 from dataset_audit.utils.caching import memoised
 
 # A few stray dates do not turn a forward split into a random one.
@@ -11,8 +13,9 @@ STRAY_SHARE = 0.01
 
 
 @memoised
-def late_training_rows(data: Dataset, held_out: Table, time: str) -> tuple[Matches, float]:
+def late_training_rows(data: Dataset, held_out: Table) -> tuple[Matches, float]:
     """Training rows later than the first held-out row, and the share by which the two tables interleave."""
+    time = data.time.column
     first, last = held_out.profiles[time].low, data.train.profiles[time].high
     late = data.train.matches(lambda batch: batch.numbers(time) > first)
     early = held_out.matches(lambda batch: batch.numbers(time) < last)
@@ -24,4 +27,12 @@ def is_forward(data: Dataset, held_out: Table) -> bool:
     time = data.roles.time
     if time is None or not held_out.profiles[time].filled:
         return False
-    return late_training_rows(data, held_out, time)[1] < STRAY_SHARE
+    return late_training_rows(data, held_out)[1] < STRAY_SHARE
+
+
+def forward_split(data: Dataset) -> tuple[Remedy, ...]:
+    """The remedy of scoring on later rows, unless that is done already."""
+    if any(is_forward(data, table) for table in data.held_out):
+        return ()
+    split = Split(time=data.roles.time)
+    return (Remedy("Score the model on later rows than it learns from, to see what the change costs.", split),)
