@@ -1,7 +1,7 @@
 """Tell wrong labels from hard rows.
 
 Near the border between classes, labels disagree with any model. Far from it, they disagree only if some were given
-at random. So the models' opinions are blended into a probability of the true class, which is then replaced by another
+at random. So the models' scores are blended into a probability of the true class, which is then replaced by another
 at a fixed `rate`. Hard rows are explained by the first part, and only the surplus by the second.
 """
 
@@ -36,23 +36,23 @@ class Noise:
     rate: float
 
     @classmethod
-    def fit(cls, opinions: Floats, labels: Ints) -> Noise:
-        """`opinions[model, class, row]` is an out-of-sample score on about the scale of a log-probability."""
-        models, classes, _ = opinions.shape
+    def fit(cls, scores: Floats, labels: Ints) -> Noise:
+        """`scores[model, class, row]` is an out-of-sample score on about the scale of a log-probability."""
+        models, classes, _ = scores.shape
         start = np.r_[np.full(models, 1 / models), np.zeros(classes)]
-        clean, clean_loss = _fitted(opinions, labels, start, (LEAST_RATE, LEAST_RATE))
+        clean, clean_loss = _fitted(scores, labels, start, (LEAST_RATE, LEAST_RATE))
         # Models that learnt from wrong labels expect some everywhere, and so the likelihood alone may see none.
-        floor = _floor(_softmax(opinions, clean[:models], clean[models:-1]), labels)
-        noisy, loss = _fitted(opinions, labels, 1.5 * clean[:-1], (max(floor, LEAST_RATE), MOST_RATE))
+        floor = _floor(_softmax(scores, clean[:models], clean[models:-1]), labels)
+        noisy, loss = _fitted(scores, labels, 1.5 * clean[:-1], (max(floor, LEAST_RATE), MOST_RATE))
         if floor or 2 * (clean_loss - loss) >= critical_z(alpha=0.01) ** 2:
             return cls(noisy[:models], noisy[models:-1], float(noisy[-1] ** 2))
         return cls(clean[:models], clean[models:-1], 0.0)
 
-    def truth(self, opinions: Floats) -> Floats:
+    def truth(self, scores: Floats) -> Floats:
         """The probability of each true class, by `[class, row]`, before the row's label is seen."""
-        return _softmax(opinions, self.weights, self.offsets)
+        return _softmax(scores, self.weights, self.offsets)
 
-    def doubt(self, given: Floats) -> Floats:
+    def chance_wrong(self, given: Floats) -> Floats:
         """The probability that a label is wrong, from that of its class."""
         wrong = (1 - given) * max(self.rate, LEAST_RATE) / (len(self.offsets) - 1)
         return np.asarray(wrong / (wrong + given * (1 - self.rate)))
@@ -77,38 +77,38 @@ def _floor(truth: Floats, labels: Ints) -> float:
         return 0.0
     steepest = (next_surest + 1) / surest * np.exp(1.65 * np.sqrt(1 / surest + 1 / (next_surest + 1)))
     level = steepest <= MOST_RISE and both_rate - rate <= MOST_STEP
-    strays, at_random = np.count_nonzero(places[:band] > 1), (classes - 2) / (classes - 1)
-    scattered = rate <= LOW_FLOOR and strays >= max(FEWEST_AT_FLOOR, 0.75 * at_random * surest)
+    beyond_second, at_random = np.count_nonzero(places[:band] > 1), (classes - 2) / (classes - 1)
+    scattered = rate <= LOW_FLOOR and beyond_second >= max(FEWEST_AT_FLOOR, 0.75 * at_random * surest)
     return rate if level or scattered else 0.0
 
 
-def _softmax(opinions: Floats, weights: Floats, offsets: Floats) -> Floats:
-    scores = np.tensordot(weights, opinions, 1) + offsets[:, None]
-    odds = np.exp(scores - scores.max(axis=0))
-    shares: Floats = odds / odds.sum(axis=0)
+def _softmax(scores: Floats, weights: Floats, offsets: Floats) -> Floats:
+    from scipy.special import softmax
+
+    shares: Floats = softmax(np.tensordot(weights, scores, 1) + offsets[:, None], axis=0)
     return shares
 
 
-def _fitted(opinions: Floats, labels: Ints, start: Floats, rates: tuple[float, float]) -> tuple[Floats, float]:
+def _fitted(scores: Floats, labels: Ints, start: Floats, rates: tuple[float, float]) -> tuple[Floats, float]:
     """The weights, the offsets and the square root of the rate, with their loss. The rate stays within `rates`."""
     from scipy.optimize import minimize
 
-    models, classes, count = opinions.shape
+    models, classes, count = scores.shape
     count = min(count, MOST_CELLS // classes)
-    opinions, labels = np.ascontiguousarray(opinions[:, :, :count]), labels[:count]
+    scores, labels = np.ascontiguousarray(scores[:, :, :count]), labels[:count]
     rows = np.arange(count)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        truth, rate = _softmax(opinions, parameters[:models], parameters[models:-1]), parameters[-1] ** 2
+        truth, rate = _softmax(scores, parameters[:models], parameters[models:-1]), parameters[-1] ** 2
         given, kept = truth[labels, rows], 1 - rate * classes / (classes - 1)
         seen = kept * given + rate / (classes - 1)
-        pull = kept * given / seen
-        by_score = truth * pull
-        by_score[labels, rows] -= pull
+        posterior = kept * given / seen
+        by_score = truth * posterior
+        by_score[labels, rows] -= posterior
         by_rate = ((classes * given - 1) / seen).sum() / (classes - 1)
-        slope = np.r_[np.tensordot(opinions, by_score, 2), by_score.sum(axis=1), 2 * parameters[-1] * by_rate]
-        slope[:-1] += 2 * PENALTY * parameters[:-1]
-        return float(PENALTY * np.square(parameters[:-1]).sum() - np.log(seen).sum()) / count, slope / count
+        gradient = np.r_[np.tensordot(scores, by_score, 2), by_score.sum(axis=1), 2 * parameters[-1] * by_rate]
+        gradient[:-1] += 2 * PENALTY * parameters[:-1]
+        return float(PENALTY * np.square(parameters[:-1]).sum() - np.log(seen).sum()) / count, gradient / count
 
     bounds = [(0, None)] * models + [(None, None)] * classes + [np.sqrt(rates)]
     start = np.r_[start, np.sqrt(np.clip(0.02, *rates))]

@@ -1,4 +1,4 @@
-"""What several models, none of which has seen a row, say of its label."""
+"""Out-of-fold predictions of each row's label by several models."""
 
 from __future__ import annotations
 
@@ -23,27 +23,27 @@ from dataset_audit.utils.caching import memoised
 
 MOST_COLUMNS = 40
 LEVELS = 12
-BENDS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
+KNOTS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
 LANDMARKS = 200
-# A column's say in nearness grows slowly with its link to the label, and is never nil: it may matter beside another.
-LEAST_SAY, SAY_POWER = 0.02, 0.35
+# A column's weight in distances grows slowly with its association with the label. It is never nil: columns interact.
+LEAST_WEIGHT, WEIGHT_POWER = 0.02, 0.35
 # Added to a probability before its logarithm is taken: a few trees' votes cannot tell 1% from none.
 PROBE_FLOOR, SHARE_FLOOR, OWN_FLOOR = 0.03, 0.1, 1e-4
 # Puts a least-squares share on the scale of a log-probability.
 SHARE_SCALE = 4
-DRAWN_IN = 2
+WINSOR_LIMIT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """`scores[model, class, row]` of the sampled rows, and how to `ask` the same models about other labelled rows.
+    """`scores[model, class, row]` of the sampled rows, and how to `predict` other labelled rows alike.
 
     A score is on the scale of a log-probability. For regression there is one class, and the score is the value.
     """
 
     predicted: Predicted
     scores: Floats
-    ask: Callable[[Batch], Floats]
+    predict: Callable[[Batch], Floats]
 
 
 @memoised
@@ -69,17 +69,19 @@ def out_of_fold_predictions(data: Dataset) -> OutOfFold:
     predicted, columns = honest_predictions(data), honest_features(data)
     designs = _designs(data, predicted)
 
-    def heard(rows: Batch, probed: Floats, taught: Batch) -> Floats:
-        smooth = (scores[:, -len(rows) :] for design in designs for scores in _smoothed(data, taught, design(taught)))
-        linked = (scaled(opinion(rows), PROBE_FLOOR) for opinion in spread)
-        return np.stack([scaled(probed, PROBE_FLOOR), *smooth, *linked])
+    def stacked(rows: Batch, probed: Floats, fitted_on: Batch) -> Floats:
+        smooth = (
+            scores[:, -len(rows) :] for design in designs for scores in _smoothed(data, fitted_on, design(fitted_on))
+        )
+        from_graph = (scaled(propagate(rows), PROBE_FLOOR) for propagate in spread)
+        return np.stack([scaled(probed, PROBE_FLOOR), *smooth, *from_graph])
 
-    def ask(rows: Batch) -> Floats:
+    def predict(rows: Batch) -> Floats:
         # The smooth models learn from the new rows too, since that costs little more than predicting them.
-        taught = Batch.join([predicted.sample, rows])
-        return heard(rows, hold_out(data, predicted.sample, rows, columns).predictions, taught)
+        fitted_on = Batch.join([predicted.sample, rows])
+        return stacked(rows, hold_out(data, predicted.sample, rows, columns).predictions, fitted_on)
 
-    return OutOfFold(predicted, heard(predicted.sample, predicted.predictions, predicted.sample), ask)
+    return OutOfFold(predicted, stacked(predicted.sample, predicted.predictions, predicted.sample), predict)
 
 
 def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
@@ -89,15 +91,15 @@ def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
         # Single precision is twice as quick, but needs values near 1.
         values = labels[:, None] / labels.std()
         rough = leave_one_out(design, values)
-        # Wrong values pull a least-squares fit far, so it is made again with them drawn in.
-        reach = DRAWN_IN * np.quantile(np.abs(values - rough), 0.8)
-        return [labels.std() * leave_one_out(design, values.clip(rough - reach, rough + reach)).T]
+        # Wrong values pull a least-squares fit far, so it is made again with them winsorised.
+        limit = WINSOR_LIMIT * np.quantile(np.abs(values - rough), 0.8)
+        return [labels.std() * leave_one_out(design, values.clip(rough - limit, rough + limit)).T]
     shares = leave_one_out(design, (labels[:, None] == np.arange(classes)).astype(float)).T
     return [SHARE_SCALE * shares, np.log(shares.clip(0, 1) + SHARE_FLOOR)]
 
 
 def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:
-    """An additive model, and one of nearness in which a column counts by how much it says of the label."""
+    """An additive model, and an RBF model in which a column counts by how much it says of the label."""
     classes, sample = len(data.label.classes), predicted.sample
     labels = predicted.labels if classes else midranks(predicted.labels)
     strengths = {
@@ -111,7 +113,7 @@ def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floa
     if not columns:
         return []
     most = max(strengths[columns[0]], 1e-3)
-    scales = [(max(strengths[column], 0) / most + LEAST_SAY) ** SAY_POWER for column in columns]
+    scales = [(max(strengths[column], 0) / most + LEAST_WEIGHT) ** WEIGHT_POWER for column in columns]
 
     def scaled_points(rows: Batch) -> Floats:
         return np.hstack([points(data, rows, [name]) * scale for name, scale in zip(columns, scales, strict=True)])
@@ -121,12 +123,12 @@ def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floa
 
 
 def _additive(data: Dataset, columns: list[str], rows: Batch) -> Floats:
-    """A bent line for each number, and a step for each common level."""
+    """A linear spline for each number, and a step for each common level."""
     blocks = []
     for column in columns:
         if rows.holds_strings(column):
             levels = data.binning(column, LEVELS)
             blocks.append((levels.codes(rows)[:, None] == np.arange(levels.size)) * np.float32(0.3))
         else:
-            blocks.append(np.maximum(quantile_encoded(data, rows, column)[:, None] - BENDS, 0))
+            blocks.append(np.maximum(quantile_encoded(data, rows, column)[:, None] - KNOTS, 0))
     return np.concatenate(blocks, axis=1)
