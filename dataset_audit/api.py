@@ -44,7 +44,7 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
     baselines: dict[Path, dict[str, tuple[Accepted, ...]]] = {}
     for job in jobs:
         if file := job.policy.baseline:
-            baselines[file] = {} if job.policy.update_baseline and not file.exists() else read_baseline(file)
+            baselines[file] = read_baseline(file, to_update=job.policy.update_baseline)
 
     verdicts = []
     for job in jobs:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Sequence
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
 from dataset_audit import __version__
 from dataset_audit.cli.check import check
-from dataset_audit.cli.console import complain
+from dataset_audit.cli.console import complain, replace_closed_streams, tell
 from dataset_audit.cli.init import init
 from dataset_audit.cli.options import list_by_section
 from dataset_audit.cli.remedies import compare, fix, split
@@ -25,6 +26,15 @@ class _CheckByDefault(click.Group):
         if not is_completing_command and (not args or args[0] not in own_words):
             args = ["check", *args]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SystemExit as error:
+            raise AuditError(f"a rule or a library called sys.exit({error.code!r}) before the job was done") from error
+        except (OSError, EOFError) as error:
+            # click would take these for a closed stdout or for Ctrl-D.
+            raise AuditError(str(error) or repr(error)) from error
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -63,17 +73,22 @@ def commands() -> None:
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status. Status 1 is kept for a failed gate."""
+    replace_closed_streams()
     try:
         return int(commands.main(args, standalone_mode=False) or 0)
     except (click.Abort, KeyboardInterrupt):
         return 130
+    except SystemExit as error:
+        # click's own, after shell completion or when the reader of the help has gone.
+        return 2 if error.code else 0
     except click.ClickException as error:
         complain(error.format_message())
     except (AuditError, OSError) as error:
         complain(str(error))
     except MemoryError:
         complain("out of memory; try fewer --jobs")
-    except Exception:
-        traceback.print_exc()
+    except BaseException:  # A panic in a Rust library is no Exception.
+        for line in traceback.format_exc().splitlines():
+            tell(line)
         complain("this is a bug in dataset-audit; please report it with the traceback above")
     return 2

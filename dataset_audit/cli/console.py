@@ -6,13 +6,24 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
 
+from dataset_audit.errors import AuditError
+
 if TYPE_CHECKING:
     from dataset_audit.reporting.text import Terminal
+
+
+def replace_closed_streams() -> None:
+    """Make writes to a closed stream fail. They would be dropped, or land in the next file to be opened."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            read_end, write_end = os.pipe()
+            os.close(write_end)
+            setattr(sys, name, os.fdopen(read_end, mode))
 
 
 def terminal() -> Terminal:
@@ -31,13 +42,16 @@ def show(text: str, *, encoding: str | None = None) -> None:
     except BrokenPipeError:
         # The reader (`head`, say) has had enough. The exit status must still be the gate's.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise AuditError(f"cannot write to stdout: {error.strerror}") from error
 
 
 def tell(line: str) -> None:
     from dataset_audit.reporting.sentences import printable
     from dataset_audit.reporting.text import inert
 
-    click.echo(inert(printable(line)), err=True)
+    with suppress(OSError):  # No result goes to stderr, so its loss changes no exit status.
+        click.echo(inert(printable(line)), err=True)
 
 
 def complain(message: str) -> None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +47,8 @@ def load_config(file: Path | Literal[False] | None = None) -> Config:
         table = _read(file)
         if file.name == "pyproject.toml":
             table = _own_table(table)
+        elif "tool" in table:
+            raise AuditError("only pyproject.toml has a [tool] table; write the keys at the top of this file")
         return _parse(table, file)
     except AuditError as error:
         raise AuditError(f"{file}: {error}") from None
@@ -54,24 +58,46 @@ def find_config() -> Path | None:
     here = Path.cwd()
     for folder in (here, *here.parents):
         own, project = (Path(os.path.relpath(folder / name)) for name in (FILE_NAME, "pyproject.toml"))
-        if own.is_file():
+        if os.path.lexists(own):
             return own
         if project.is_file() and _has_own_table(project):
             return project
+        for file in folder.glob("*.[tT][oO][mM][lL]"):
+            if _is_near_our_name(file.stem):
+                raise AuditError(f"{own.with_name(file.name)} would not be read; name it {FILE_NAME}, or pass --config")
     return None
 
 
 def _has_own_table(project: Path) -> bool:
     try:
-        return _own_table(_read(project)) is not None
+        table = _read(project)
     except AuditError:
         # Someone else's broken file is not our fault to report; one that mentions us is.
-        return os.access(project, os.R_OK) and f"tool.{_TABLE}".encode() in project.read_bytes()
+        text = project.read_text("latin-1") if os.access(project, os.R_OK) else ""
+        return bool(re.search(r"(?i)tool\W+dataset.?audit", text))
+    return any(map(_is_near_our_name, _table_names(table)))
 
 
-def _own_table(project: Mapping[str, Any]) -> Any:
+def _own_table(project: dict[str, Any]) -> Any:
     tools = project.get("tool")
-    return tools.get(_TABLE) if isinstance(tools, dict) else None
+    table = tools.pop(_TABLE, None) if isinstance(tools, dict) else None
+    for name in _table_names(project):
+        if _is_near_our_name(name):
+            raise AuditError(f"[{name}] would not be read; name it [tool.{_TABLE}]")
+    return table
+
+
+def _table_names(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield prefix + key
+            yield from _table_names(value, f"{prefix}{key}.")
+
+
+def _is_near_our_name(name: str) -> bool:
+    """Whether a table's or file's name is ours but for case, punctuation and one slip of the keyboard."""
+    letters, ours = re.sub(r"^tools?\.|[\W_]", "", name.lower()), _TABLE.replace("-", "")
+    return abs(len(letters) - len(ours)) <= 1 and SequenceMatcher(None, letters, ours).ratio() > 0.9
 
 
 def _read(file: Path) -> Any:

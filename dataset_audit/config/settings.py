@@ -55,6 +55,12 @@ def _config_file(name: str, value: object) -> object:
     return False if value is False or (isinstance(value, str) and value == "none") else PATH(name, value)
 
 
+_CONFIG = replace(PATH_OR_FRAME, convert=_config_file)
+_COSTS = dict_of(number("a number above 0", lambda cost: cost > 0))
+_TYPES = dict_of(one_of("number", "category", "datetime", "text"))
+_RULES = dict_of(replace(ANY, convert=_rule_table))
+_LEVEL = one_of(*get_args(FailOn))
+
 _role = partial(_option, ROLES, printed="always")
 _reading = partial(_option, READING, printed="always")
 _gate = partial(_option, GATE, printed="check")
@@ -72,7 +78,7 @@ class Inputs:
     )
     config: Path | None = _one_run(
         RUNNING,
-        replace(PATH_OR_FRAME, convert=_config_file),
+        _CONFIG,
         "The config, or `none`. Default: the nearest dataset-audit.toml or pyproject.toml.",
         printed="check",
     )
@@ -103,11 +109,7 @@ class Settings:
     )
 
     goal: Goal | None = _advice(one_of(*get_args(Goal)), "rank, probability or decision.", "GOAL")
-    costs: Mapping[str, float] = _advice(
-        dict_of(number("a number above 0", lambda cost: cost > 0)),
-        "The cost of missing a row of a class.",
-        "CLASS=COST",
-    )
+    costs: Mapping[str, float] = _advice(_COSTS, "The cost of missing a row of a class.", "CLASS=COST")
 
     select: tuple[str, ...] = _gate(SELECTORS, "Run only these rules or families.", cancels="ignore")
     ignore: tuple[str, ...] = _gate(SELECTORS, "Leave out these rules or families.", adds_up=True)
@@ -118,11 +120,7 @@ class Settings:
     date_format: str | None = _reading(NAME, "How dates are written, such as %d/%m/%Y.", "FORMAT")
     na_values: tuple[str, ...] = _reading(NAMES, "A cell that means no value.", "TEXT")
     sheet: str | None = _reading(NAME, "The sheet of a workbook.", "NAME")
-    types: Mapping[str, str] = _reading(
-        dict_of(one_of("number", "category", "datetime", "text")),
-        "Read a column as number, category, datetime or text.",
-        "COL=TYPE",
-    )
+    types: Mapping[str, str] = _reading(_TYPES, "Read a column as number, category, datetime or text.", "COL=TYPE")
 
     seed: int = _option(RUNNING, whole(0), "The seed of all sampling. Default: 0.", default=0, printed="always")
     jobs: int | None = _option(RUNNING, whole(1, 1024), "Threads to use. Default: one a core, at most four.")
@@ -136,10 +134,7 @@ class Policy:
     """How the gate judges findings."""
 
     fail_on: FailOn = _gate(
-        one_of(*get_args(FailOn)),
-        "Exit 1 from this severity up: error (the default), warning, info or never.",
-        "LEVEL",
-        default="error",
+        _LEVEL, "Exit 1 from this severity up: error (the default), warning, info or never.", "LEVEL", default="error"
     )
     baseline: Path | None = _gate(PATH, "Fail only on findings that are new or worse than these.")
     update_baseline: bool = _one_run(GATE, FLAG, "Accept today's findings into the baseline.")
@@ -147,10 +142,7 @@ class Policy:
         NAME, "The table's name in the baseline and the config. Default: its path.", "NAME", config="dataset"
     )
     rules: Mapping[str, Mapping[str, Any]] = _option(
-        GATE,
-        dict_of(replace(ANY, convert=_rule_table)),
-        "For a rule's name, its options and `severity`.",
-        has_flag=False,
+        GATE, _RULES, "For a rule's name, its options and `severity`.", has_flag=False
     )
     per_column_ignores: Mapping[str, tuple[str, ...]] = _option(
         GATE, dict_of(SELECTORS), "For a column's name or glob, the rules or families to ignore.", has_flag=False

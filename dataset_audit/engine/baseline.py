@@ -21,7 +21,7 @@ _WORSE_ROWS = 5
 
 @dataclass(frozen=True)
 class Accepted:
-    """A finding as it stood when it was accepted. `share` is the share of its dataset's rows that it affected."""
+    """A finding as it was when it was accepted. `share` is the share of its dataset's rows that it affected."""
 
     rule: str
     dataset: str
@@ -49,12 +49,16 @@ class Accepted:
         return finding.rows_affected <= max(allowed, self.share * rows + _WORSE_ROWS)
 
 
-def read_baseline(file: Path) -> dict[str, tuple[Accepted, ...]]:
-    """The accepted findings of each table."""
+def read_baseline(file: Path, *, to_update: bool = False) -> dict[str, tuple[Accepted, ...]]:
+    """The accepted findings of each table. A file `to_update` may be absent or empty, and must hold nothing else."""
+    if to_update and not (file.exists() and file.stat().st_size):
+        return {}
     try:
         document = json.loads(file.read_text(encoding="utf-8-sig"))
         if (version := document["version"]) != VERSION:
             raise AuditError(f"{file}: this release reads baseline version {VERSION}, not {version!r}")
+        if to_update and document.keys() != {"version", "tables"}:
+            raise ValueError
         return {table: tuple(map(_accepted, entries)) for table, entries in document["tables"].items()}
     except FileNotFoundError:
         raise AuditError(f"there is no baseline {file}; create it with --update-baseline") from None

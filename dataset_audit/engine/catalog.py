@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import pkgutil
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
@@ -64,19 +66,33 @@ def _built_in() -> Iterator[ModuleType]:
 
 def _plugged_in() -> Iterator[object]:
     for entry in entry_points(group="dataset_audit.rules"):
-        try:
-            yield entry.load()
-        except Exception as error:
-            raise AuditError(f"cannot load the rules of {entry.value}: {error}") from error
+        with _loading(entry.value):
+            loaded = entry.load()
+        yield loaded
 
 
 def _from_file(path: Path) -> ModuleType:
-    spec = spec_from_file_location(path.stem, path)
+    # Not the file's stem, which may be that of another rule file, or `json`.
+    name = f"rule_file_{abs(hash(path.absolute()))}"
+    spec = spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise AuditError(f"cannot load rules from {path}: it is not a Python file")
-    module = module_from_spec(spec)
-    try:
+    # Dataclasses look their module up by name.
+    module = sys.modules[name] = module_from_spec(spec)
+    with _loading(path):
         spec.loader.exec_module(module)
-    except Exception as error:
-        raise AuditError(f"cannot load rules from {path}: {error}") from error
+    # What pickle finds there it sends by name, which a cluster's workers could not import. So only imports stay.
+    imported = {key: item for key, item in vars(module).items() if getattr(item, "__module__", None) != name}
+    sys.modules[name] = ModuleType(name)
+    vars(sys.modules[name]).update(imported)
     return module
+
+
+@contextmanager
+def _loading(origin: object) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise AuditError(f"cannot load rules from {origin}: {type(error).__name__}: {error}") from error

@@ -157,6 +157,14 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pandas", "pyarrow", "sklearn", "rich", "jinja2"}.intersection(words)
 
 
+def test_help_that_nobody_reads_is_no_failed_gate():
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([sys.executable, "-m", "dataset_audit", "--help"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (2, b"")
+
+
 def test_stdin_is_read_and_a_closed_pipe_keeps_the_gates_status():
     reader, writer = os.pipe()
     os.close(reader)

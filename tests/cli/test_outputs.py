@@ -141,7 +141,6 @@ def test_a_redirected_stdout_keeps_what_it_holds():
         ("--nonsense 2>/dev/full", 2),
         ("--nonsense >&- 2>&-", 2),
         ("--help >&-", 2),
-        ("--help | true; exit ${PIPESTATUS[0]}", 0),
     ],
 )
 def test_the_status_is_2_only_if_the_result_did_not_arrive(line, status):

@@ -68,6 +68,44 @@ def test_a_mistake_in_the_config_is_status_2(cli, text, cause):
     assert cause in run.err
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        *(
+            ("pyproject.toml", text, "name it [tool.dataset-audit]")
+            for text in (
+                "[tool.dataset_audit]",
+                "[tool.Dataset-Audit]",
+                "[[tool.datasetaudit.datasets]]",
+                "[tool.dataset.audit]",
+                "[tool.dataset-aduit]",
+                "[tools.dataset-audit]",
+                "[dataset-audit]",
+                "[tool.dataset-audit]\n[tool.dataset_audit.rules]",
+            )
+        ),
+        ("pyproject.toml", "[tool.dataset_audit]\nselect = [", "not valid TOML"),
+        ("dataset_audit.toml", "", "name it dataset-audit.toml"),
+        (".DatasetAudit.toml", "", "name it dataset-audit.toml"),
+        ("dataset-audit.toml", "[tool.dataset-audit]", "write the keys at the top"),
+        ("dataset-audit.toml", 'fail-on = "info"\nfail_on = "never"', "set twice"),
+    ],
+)
+def test_a_config_under_a_near_name_is_not_passed_over(cli, monkeypatch, file, text, cause):
+    CONFIG.write_text("seed = 1")
+    Path("project/data").mkdir(parents=True)
+    Path("project", file).write_text(text)
+    monkeypatch.chdir("project/data")
+    run = cli("x.csv")
+    assert (run.status, cause in run.err) == (2, True)
+
+
+def test_other_tools_and_other_configs_are_left_alone():
+    Path("pyproject.toml").write_text('[tool.data-audit]\n[tool.uv.sources]\ndataset-audit = { path = "." }')
+    Path("dataset-audit.ci.toml").write_text("seed = 1")
+    assert job_for("x.csv", {}).config is None
+
+
 def test_files_of_version_1_still_work(cli):
     shutil.copytree(VERSION_1, ".", dirs_exist_ok=True)
     Path("data").mkdir()

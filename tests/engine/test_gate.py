@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -113,11 +115,14 @@ def test_a_crash_keeps_the_other_findings_and_is_never_accepted():
     assert not BASELINE.exists()
 
 
-def test_an_update_does_not_replace_a_file_that_is_no_baseline(cli):
+@pytest.mark.parametrize("text", ['{"mine": 1}', "[]", "a,b\n1,2\n", '{"version": 1, "tables": {}, "rows": [1]}'])
+def test_an_update_does_not_replace_a_file_that_is_no_baseline(cli, text):
     save(visits())
-    Path("notes.json").write_text('{"mine": 1}')
-    assert cli("visits.csv", "--baseline", "notes.json", "--update-baseline").status == 2
-    assert Path("notes.json").read_text() == '{"mine": 1}'
+    BASELINE.write_text(text)
+    update = ("visits.csv", "--select", "duplicate-rows", "--baseline", str(BASELINE), "--update-baseline")
+    assert (cli(*update).status, BASELINE.read_text()) == (2, text)
+    BASELINE.write_text("")
+    assert cli(*update).status == 0
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,60 @@ def test_per_column_ignores(ignores, passed):
     report = audit(leaky(visits(), "billed [x]"), target="outcome", select="target-leakage", per_column_ignores=ignores)
     assert report.passed is passed
     assert len(report.verdicts[0].suppressed) == passed
+
+
+DATACLASS_RULE = """
+from __future__ import annotations
+import json
+from dataclasses import dataclass
+from typing import ClassVar
+import cloudpickle
+from dataset_audit import Dataset, Finding, Severity
+from dataset_audit.rule import rule
+
+@dataclass
+class Limit:
+    unit: ClassVar[str] = "years"
+    oldest: int
+
+@rule()
+def NAME(data: Dataset):
+    @dataclass
+    class Count:
+        unit: ClassVar[str] = "rows"
+        rows: int
+
+    with open("pickled", "wb") as file:
+        cloudpickle.dump(lambda: Limit(120).oldest, file)
+    yield Finding(Severity.INFO, json.dumps(Count(data.train.rows).rows))
+"""
+
+
+def test_rule_files_load_whatever_they_are_called_and_can_be_sent_to_a_worker():
+    for name in ("first", "second"):
+        Path(name).mkdir()
+        Path(name, "json.py").write_text(DATACLASS_RULE.replace("NAME", name))
+    report = audit(visits(), select="custom", rule_files=["first/json.py", "second/json.py"], jobs=1)
+    assert [(finding.rule, finding.message) for finding in report.findings] == [("first", "600"), ("second", "600")]
+    assert sys.modules["json"] is json
+    subprocess.run(
+        [sys.executable, "-c", "import pickle; assert pickle.load(open('pickled', 'rb'))() == 120"], check=True
+    )
+
+
+@pytest.mark.parametrize("on_loading", [False, True])
+@pytest.mark.parametrize(
+    "error", ["SystemExit(1)", "SystemExit(0)", "BaseException('panic')", "BrokenPipeError(32, 'x')"]
+)
+def test_a_rule_that_ends_the_process_is_status_2(cli, error, on_loading):
+    save(visits())
+    Path("brittle.py").write_text(
+        f"raise {error}" if on_loading else CRASHING_RULE.replace("return 1 / 0", f"raise {error}")
+    )
+    Path("dataset-audit.toml").write_text('rule-files = ["brittle.py"]')
+    run = cli("visits.csv", "--select", "brittle")
+    assert run.status == 2
+    assert not on_loading or run.err.startswith("error: cannot load rules from brittle.py")
 
 
 def test_rules_come_from_an_entry_point(tmp_path, monkeypatch, cli):
