@@ -1,4 +1,7 @@
-"""A linter for machine-learning data."""
+"""A linter for machine-learning data.
+
+The public API is `__all__` here and in the modules `rule`, `evidence` and `testing`.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dataset_audit.api import audit as audit
+    from dataset_audit.data.dataset import Dataset as Dataset
+    from dataset_audit.data.table import Table as Table
     from dataset_audit.errors import AuditError as AuditError
     from dataset_audit.findings import Finding as Finding
     from dataset_audit.findings import Remedy as Remedy
@@ -19,6 +24,7 @@ if TYPE_CHECKING:
     from dataset_audit.remedies.split.run import split as split
     from dataset_audit.remedies.split.splitter import LeakFreeSplit as LeakFreeSplit
     from dataset_audit.reporting.report import Report as Report
+    from dataset_audit.scan.batch import Batch as Batch
 
 __version__ = "0.1.0"
 
@@ -28,8 +34,11 @@ if not (_HERE / "rules").is_dir():
     __path__.append(str(_HERE.parent))
 
 # Loaded on first use, so that `audit --help` imports no numerical library.
-_HOMES = {
+_MODULES = {
     "AuditError": "errors",
+    "Batch": "scan.batch",
+    "Dataset": "data.dataset",
+    "Table": "data.table",
     "Finding": "findings",
     "Remedy": "findings",
     "Report": "reporting.report",
@@ -42,10 +51,10 @@ _HOMES = {
     "fix": "remedies.fix.run",
     "split": "remedies.split.run",
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

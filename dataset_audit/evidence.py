@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+__all__ = ["Bars", "Evidence", "Grid", "Listing", "Series"]
+
 Unit = Literal["count", "share", "value"]
 Interval = tuple[float, float]
 

@@ -10,11 +10,13 @@ from typing import Any
 
 from dataset_audit.findings import Finding
 
+__all__ = ["Role", "Rule", "Skip", "rule"]
+
 Check = Callable[..., Iterable[Finding]]
 
 
 class Skip(Exception):
-    """Raised by a rule, or by a measure that it asked for, when the data cannot answer its question."""
+    """Raised by a rule, or by an analysis that it asked for, when the data cannot answer its question."""
 
     def __init__(self, reason: str, hint: str | None = None) -> None:
         super().__init__(reason)
@@ -36,6 +38,8 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Rule:
+    """What `@rule` makes of a function."""
+
     name: str
     family: str
     manual: str
@@ -49,6 +53,16 @@ def rule(*, needs: Iterable[Role] = (), family: str | None = None) -> Callable[[
 
     The function's name is the rule's name, its keyword defaults are its options and its docstring is its manual.
     A built-in rule's family is its folder; any other's is `custom` unless given.
+
+    >>> from dataset_audit import Dataset, Finding, Severity
+    >>> from dataset_audit.rule import Role, rule
+    >>> @rule(needs={Role.TEST})
+    ... def tiny_test_set(data: Dataset, *, fewest=100):
+    ...     "The test set has too few rows."
+    ...     if data.held_out[0].rows < fewest:
+    ...         yield Finding(Severity.WARNING, f"The test set has fewer than {fewest} rows.")
+    >>> tiny_test_set.name, tiny_test_set.family, tiny_test_set.options
+    ('tiny-test-set', 'custom', {'fewest': 100})
     """
 
     def declare(check: Check) -> Rule:

@@ -1,11 +1,9 @@
 """Seeded tables, and a short way to audit them."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import pandas as pd
 
-from dataset_audit import audit
+from dataset_audit import audit, testing
 
 
 def sound_table(rows=1200, seed=0, task="binary"):
@@ -41,14 +39,7 @@ def timed(table):
     return table.assign(seen=pd.date_range("2024-01-01", periods=len(table), freq="3h"))
 
 
-@dataclass
-class Case:
-    """The inputs of one audit. `options` are keywords of `audit`."""
-
-    train: object
-    test: object = None
-    options: dict = field(default_factory=dict)
-
+class Case(testing.Case):
     def report(self, rule, **options):
         return audit(self.train, self.test, select=rule, config=False, **(self.options | options))
 

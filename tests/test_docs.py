@@ -1,5 +1,7 @@
 """The docs' examples and the drop-in files, run as a user would run them."""
 
+import doctest
+import importlib
 import os
 import re
 import runpy
@@ -12,6 +14,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+import dataset_audit
+from dataset_audit import rule, testing
 from samples import leaky, visits
 
 ROOT = Path(__file__).parents[1]
@@ -37,6 +41,26 @@ def test_the_custom_rule_runs(cli):
     run = cli("visits.csv", "--select", "custom")
     assert run.status == 1
     assert "  2 rows have an age above 110.\n  see     rows 5, 10\n" in run.out
+    names = {}
+    exec(blocks("custom-rules.md", "python")[1], names)
+    names["test_impossible_age"]()
+
+
+@pytest.mark.parametrize("name", [*dataset_audit.__all__, "rule", "testing"])
+def test_the_examples_in_a_docstring_run(name):
+    public = {"rule": rule, "testing": testing}.get(name) or getattr(dataset_audit, name)
+    runner = doctest.DocTestRunner(verbose=False)
+    for examples in doctest.DocTestFinder().find(public, name, globs={}):
+        runner.run(examples)
+    assert runner.failures == 0
+    assert runner.tries or name not in ("audit", "Report", "rule", "testing")
+
+
+@pytest.mark.parametrize("module", ["", ".rule", ".evidence", ".testing"])
+def test_the_page_on_rules_names_the_public_api(module):
+    page = (ROOT / "docs" / "custom-rules.md").read_text(encoding="utf-8")
+    (row,) = re.findall(rf"^\| `dataset_audit{module}` \|(.*)", page, re.MULTILINE)
+    assert sorted(re.findall(r"`(\w+)`", row)) == sorted(importlib.import_module(f"dataset_audit{module}").__all__)
 
 
 @pytest.mark.parametrize(("page", "statuses"), [("usage.md", [1]), ("ci.md", [0, 0, 0, 1])])

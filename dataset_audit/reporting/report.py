@@ -18,10 +18,10 @@ class Report(Document):
 
     >>> import pandas as pd
     >>> from dataset_audit import audit
-    >>> rows = pd.DataFrame({"dose": range(200), "ward": ["north", "south"] * 100})
-    >>> report = audit(rows, rows.head(50), select="train-test-overlap")
-    >>> report.passed, [finding.rows_affected for finding in report.findings]
-    (False, [50])
+    >>> visits = pd.DataFrame({"ill": [0, 1] * 100, "bill": ["none", "sent"] * 100})
+    >>> report = audit(visits, target="ill", select="target-leakage")
+    >>> report.passed, report.exit_status, [finding.rule for finding in report.findings]
+    (False, 1, ['target-leakage'])
     >>> report.to_markdown().splitlines()[0]
     '## Dataset audit: failed'
     """
