@@ -154,12 +154,17 @@ def spelled(value: object) -> str | None:
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
     if isinstance(value, list | tuple | dict):
-        text = json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+        text = json.dumps(value, default=json_default, ensure_ascii=False, skipkeys=True)
     elif isinstance(value, bytes):
         text = value.decode(errors="backslashreplace")
     else:
         text = str(value)
     return text.encode(errors="backslashreplace").decode()  # Arrow refuses lone surrogates
+
+
+def json_default(value: object) -> object:
+    """The nearest that JSON has to a value of another type."""
+    return value.tolist() if isinstance(value, np.ndarray | np.number | np.bool_) else spelled(value)
 
 
 def array_of(values: Sequence[Any]) -> pa.Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.config.settings import Settings
+from dataset_audit.io.arrow import without_views
 from dataset_audit.io.read.files import File, reading
 from dataset_audit.io.read.locate import spooled
 from dataset_audit.io.read.names import column_names
@@ -27,22 +29,29 @@ def stored_columns(schema: pa.Schema) -> list[int]:
     ]
 
 
-def _positioned(batches: Iterable[pa.RecordBatch], batch_rows: int | None) -> Iterator[Cells]:
-    position = 0
-    for batch in batches:
-        columns = [batch.column(index) for index in stored_columns(batch.schema)]
-        # Arrow cannot filter string views.
-        columns = [column.cast(pa.large_string()) if column.type == pa.string_view() else column for column in columns]
-        table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
-        step = rows_per_batch(table.get_total_buffer_size() / max(len(table), 1), batch_rows)
-        for start in range(0, len(table), step):
-            piece = table.slice(start, step)
-            yield filled_cells(piece, np.arange(position, position + len(piece), dtype=np.int64))
-            position += len(piece)
+class ColumnarPart(ABC):
+    @abstractmethod
+    def schema(self) -> pa.Schema: ...
+
+    @abstractmethod
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        """All the rows and columns, as they are stored."""
+
+    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+        position = 0
+        for batch in self.batches(batch_rows):
+            stored = batch.select(stored_columns(batch.schema)).columns
+            columns = [cells.cast(without_views(cells.type)) for cells in stored]
+            table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
+            step = rows_per_batch(table.get_total_buffer_size() / max(len(table), 1), batch_rows)
+            for start in range(0, len(table), step):
+                rows = table.slice(start, step)
+                yield filled_cells(rows, np.arange(position, position + len(rows), dtype=np.int64))
+                position += len(rows)
 
 
 @dataclass(frozen=True)
-class ParquetPart:
+class ParquetPart(ColumnarPart):
     file: File
 
     @property
@@ -55,18 +64,18 @@ class ParquetPart:
         with reading(self.label, ValueError):
             return parquet.read_schema(self.file.path)
 
-    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         from pyarrow import parquet
 
         with reading(self.label), parquet.ParquetFile(self.file.path, buffer_size=2**20, pre_buffer=False) as file:
             groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
             stored = sum(group.total_byte_size for group in groups) / max(file.metadata.num_rows, 1)
             step = rows_per_batch(max(stored, 8 * file.metadata.num_columns), batch_rows)
-            yield from _positioned(file.iter_batches(step, use_threads=False), batch_rows)
+            yield from file.iter_batches(step, use_threads=False)
 
 
 @dataclass(frozen=True)
-class ArrowPart:
+class ArrowPart(ColumnarPart):
     """A Feather or Arrow file, or a saved Arrow stream."""
 
     file: File
@@ -80,26 +89,26 @@ class ArrowPart:
         with reading(self.label, ValueError), pa.OSFile(str(self.file.path)) as stream:
             return (pa.ipc.open_stream if self.is_stream else pa.ipc.open_file)(stream).schema
 
-    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         with reading(self.label), pa.OSFile(str(self.file.path)) as stream:
             if self.is_stream:
                 batches = pa.ipc.open_stream(stream)
             else:
                 file = pa.ipc.open_file(stream)
                 batches = map(file.get_batch, range(file.num_record_batches))
-            yield from _positioned(_gathered(batches, batch_rows), batch_rows)
+            yield from _gathered(batches, batch_rows)
 
 
 @dataclass(frozen=True)
-class TablePart:
+class TablePart(ColumnarPart):
     table: pa.Table
     label: str = "the frame"
 
     def schema(self) -> pa.Schema:
         return self.table.schema
 
-    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        return _positioned(_gathered(self.table.to_batches(), batch_rows), batch_rows)
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        return _gathered(self.table.to_batches(), batch_rows)
 
 
 def _gathered(batches: Iterable[pa.RecordBatch], batch_rows: int | None) -> Iterator[pa.RecordBatch]:

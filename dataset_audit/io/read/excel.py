@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import datetime as dt
+import os
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -21,14 +25,23 @@ from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
 from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
 
+# The library takes 32 bytes for each cell from the first to the last, empty or not.
+MAX_EMPTY_CELLS = 5_000_000
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*+(?<!/)><(?:\w+:)?(?:v|f|is)\b')
+
+
+class ErrorCell(str):
+    """A cell such as #N/A, as opposed to a text that reads the same."""
+
 
 @dataclass(frozen=True, eq=False)
 class SheetPart:
-    """The library loads a sheet whole, so its cells are kept rather than parsed again."""
+    """The library loads a sheet whole, so its cells are kept: as text, and by column as the `values` that they hold."""
 
     label: str
     layout: Layout
     table: pa.RecordBatch
+    values: Sequence[Sequence[Any]]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         return with_totals_set_aside(self._batches(batch_rows), Dialect().joined)
@@ -36,8 +49,8 @@ class SheetPart:
     def _batches(self, batch_rows: int | None) -> Iterator[Cells]:
         step = rows_per_batch(8 * self.table.num_columns, batch_rows)
         for start in range(0, len(self.table), step):
-            piece = self.table.slice(start, step)
-            yield filled_cells(piece, np.arange(len(piece), dtype=np.int64) + self.layout.skipped + start + 1)
+            rows = self.table.slice(start, step)
+            yield filled_cells(rows, np.arange(len(rows), dtype=np.int64) + self.layout.skipped + start + 1)
 
 
 def _is_workbook(file: File, settings: Settings) -> bool:
@@ -47,43 +60,104 @@ def _is_workbook(file: File, settings: Settings) -> bool:
 
 
 def _open(file: File, settings: Settings, scratch: Path) -> Opened:
-    name, rows, notes = _chosen_sheet(file, settings.sheet)
-    top = next((position for position, row in enumerate(rows) if filled(row)), None)
+    name, columns, notes = _chosen_sheet(file, settings.sheet)
+    texts = [list(map(_cell_text, column)) for column in columns]
+    top = next((position for position, row in enumerate(zip(*texts, strict=True)) if filled(row)), None)
     if top is None:
         raise AuditError(f"{file.label}: the sheet {name!r} is empty")
-    layout = find_layout(rows[: top + SAMPLE_ROWS])
+    layout = find_layout(list(zip(*(column[: top + SAMPLE_ROWS] for column in texts), strict=True)))
     named = range(layout.first, layout.first + len(layout.names))
-    body = rows[layout.skipped :]
-    if any(filled(row[: named.start]) or filled(row[named.stop :]) for row in body):
+    if any(filled(column[layout.skipped :]) for position, column in enumerate(texts) if position not in named):
         notes.append("cells beside the table, under no header, were not read")
-    columns = [pa.array([row[position] for row in body], pa.string()) for position in named]
-    table = pa.RecordBatch.from_arrays(columns, names=[str(position) for position in named])
+    table = pa.record_batch({str(at): pa.array(texts[at][layout.skipped :], pa.string()) for at in named})
+    part = SheetPart(file.label, layout, table, [columns[position] for position in named])
     storage = Storage("excel", layout.header, sheet=name)
-    return Opened(
-        SheetPart(file.label, layout, table), column_names(layout.names), storage, "row", (*notes, *layout.notes)
+    return Opened(part, column_names(layout.names), storage, "row", (*notes, *layout.notes))
+
+
+def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[Any]], list[str]]:
+    """The columns of the wanted sheet, or else of the first visible one that holds a table rather than a few notes."""
+    from python_calamine import (
+        CalamineError,
+        CalamineSheet,
+        CalamineWorkbook,
+        CellError,
+        SheetTypeEnum,
+        SheetVisibleEnum,
     )
 
+    def load(name: str) -> CalamineSheet:
+        _refuse_stray_cells(file, name)
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
-def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[str]], list[str]]:
-    """The wanted sheet, or else the first visible one that holds a table rather than a few notes."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    def stored(value: Any) -> Any:
+        if isinstance(value, float):
+            return int(value) if value.is_integer() and abs(value) < 1e15 else value
+        return ErrorCell(value.value) if isinstance(value, CellError) else value
 
-    with reading(file.label, CalamineError), file.path.open("rb") as stream:
+    damage = (CalamineError, ElementTree.ParseError, KeyError, OverflowError, ValueError)
+    with reading(file.label, *damage), _panics_as_errors(), file.path.open("rb") as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets if wanted or sheet.visible == SheetVisibleEnum.Visible]
         if not names:
             raise AuditError(f"{file.label} is empty: it has no visible sheet")
-        load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
         if wanted is None:
             sheet = next((sheet for sheet in map(load, names) if sheet.width > 1 and sheet.height > 2), None)
             sheet = sheet or load(names[0])
         else:
             sheet = load(_named(wanted, names))
-        name, values = sheet.name, sheet.to_python(skip_empty_area=False)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     is_a_choice = wanted is None and len(names) > 1
-    notes = [f"read the sheet {name!r}, one of {len(names)}; --sheet chooses another"] if is_a_choice else []
-    return name, [list(map(_cell_text, row)) for row in values], notes
+    notes = [f"read the sheet {sheet.name!r}, one of {len(names)}; --sheet chooses another"] if is_a_choice else []
+    return sheet.name, [list(map(stored, column)) for column in zip(*rows, strict=True)], notes
+
+
+@contextmanager
+def _panics_as_errors() -> Iterator[None]:
+    """Rust prints a panic to standard error itself, and raises it as a class that cannot be imported."""
+    stderr = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise ValueError(f"the workbook is damaged ({error})") from error
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _refuse_stray_cells(file: File, sheet: str) -> None:
+    """Measure a sheet of an .xlsx file before it is loaded. The size that it declares counts formatted blanks too."""
+    if file.compression != "zip" or "xl/workbook.xml" not in file.members():
+        return
+    letters, last_row, cells = {b"A"}, 0, 0
+    with zipfile.ZipFile(file.path) as archive, archive.open(_member_of(archive, sheet)) as stream:
+        rest = b""
+        while chunk := stream.read(2**20):
+            xml, tag, rest = (rest + chunk).rpartition(b"row>")
+            if found := _FILLED_CELL.findall(xml + tag):
+                letters.update(column for column, _ in found)
+                last_row, cells = max(last_row, int(found[-1][1])), cells + len(found)
+    last_column = max(letters, key=lambda column: (len(column), column))
+    width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(last_column)))
+    if width * last_row - cells > max(MAX_EMPTY_CELLS, 20 * cells):
+        raise AuditError(
+            f"{file.label}: the sheet {sheet!r} reaches {last_column.decode()}{last_row} but is nearly empty; "
+            "delete the stray cells beyond the table"
+        )
+
+
+def _member_of(archive: zipfile.ZipFile, sheet: str) -> str:
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    ids = {each.get("name"): value for each in sheets for key, value in each.items() if key.endswith("}id")}
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = {link.get("Id"): link.attrib["Target"] for link in links}[ids[sheet]]
+    members = {name.lower(): name for name in archive.namelist()}
+    return members["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]
 
 
 def _named(wanted: str, names: Sequence[str]) -> str:
@@ -97,12 +171,10 @@ def _named(wanted: str, names: Sequence[str]) -> str:
 
 def _cell_text(value: object) -> str:
     if isinstance(value, float):
-        if value.is_integer() and abs(value) < 1e15:
-            return str(int(value))
         text = repr(value)
         # A stored 1.234 is no thousands spelling, and a further zero says so.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    return value.isoformat(" ") if isinstance(value, dt.datetime) else str(value)
+    return "" if isinstance(value, ErrorCell | None) else str(value)
 
 
 WORKBOOK = Reader(_is_workbook, _open)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS, array_of
+from dataset_audit.io.arrow import CONVERSION_ERRORS, Integers, array_of
 from dataset_audit.io.read.columnar import TablePart, opened_as
 from dataset_audit.io.read.files import reading
 from dataset_audit.io.read.names import column_names
@@ -32,22 +32,31 @@ class FramePart:
     @property
     def columns(self) -> tuple[str, ...]:
         """The index levels that hold data, then the frame's columns."""
-        levels = [self.frame.index.names[level] or "index" for level in self._index_levels()]
+        levels = [self.frame.index.names[level] or "index" for level in self.index_levels()]
         names = column_names([*map(_flat_name, self.frame.columns), *levels])
         width = self.frame.shape[1]
         return names[width:] + names[:width]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        names, levels = self.columns, self._index_levels()
+        names, levels = self.columns, self.index_levels()
         step = rows_per_batch(8 * len(names), batch_rows)
         for start in range(0, len(self.frame), step):
-            piece = self.frame.iloc[start : start + step]
-            columns = [piece.index.get_level_values(level).to_series() for level in levels]
-            columns += [column for _, column in piece.items()]
-            table = pa.RecordBatch.from_arrays([_as_arrow(column) for column in columns], names=names)
-            yield filled_cells(table, np.arange(len(piece), dtype=np.int64) + self.first_position + start)
+            rows = self.frame.iloc[start : start + step]
+            columns = [rows.index.get_level_values(level).to_series() for level in levels]
+            columns += [column for _, column in rows.items()]
+            table = pa.RecordBatch.from_arrays([as_arrow(column) for column in columns], names=names)
+            yield filled_cells(table, np.arange(len(rows), dtype=np.int64) + self.first_position + start)
 
-    def _index_levels(self) -> list[int]:
+    def objects(self, position: int, rows: Integers) -> list[Any] | None:
+        """Some cells of one of `columns`, if it holds Python objects or periods, which Arrow's cells may not keep."""
+        position -= len(self.index_levels())
+        column = self.frame.iloc[:, position]
+        if position < 0 or not str(column.dtype).startswith(("object", "period")):
+            return None
+        values = _values(column.iloc[rows])
+        return [value.item() if isinstance(value, np.number | np.bool_) else value for value in values]
+
+    def index_levels(self) -> list[int]:
         """An index holds data if it has a name of its own, or times."""
         index = self.frame.index
         return [
@@ -61,7 +70,7 @@ def _flat_name(name: object) -> str:
     return "_".join(str(level) for level in name if level != "") if isinstance(name, tuple) else str(name)
 
 
-def _as_arrow(column: pd.Series[Any]) -> pa.Array:
+def as_arrow(column: pd.Series[Any]) -> pa.Array:
     if str(column.dtype).startswith("period"):
         column = column.dt.to_timestamp()
     if column.dtype != object:
@@ -71,24 +80,28 @@ def _as_arrow(column: pd.Series[Any]) -> pa.Array:
             array = None  # sparse, complex, or categories of several types
         if array is not None and not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
             return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return array_of(_values(column))
+
+
+def _values(column: pd.Series[Any]) -> list[Any]:
     values = column.to_numpy(dtype=object, copy=True)
     values[np.asarray(column.isna())] = None
-    return array_of(values.tolist())
+    return list(values)
 
 
-def open_frame(source: Any) -> Opened:
+def open_frame(table: Any) -> Opened:
     import pandas as pd
 
-    is_array = isinstance(source, np.ndarray) and source.ndim in (1, 2)
-    is_records = isinstance(source, list) and all(isinstance(row, dict) for row in source)
-    if is_array or is_records or isinstance(source, dict | pd.Series):
+    is_array = isinstance(table, np.ndarray) and table.ndim in (1, 2)
+    is_records = isinstance(table, list) and all(isinstance(row, dict) for row in table)
+    if is_array or is_records or isinstance(table, dict | pd.Series):
         with reading("the frame", *CONVERSION_ERRORS):
-            source = pd.DataFrame(source)
-    if isinstance(source, pd.DataFrame):
-        part = FramePart(source)
+            table = pd.DataFrame(table)
+    if isinstance(table, pd.DataFrame):
+        part = FramePart(table)
         return Opened(part, part.columns, Storage("frame", part.columns))
-    if hasattr(source, "__arrow_c_stream__"):
+    if hasattr(table, "__arrow_c_stream__"):
         with reading("the frame", *CONVERSION_ERRORS):
-            return opened_as(TablePart(pa.RecordBatchReader.from_stream(source).read_all()), "frame")
-    hint = "call .collect() on it first" if hasattr(source, "collect") else "pass a path or a data frame"
-    raise AuditError(f"cannot read a value of type {type(source).__name__} as a table; {hint}")
+            return opened_as(TablePart(pa.RecordBatchReader.from_stream(table).read_all()), "frame")
+    hint = "call .collect() on it first" if hasattr(table, "collect") else "pass a path or a data frame"
+    raise AuditError(f"cannot read a value of type {type(table).__name__} as a table; {hint}")

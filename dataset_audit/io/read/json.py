@@ -1,4 +1,4 @@
-"""JSON Lines: one object a line, whose keys are the columns."""
+"""JSON Lines, or one JSON array: an object for each row, whose keys are the columns."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import array_of
 from dataset_audit.io.read import parts
-from dataset_audit.io.read.columnar import TablePart, opened_as
 from dataset_audit.io.read.delimited import row_too_long
 from dataset_audit.io.read.files import File, checked_encoding, reading
 from dataset_audit.io.read.names import check_width, column_names
@@ -28,20 +27,30 @@ from dataset_audit.io.read.reader import Opened, Reader, Storage
 Record = dict[str, Any]
 # Parsed JSON takes about ten times the memory of its text.
 BATCH_CHARACTERS = 8 * 2**20
+# What precedes a value in an array or an object, with the key if there is one.
+_BEFORE_VALUE = re.compile(r'\s*[\[{,]\s*+(?![\]}])(?:("(?:[^"\\]|\\.)*+")\s*:\s*)?')
+_DECODER = json.JSONDecoder()
 
 
 @dataclass(frozen=True)
-class JsonLinesPart:
+class JsonPart:
+    """`elements` are those of an array, as typed. It has no lines to go by, so it is loaded whole."""
+
     file: File
     encoding: str
     keys: tuple[str, ...]
+    elements: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
         return self.file.label
 
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The text of each row, with its number."""
+        return enumerate(self.elements) if self.elements else _numbered_lines(self.file, self.encoding)
+
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        for lines in _in_batches(numbered_lines(self.file, self.encoding), batch_rows or parts.BATCH_ROWS, self.keys):
+        for lines in _in_batches(self.lines(), batch_rows or parts.BATCH_ROWS, self.keys):
             parsed = dict(zip(lines, _records(list(lines.values())), strict=True))
             records = {number: record for number, record in parsed.items() if record is not None}
             yield self._cells(records, [Malformed(number, lines[number]) for number in parsed if number not in records])
@@ -57,7 +66,7 @@ def _start(file: File, settings: Settings) -> str:
 
 
 def _is_array(file: File, settings: Settings) -> bool:
-    return bool(re.match(r"\s*\[\s*\{", _start(file, settings)))
+    return bool(re.match(r'\s*\[\s*[{\[\]"]', _start(file, settings)))
 
 
 def _is_lines(file: File, settings: Settings) -> bool:
@@ -69,27 +78,44 @@ def _open_lines(file: File, settings: Settings, scratch: Path) -> Opened:
     """Any line may bring a new key, so this reads the whole file once."""
     encoding = checked_encoding(settings.encoding)
     keys: Record = {}
-    for lines in _in_batches(numbered_lines(file, encoding), parts.HEAD_ROWS):
-        records = _records(list(lines.values()))
-        keys |= dict.fromkeys(chain.from_iterable(filter(None, records)))
+    for lines in _in_batches(_numbered_lines(file, encoding), parts.HEAD_ROWS):
+        keys |= dict.fromkeys(chain.from_iterable(filter(None, _records(list(lines.values())))))
         check_width(file.label, len(keys))
-        if not keys and None in records:
-            raise AuditError(f"{file.label} is not JSON Lines: each line must hold one whole object")
     header = tuple(keys)
     storage = Storage.of_text("jsonl", file, encoding, header)
-    return Opened(JsonLinesPart(file, encoding, header), column_names(header), storage, "line")
+    return Opened(JsonPart(file, encoding, header), column_names(header), storage, "line")
 
 
 def _open_array(file: File, settings: Settings, scratch: Path) -> Opened:
-    """One array of objects. It has no lines to go by, so it is loaded whole."""
+    encoding = checked_encoding(settings.encoding)
+    keys: Record = {}
+    elements = []
     with reading(file.label, ValueError, RecursionError):
-        records = json.loads("".join(file.text(checked_encoding(settings.encoding), 2**20)))
-    if not all(isinstance(record, dict) for record in records):
-        raise AuditError(f"{file.label} is not a table: its array must hold one object for each row")
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    check_width(file.label, len(keys))
-    columns = [array_of([record.get(key) for record in records]) for key in keys]
-    return opened_as(TablePart(pa.Table.from_arrays(columns, names=column_names(keys)), file.label), "json")
+        for key, record, text in members("".join(file.text(encoding, 2**20))):
+            if key or not isinstance(record, dict):
+                raise _no_rows(file)
+            keys |= record
+            elements.append(text)
+    header = tuple(keys)
+    storage = Storage.of_text("json", file, encoding, header)
+    return Opened(JsonPart(file, encoding, header, tuple(elements)), column_names(header), storage)
+
+
+def _no_rows(file: File) -> AuditError:
+    return AuditError(
+        f"{file.label} is not a list of rows: JSON must be an array of objects, or have one whole object on each of "
+        'several lines (in pandas, orient="records")'
+    )
+
+
+def members(text: str) -> Iterator[tuple[str | None, Any, str]]:
+    """Each member of an object or an array: its key as typed, its value, and that value as typed."""
+    end = 0
+    while before := _BEFORE_VALUE.match(text, end):
+        value, end = _DECODER.raw_decode(text, before.end())
+        yield before[1], value, text[before.end() : end]
+    if end and text[end:].strip() not in ("]", "}"):
+        raise json.JSONDecodeError("Expecting ',' or the end of the array", text, end)
 
 
 def _in_batches(lines: Iterator[tuple[int, str]], rows: int, keys: Sequence[str] = ()) -> Iterator[dict[int, str]]:
@@ -122,11 +148,11 @@ def _record(line: str) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def numbered_lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
+def _numbered_lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     number, rest = 0, ""
-    for piece in file.text(encoding, 2**20):
-        *lines, rest = (rest + piece).split("\n")
+    for chunk in file.text(encoding, 2**20):
+        *lines, rest = (rest + chunk).split("\n")
         for line in lines:
             number += 1
             if line.strip():

@@ -1,7 +1,8 @@
-"""The form of an output: its format and dialect, its columns, their names and their types."""
+"""The schema of an output: its format and dialect, its columns, their names and their types."""
 
 from __future__ import annotations
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,14 +13,22 @@ import pyarrow.compute as pc
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS, plain
+from dataset_audit.io import arrow
+from dataset_audit.io.arrow import CONVERSION_ERRORS, among, nulled, try_cast
+from dataset_audit.io.read.delimited import DelimitedPart
 from dataset_audit.io.read.dialect import Dialect
+from dataset_audit.io.read.excel import SheetPart
 from dataset_audit.io.read.inputs import TableInput
+from dataset_audit.io.read.layout import is_value
 from dataset_audit.io.read.names import column_names
 from dataset_audit.io.read.reader import Format, Storage
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.io.types.strings import NULL_WORDS
 from dataset_audit.io.types.survey import Kind
-from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text
+from dataset_audit.io.write import lossless
+from dataset_audit.io.write.metadata import Metadata
+from dataset_audit.io.write.raw_batch import RawBatch, as_text, cast, holds_text, read_raw_batches, stored_part
+from dataset_audit.scan import row_ids
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".lz4": "lz4", ".zip": "zip"}
 _DELIMITERS = {".csv": ",;", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -28,10 +37,10 @@ _FORMATS: Mapping[str, Format] = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
     **dict.fromkeys([".arrow", ".feather", ".ipc"], "arrow"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    ".json": "json",
     ".xlsx": "excel",
 }
 _READ_ONLY = (".xls", ".xlsm", ".xlsb", ".ods")
-_SELF_TYPED = ("parquet", "arrow", "frame")
 
 
 def suffixes(name: str) -> tuple[str, str]:
@@ -40,31 +49,34 @@ def suffixes(name: str) -> tuple[str, str]:
     return (path.with_suffix("").suffix, path.suffix) if path.suffix in COMPRESSIONS else (path.suffix, "")
 
 
-def suffix_like(source: TableInput) -> str:
-    """How the name of a file ends that is stored as this source is."""
-    storage = source.storage
-    own = suffixes(source.files[0].name)[0] if source.files else ""
+def suffix_like(table: TableInput) -> str:
+    """How the name of a file ends that is stored as this table is."""
+    storage = table.storage
+    own = suffixes(table.files[0].name)[0] if table.files else ""
     if _FORMATS.get(own) != storage.format and not (storage.format == "delimited" and own in (".txt", ".data", ".dat")):
         usual = (suffix for suffix, format in _FORMATS.items() if format == storage.format)
         own = ".tsv" if storage.dialect and storage.dialect.delimiter == "\t" else next(usual, ".parquet")
     return own + next((suffix for suffix, name in COMPRESSIONS.items() if name == storage.compression), "")
 
 
-def storage_for(name: str, source: TableInput) -> Storage:
-    """Stored as the source is, unless the name says otherwise."""
+def storage_for(name: str, table: TableInput) -> Storage:
+    """Stored as the table is, unless the name says otherwise."""
     suffix, packed = suffixes(name)
     if suffix in _READ_ONLY:
         raise AuditError(f"cannot write {name}: workbooks are written as .xlsx")
-    storage = source.storage
+    storage = table.storage
     format = _FORMATS.get(suffix) or ("delimited" if storage.format == "frame" else storage.format)
-    if packed and format not in ("delimited", "jsonl"):
+    is_named_alike = bool(table.files) and suffixes(table.files[0].name)[0] == suffix
+    if is_named_alike and (format, storage.format) == ("json", "jsonl"):
+        format = "jsonl"  # Spark and others give JSON Lines this suffix.
+    if packed and format not in ("delimited", "json", "jsonl"):
         raise AuditError(f"cannot write {name}: only text formats are compressed; leave off {packed}")
     if format != storage.format:
         storage = Storage(format, storage.header)
     if format == "delimited":
         dialect = storage.dialect or Dialect()
-        is_named_alike = bool(storage.dialect and source.files) and suffixes(source.files[0].name)[0] == suffix
-        if not is_named_alike and dialect.delimiter not in _DELIMITERS.get(suffix, dialect.delimiter):
+        is_kept = storage.dialect and is_named_alike
+        if not is_kept and dialect.delimiter not in _DELIMITERS.get(suffix, dialect.delimiter):
             dialect = Dialect(_DELIMITERS[suffix][0], line_end=dialect.line_end)
         storage = replace(storage, dialect=dialect)
     return replace(storage, compression=COMPRESSIONS.get(packed))
@@ -81,7 +93,7 @@ class OutputSchema:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        own = [column for source in self.sources for column in source.columns if column not in self.dropped]
+        own = [column for table in self.sources for column in table.columns if column not in self.dropped]
         return tuple(dict.fromkeys([*own, *self.added]))
 
     @cached_property
@@ -91,6 +103,12 @@ class OutputSchema:
         typed = dict(zip(column_names(header), header, strict=True))
         return {column: typed.get(column, column) for column in self.columns}
 
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The header, for formats in which no two columns may share a name."""
+        is_unique = len(set(self.header.values())) == len(self.columns)
+        return self.header if is_unique else {column: column for column in self.columns}
+
     @property
     def needs_header(self) -> bool:
         """A table without a header gains one when its columns change, so that they keep their names."""
@@ -98,23 +116,37 @@ class OutputSchema:
 
     @cached_property
     def schema(self) -> pa.Schema:
-        """For formats with types: the input's own or, where it is text, what the audit read it as."""
-        names = self.header.values() if len(set(self.header.values())) == len(self.columns) else self.columns
-        own = self._own_types() if all(source.storage.format in _SELF_TYPED for source in self.sources) else {}
-        types = [self.added.get(column) or own.get(column) or self._read_type(column) for column in self.columns]
-        return pa.schema(zip(names, types, strict=True))
+        """For formats with types: the columns, then the levels of a pandas index that are no columns."""
+        first, part = self._metadata[self._first_part], self.sources[0].parts[0]
+        stored = dict(zip(getattr(part, "names", ()), first.fields, strict=False))
+        fields, names, retyped = [], {}, []
+        for column, kind in self._types.items():
+            fields.append(pa.field(self.names.get(column, column), kind))
+            if old := stored.get(column):
+                names[old.name] = fields[-1].name
+                if old.type == pa.null() or arrow.without_views(old.type) == kind:
+                    fields[-1] = fields[-1].with_metadata(old.metadata or {})
+                else:
+                    retyped.append(old.name)
+            elif column in first.index:
+                names[column] = column
+        return pa.schema(fields, first.for_output(names, retyped, has_added=len(names) < len(fields)) or None)
 
     def spell_numbers(self, numbers: pa.Array) -> pa.Array:
         """New numbers as text, with the decimal mark that the input's numbers have."""
-        return pc.replace_substring(as_text(numbers), ".", ",") if self._has_decimal_commas else as_text(numbers)
+        whole = try_cast(numbers, pa.int64())  # Arrow would give a long one an exponent.
+        texts = as_text(numbers if whole is None else whole)
+        return pc.replace_substring(texts, ".", ",") if self._has_decimal_commas else texts
 
-    def raw(self, piece: RawBatch) -> list[pa.Array]:
-        absent = pa.nulls(len(piece), pa.string())
-        return [piece.cells.column(column) if piece.has(column) else absent for column in self.columns]
+    def typed(self, batch: RawBatch) -> pa.RecordBatch:
+        columns = [self.typed_column(batch, column) for column in self._types]
+        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
-    def typed(self, piece: RawBatch) -> pa.RecordBatch:
-        columns = zip(self.columns, self.raw(piece), self.schema.types, strict=True)
-        return pa.RecordBatch.from_arrays([self._cast(*column, piece) for column in columns], schema=self.schema)
+    def typed_column(self, batch: RawBatch, column: str) -> pa.Array:
+        try:
+            return self._typed(batch, column, self._types[column])
+        except CONVERSION_ERRORS as error:
+            raise AuditError(f"column {column!r} holds values of several types; write it to a CSV file") from error
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -122,51 +154,70 @@ class OutputSchema:
         surveys = [self.data.train.survey[name] for name in numbers]
         return sum(survey.count(Kind.COMMA) - survey.count(Kind.POINT) for survey in surveys) > 0
 
-    def _own_types(self) -> dict[str, pa.DataType]:
-        seen: dict[str, list[pa.Schema]] = {}
-        for part in (part for source in self.sources for part in source.parts):
-            if (head := next(part.read(), None)) is None:
-                continue
-            for column, cells in zip(head.table.schema.names, head.table.columns, strict=True):
-                # A column that a part lacks comes as empty text, which says nothing of its type.
-                if cells.null_count < len(cells) or cells.type not in (pa.string(), pa.null()):
-                    seen.setdefault(column, []).append(pa.schema([(column, cells.type)]))
-        types = {}
-        for column, schemas in seen.items():
-            try:
-                types[column] = pa.unify_schemas(schemas, promote_options="permissive").types[0]
-            except CONVERSION_ERRORS:
-                types[column] = self._read_type(column)
-        return types
+    @property
+    def _first_part(self) -> int:
+        return 0 if self.sources[0] is self.data.train.input else len(self.data.train.input.parts)
 
-    def _read_type(self, column: str) -> pa.DataType:
-        kind, tables = self.data.type_of(column), self.data.tables
-        if kind is ColumnType.VECTOR:
-            return pa.list_(pa.float64())
-        if kind not in (ColumnType.NUMBER, ColumnType.DATETIME) or column in self.data.schema.ambiguous_dates:
-            return pa.string()
-        if any(table.survey[column].unread or table.survey[column].count(Kind.LONG_INTEGER) for table in tables):
-            return pa.string()
-        if kind is ColumnType.DATETIME:
-            return pa.timestamp("us")
-        profiles = [table.profiles[column] for table in tables]
-        is_whole = all(each.whole and not each.infinite and max(each.high, -each.low) < 2**53 for each in profiles)
-        return pa.int64() if is_whole else pa.float64()
+    @cached_property
+    def _metadata(self) -> dict[int, Metadata]:
+        """By the number that row ids give each part."""
+        parts = [part for table in self.sources for part in table.parts]
+        return dict(enumerate((Metadata.of(stored_part(part)) for part in parts), self._first_part))
 
-    def _cast(self, column: str, cells: pa.Array, wanted: pa.DataType, piece: RawBatch) -> pa.Array:
-        if cells.null_count == len(cells):
-            return pa.nulls(len(cells), wanted)
-        if wanted == pa.string() and (cells.type != wanted or piece.input.storage.format in ("delimited", "excel")):
-            texts = as_text(cells)
-            return pc.if_else(pc.equal(texts, ""), None, texts)
-        if holds_text(cells) and pa.types.is_primitive(wanted):
-            numbers = self.data.schema.convert(pa.record_batch([cells], names=[column]))[0].column(0)
-            cells = pc.if_else(pc.is_nan(numbers), None, numbers)
-            if pa.types.is_timestamp(wanted):
-                cells = pc.round(pc.multiply(cells, 1e6)).cast(pa.int64(), safe=False).cast(pa.timestamp("us"))
-        try:
-            if pa.types.is_dictionary(wanted) and cells.type != wanted:
-                cells = plain(cells).cast(wanted.value_type).dictionary_encode()
-            return cells.cast(wanted)
-        except CONVERSION_ERRORS as error:
-            raise AuditError(f"column {column!r} holds values of several types; write it to a CSV file") from error
+    @cached_property
+    def _types(self) -> dict[str, pa.DataType]:
+        """Decided from all rows, since a single cell may not fit the type of the others."""
+        is_labelled = any(each.has_labels for each in self._metadata.values())
+        levels = self._metadata[self._first_part].index if is_labelled else ()
+        samples: dict[str, list[pa.Array]] = {column: [] for column in (*self.columns, *levels)}
+        for table in self.sources:
+            for batch, _ in read_raw_batches(self.data, table):
+                for column in samples.keys() - self.added.keys():
+                    samples[column].append(lossless.sample_of(self._typed(batch, column)))
+        return {column: self.added.get(column) or lossless.common_type(samples[column]) for column in samples}
+
+    def _typed(self, batch: RawBatch, column: str, kind: pa.DataType | None = None) -> pa.Array:
+        """The cells as `kind` or, without one, in the type that they have or can take without loss."""
+        if not len(batch):
+            return pa.nulls(0, kind or pa.null())
+        cells = batch.column(column)
+        if column not in self.names:
+            cells = self._metadata[row_ids.part_of(batch.ids)[0]].labels(column, row_ids.number_of(batch.ids))
+        elif (objects := batch.objects(column)) is not None:
+            if isinstance(batch.part, SheetPart) and kind != pa.string() and self._is_measured(column):
+                objects = list(map(_measurement, objects))
+            return lossless.object_array(objects, kind or lossless.object_type(objects))
+        elif isinstance(batch.part, DelimitedPart) and holds_text(cells):
+            cells = self._parsed(cells, column, kind)
+        elif column not in batch.positions and cells.null_count == len(cells) and holds_text(cells):
+            cells = pa.nulls(len(cells))  # A column that a part lacks comes as text, which says nothing of its type.
+        return cells if kind is None else arrow.as_text(cells) if kind == pa.string() else cast(cells, kind)
+
+    def _is_measured(self, column: str) -> bool:
+        return self.data.schema.types.get(column) in (ColumnType.NUMBER, ColumnType.DATETIME)
+
+    def _parsed(self, cells: pa.Array, column: str, kind: pa.DataType | None) -> pa.Array:
+        """Text as numbers or times, in which a word such as NA is null; or as text, in which only a blank is."""
+        if kind != pa.string() and self._is_measured(column):
+            texts = pc.utf8_trim_whitespace(as_text(cells))
+            declared = [word for word in self.data.settings.na_values if not is_value(word)]
+            texts = nulled(texts, among(texts, (*NULL_WORDS, "None", *declared)))
+            if texts.null_count == len(texts):
+                return pa.nulls(len(texts))
+            if self.data.schema.types[column] is ColumnType.DATETIME:
+                kind = kind or lossless.time_type(texts.drop_null())
+            else:
+                if self._has_decimal_commas and not self.data.train.survey[column].count(Kind.POINT):
+                    # A point there parts thousands; with a space in its place, the cell is no plain number.
+                    texts = pc.replace_substring(pc.replace_substring(texts, ".", " "), ",", ".")
+                kind = kind or lossless.number_type(texts.drop_null())
+            if kind != pa.string():
+                return cast(texts, kind)
+        return nulled(cells, among(cells, ("",)))
+
+
+def _measurement(value: object) -> object:
+    """A cell in a sheet's column of numbers or dates. A time at midnight is read as a date."""
+    if type(value) is dt.date:
+        return dt.datetime.combine(value, dt.time())
+    return None if value in NULL_WORDS else value

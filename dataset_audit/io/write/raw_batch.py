@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.errors import AuditError
 from dataset_audit.io import arrow
 from dataset_audit.io.arrow import CONVERSION_ERRORS, is_text, plain
+from dataset_audit.io.read.excel import SheetPart
+from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.inputs import TableInput
-from dataset_audit.io.read.json import JsonLinesPart, numbered_lines
-from dataset_audit.io.read.parts import AlignedPart, Malformed
+from dataset_audit.io.read.json import JsonPart
+from dataset_audit.io.read.parts import AlignedPart, Malformed, Part
+from dataset_audit.io.read.reader import FilePart
 from dataset_audit.scan import row_ids
 from dataset_audit.utils.arrays import Ints, Mask
 
@@ -23,12 +31,14 @@ from dataset_audit.utils.arrays import Ints, Mask
 class RawBatch:
     """Some rows of one part. `changed` marks the cells that were repaired or added, by column.
 
-    `lines` are the rows of a JSON Lines file as typed, since cells do not keep all that JSON can say.
+    `part` is the reader's own, and `positions` say where in it each column is. `lines` are JSON rows as typed.
     """
 
     input: TableInput
     cells: pa.RecordBatch
     ids: Ints
+    part: Part | None = None
+    positions: Mapping[str, int] = field(default_factory=dict)
     lines: pa.Array | None = None
     changed: Mapping[str, Mask] = field(default_factory=dict)
 
@@ -36,33 +46,45 @@ class RawBatch:
         return len(self.ids)
 
     def take(self, rows: Ints | Mask) -> RawBatch:
-        positions = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return RawBatch(
-            self.input,
-            self.cells.take(positions),
-            self.ids[positions],
-            None if self.lines is None else self.lines.take(positions),
-            {column: mask[positions] for column, mask in self.changed.items()},
+        chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return replace(
+            self,
+            cells=self.cells.take(chosen),
+            ids=self.ids[chosen],
+            lines=None if self.lines is None else self.lines.take(chosen),
+            changed={column: mask[chosen] for column, mask in self.changed.items()},
         )
 
     def has(self, column: str) -> bool:
         return bool(self.cells.schema.get_field_index(column) >= 0)
 
+    def column(self, column: str) -> pa.Array:
+        return self.cells.column(column) if self.has(column) else pa.nulls(len(self))
+
+    def objects(self, column: str) -> list[Any] | None:
+        """The cells as Python values, where each has a type of its own: in JSON, a sheet or a column of objects."""
+        values = self._stored_objects(column) if column in self.positions else None
+        if values is not None and column in self.changed:
+            usual = next((value for value in values if value is not None), "")
+            rows = np.flatnonzero(self.changed[column])
+            for row, new in zip(rows, self.cells.column(column).take(rows).to_pylist(), strict=True):
+                values[row] = _typed_like(new, usual if values[row] is None else values[row])
+        return values
+
     def with_cells(self, column: str, rows: Mask, values: pa.Array) -> RawBatch:
         """Put `values`, one for each marked row, into a column, which keeps its type."""
         if not rows.any():
             return self
-        old, dialect = plain(self.cells.column(column)), self.input.storage.dialect
+        old, dialect = self.cells.column(column), self.input.storage.dialect
         if dialect and dialect.padded and dialect.delimiter != " " and column != self.input.columns[0]:
             # To most loaders, a label without its neighbours' space is another label.
             values = pc.binary_join_element_wise(" ", values.cast(pa.string()), "")
         try:
-            values = values.cast(old.type)
-        except CONVERSION_ERRORS:
-            old = old.cast(values.type)  # These rows happen to hold only nulls, or only whole numbers.
+            both = pa.concat_arrays([old, cast(values, old.type)])
+        except CONVERSION_ERRORS:  # These rows happen to hold only nulls, or only whole numbers.
+            both = pa.concat_arrays([plain(old).cast(values.type), values])
         order = np.where(rows, len(old) + np.cumsum(rows) - 1, np.arange(len(old)))
-        new = pa.concat_arrays([old, values]).take(order)
-        return self.with_column(column, new, rows | self.changed.get(column, False))
+        return self.with_column(column, both.take(order), rows | self.changed.get(column, False))
 
     def with_column(self, column: str, values: pa.Array, changed: Mask | None = None) -> RawBatch:
         if self.has(column):
@@ -72,16 +94,50 @@ class RawBatch:
         changed = np.ones(len(self), bool) if changed is None else changed
         return replace(self, cells=cells, changed={**self.changed, column: changed})
 
+    def _stored_objects(self, column: str) -> list[Any] | None:
+        position, numbers = self.positions[column], row_ids.number_of(self.ids)
+        if isinstance(self.part, JsonPart):
+            return [record.get(self.part.keys[position]) for record in self._records]
+        if isinstance(self.part, SheetPart):
+            return [self.part.values[position][number - 1] for number in numbers.tolist()]
+        return self.part.objects(position, numbers) if isinstance(self.part, FramePart) else None
 
-def read_raw_batches(data: Dataset, source: TableInput) -> Iterator[tuple[RawBatch, tuple[Malformed, ...]]]:
-    """All the rows of a source, as typed, and beside them the lines that are no rows."""
-    first = 0 if source is data.train.input else len(data.train.input.parts)
-    for number, part in enumerate(source.parts, first):
-        own = part.part if isinstance(part, AlignedPart) else part
-        lines = numbered_lines(own.file, own.encoding) if isinstance(own, JsonLinesPart) else None
+    @cached_property
+    def _records(self) -> list[dict[str, Any]]:
+        return [] if self.lines is None else list(map(json.loads, self.lines.to_pylist()))
+
+
+def read_raw_batches(data: Dataset, table: TableInput) -> Iterator[tuple[RawBatch, tuple[Malformed, ...]]]:
+    """All the rows of an input, as typed, and beside them the lines that are no rows. They are those of the scan."""
+    first, rows = 0 if table is data.train.input else len(data.train.input.parts), 0
+    for number, part in enumerate(table.parts, first):
+        own, names = stored_part(part), part.names if isinstance(part, AlignedPart) else ()
+        positions = {name: position for position, name in enumerate(names)}
+        lines = own.lines() if isinstance(own, JsonPart) else None
         for cells in part.read():
-            typed = None if lines is None else pa.array(_lines_at(lines, cells.rows), pa.string())
-            yield RawBatch(source, cells.table, cells.rows + row_ids.first_id("train", number), typed), cells.malformed
+            typed = None if lines is None else _lines_at(lines, cells.rows)
+            _check_unchanged(part)
+            rows += len(cells.rows)
+            ids = cells.rows + row_ids.first_id("train", number)
+            yield RawBatch(table, cells.table, ids, own, positions, typed), cells.malformed
+    for part in (part for each in data.tables for part in each.input.parts):
+        _check_unchanged(part)
+    if rows != sum(each.rows for each in data.tables if each.input is table):
+        raise AuditError(f"{table.path or 'the frame'} changed while it was being read; run the command again")
+
+
+def stored_part(part: Part) -> Part:
+    """The part as its reader made it."""
+    return stored_part(part.part) if isinstance(part, AlignedPart | FilePart) else part
+
+
+def cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Arrow's cast, but also of nulls to any type, and of any values to a dictionary."""
+    if cells.type != kind and cells.null_count == len(cells):
+        return pa.nulls(len(cells), kind)
+    if pa.types.is_dictionary(kind) and not pa.types.is_dictionary(cells.type):
+        cells = cells.cast(kind.value_type).dictionary_encode()
+    return cells.cast(kind)
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -94,5 +150,20 @@ def holds_text(cells: pa.Array) -> bool:
     return is_text(cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type)
 
 
-def _lines_at(lines: Iterator[tuple[int, str]], numbers: Ints) -> list[str]:
-    return [next(line for number, line in lines if number == wanted) for wanted in numbers.tolist()]
+def _check_unchanged(part: Part) -> None:
+    if isinstance(part, AlignedPart) and isinstance(part.part, FilePart):
+        part.part.check_unchanged()
+
+
+def _lines_at(lines: Iterator[tuple[int, str]], numbers: Ints) -> pa.Array:
+    found = [next((line for number, line in lines if number == wanted), None) for wanted in numbers.tolist()]
+    return pa.array(found, pa.large_string())
+
+
+def _typed_like(new: Any, old: Any) -> Any:
+    """A repair comes as text where its column is read as text. In place of a number or a boolean, it is one again."""
+    if isinstance(new, str) and isinstance(old, int | float):
+        with suppress(ValueError):
+            value = json.loads(new.lower())
+            return value if isinstance(value, int | float) else new
+    return new

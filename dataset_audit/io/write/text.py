@@ -1,11 +1,10 @@
-"""Write rows as delimited text or JSON Lines."""
+"""Write rows as delimited text, and open text files."""
 
 from __future__ import annotations
 
 import bz2
 import gzip
 import io
-import json
 import lzma
 import zipfile
 from collections.abc import Iterator
@@ -23,9 +22,9 @@ from dataset_audit.io.arrow import among, offsets_of
 from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect
 from dataset_audit.io.read.files import File
 from dataset_audit.io.read.inputs import TableInput
-from dataset_audit.io.read.names import column_names, spelled_like
 from dataset_audit.io.read.reader import Storage
 from dataset_audit.io.types.strings import NULL_WORDS
+from dataset_audit.io.write.lossless import object_array
 from dataset_audit.io.write.output_schema import OutputSchema
 from dataset_audit.io.write.raw_batch import RawBatch, as_text
 
@@ -59,19 +58,22 @@ def open_text(path: Path, name: str, storage: Storage) -> Iterator[IO[str]]:
 
 
 class DelimitedWriter:
-    def __init__(self, out: IO[str], form: OutputSchema, dialect: Dialect) -> None:
-        self._out, self._form, self._dialect = out, form, dialect
-        is_header_quoted, self._left_bare = _quoting_habit(form.sources[0], dialect)
-        if form.needs_header:
-            names = self._quoted(pa.array(form.header.values(), pa.string()), () if is_header_quoted else None)
+    def __init__(self, out: IO[str], output: OutputSchema, dialect: Dialect) -> None:
+        self._out, self._output, self._dialect = out, output, dialect
+        is_header_quoted, self._left_bare = _quoting_habit(output.sources[0], dialect)
+        if output.needs_header:
+            names = self._quoted(pa.array(output.header.values(), pa.string()), () if is_header_quoted else None)
             out.write(dialect.delimiter.join(names.to_pylist()) + dialect.line_end)
 
-    def write(self, piece: RawBatch) -> None:
-        if not len(piece):
+    def write(self, batch: RawBatch) -> None:
+        if not len(batch):
             return
         columns = []
-        for column, cells in zip(self._form.columns, self._form.raw(piece), strict=True):
-            texts = self._form.spell_numbers(cells) if pa.types.is_floating(cells.type) else as_text(cells)
+        for column in self._output.columns:
+            cells = batch.column(column)
+            if (objects := batch.objects(column)) is not None:
+                cells = object_array(objects, pa.string())
+            texts = self._output.spell_numbers(cells) if pa.types.is_floating(cells.type) else as_text(cells)
             columns.append(self._quoted(texts, self._left_bare.get(column)))
         columns[-1] = pc.binary_join_element_wise(columns[-1], self._dialect.line_end, "")
         self._out.write(_characters(pc.binary_join_element_wise(*columns, self._dialect.delimiter)).decode())
@@ -95,64 +97,33 @@ class DelimitedWriter:
         return pc.if_else(pa.array(needs), pc.binary_join_element_wise('"', escaped, '"', ""), texts)
 
 
-class JsonLinesWriter:
-    def __init__(self, out: IO[str], form: OutputSchema) -> None:
-        self._out, self._form = out, form
-
-    def write(self, piece: RawBatch) -> None:
-        if piece.lines is None:
-            lines = list(map(_dumps, self._form.typed(piece).to_pylist()))
-        else:
-            lines = self._patched(piece, piece.lines.to_pylist())
-        self._out.writelines(f"{line}\n" for line in lines)
-
-    def _patched(self, piece: RawBatch, lines: list[str]) -> list[str]:
-        """The lines as typed, but for the cells that changed."""
-        header = piece.input.storage.header or ()
-        keys = dict(zip(spelled_like(column_names(header), piece.input.columns), header, strict=True))
-        dropped = [keys.get(column, column) for column in self._form.dropped]
-        changed = {column: mask for column, mask in piece.changed.items() if column in self._form.columns}
-        values = {column: piece.cells.column(column).to_pylist() for column in changed}
-        for row in np.flatnonzero(np.any([np.full(len(piece), bool(dropped)), *changed.values()], axis=0)):
-            record = {key: value for key, value in json.loads(lines[row]).items() if key not in dropped}
-            record |= {keys.get(column, column): values[column][row] for column in changed if changed[column][row]}
-            lines[row] = _dumps(record)
-        return lines
-
-
-def _dumps(record: dict[str, Any]) -> str:
-    return json.dumps(record, ensure_ascii=False, default=str)
-
-
 def _characters(texts: pa.Array) -> bytes:
     offsets = offsets_of(texts)
     return bytes(texts.buffers()[2][offsets[0] : offsets[-1]]) if offsets[-1] > offsets[0] else b""
 
 
-def _quoting_habit(source: TableInput, dialect: Dialect) -> tuple[bool, dict[str, tuple[str, ...]]]:
+def _quoting_habit(table: TableInput, dialect: Dialect) -> tuple[bool, dict[str, tuple[str, ...]]]:
     """Whether the input quotes its header, and the columns that it always quotes, each with the nulls that it does not.
 
     R quotes every text, and some readers take `"007"` for a code but `007` for a number.
     """
-    if source.storage.dialect != dialect or not dialect.quoted or not source.files:
+    if table.storage.dialect != dialect or not dialect.quoted or not table.files:
         return False, {}
-    head = next(File.at(source.files[0], str(source.path)).text(source.storage.encoding, 2**16), "")
+    head = next(File.at(table.files[0], str(table.path)).text(table.storage.encoding, 2**16), "")
     records = list(dialect.records(head))[:SAMPLE_ROWS]
     spans = pairwise([0, *(end for _, end in records)])
     rows = [(cells, head[start:end]) for (cells, _), (start, end) in zip(records, spans, strict=True)]
-    header = list(source.storage.header or ())
-    is_header_quoted = any(
-        cells == header and all(_stands_quoted(name, line) for name in cells) for cells, line in rows
-    )
-    body = [(cells, line) for cells, line in rows if len(cells) == len(source.columns) and cells != header]
+    header = list(table.storage.header or ())
+    is_header_quoted = any(cells == header and all(_is_quoted(name, line) for name in cells) for cells, line in rows)
+    body = [(cells, line) for cells, line in rows if len(cells) == len(table.columns) and cells != header]
     habit = {}
-    for position, column in enumerate(source.columns):
-        quoted = [cells[position] for cells, line in body if _stands_quoted(cells[position], line)]
-        bare = {cells[position] for cells, line in body if not _stands_quoted(cells[position], line)}
+    for position, column in enumerate(table.columns):
+        quoted = [cells[position] for cells, line in body if _is_quoted(cells[position], line)]
+        bare = {cells[position] for cells, line in body if not _is_quoted(cells[position], line)}
         if bare <= set(NULL_WORDS) and any(cell and dialect.joined([cell]) == cell for cell in quoted):
             habit[column] = tuple(bare)
     return is_header_quoted, habit
 
 
-def _stands_quoted(cell: str, line: str) -> bool:
+def _is_quoted(cell: str, line: str) -> bool:
     return '"' + cell.replace('"', '""') + '"' in line

@@ -9,14 +9,16 @@ from typing import IO, Protocol
 
 from dataset_audit.io.atomic import atomic_write
 from dataset_audit.io.read.reader import Storage
+from dataset_audit.io.write.columnar import ArrowWriter, ParquetWriter
+from dataset_audit.io.write.excel import ExcelWriter
+from dataset_audit.io.write.json import JsonWriter
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for
 from dataset_audit.io.write.raw_batch import RawBatch
-from dataset_audit.io.write.text import DelimitedWriter, JsonLinesWriter, open_text
-from dataset_audit.io.write.typed import ColumnarWriter, ExcelWriter
+from dataset_audit.io.write.text import DelimitedWriter, open_text
 
 
 class Writer(Protocol):
-    def write(self, piece: RawBatch) -> None: ...
+    def write(self, batch: RawBatch) -> None: ...
 
 
 class Transaction:
@@ -26,15 +28,17 @@ class Transaction:
     def text(self, path: Path, storage: Storage | None = None) -> IO[str]:
         return self._files.enter_context(open_text(self._scratch(path), path.name, storage or Storage("delimited")))
 
-    def table(self, path: Path, form: OutputSchema) -> Writer:
-        storage = storage_for(path.name, form.sources[0])
+    def table(self, path: Path, output: OutputSchema) -> Writer:
+        storage = storage_for(path.name, output.sources[0])
         if storage.dialect is not None:
-            return DelimitedWriter(self.text(path, storage), form, storage.dialect)
-        if storage.format == "jsonl":
-            return JsonLinesWriter(self.text(path, storage), form)
-        if storage.format == "excel":
-            return self._files.enter_context(closing(ExcelWriter(self._scratch(path), form, storage.sheet)))
-        writer = ColumnarWriter(self._scratch(path), form, parquet=storage.format == "parquet")
+            return DelimitedWriter(self.text(path, storage), output, storage.dialect)
+        writer: JsonWriter | ExcelWriter | ParquetWriter | ArrowWriter
+        if storage.format in ("json", "jsonl"):
+            writer = JsonWriter(self.text(path, storage), output, is_array=storage.format == "json")
+        elif storage.format == "excel":
+            writer = ExcelWriter(self._scratch(path), output, storage.sheet)
+        else:
+            writer = (ParquetWriter if storage.format == "parquet" else ArrowWriter)(self._scratch(path), output)
         return self._files.enter_context(closing(writer))
 
     def _scratch(self, path: Path) -> Path:

@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.data.roles import PSEUDO_LABEL_MARKER, SYNTHETIC_MARKER, WEIGHT_NAME
-from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import is_number, plain
 from dataset_audit.io.write.output_schema import OutputSchema
 from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, read_raw_batches
@@ -47,7 +46,7 @@ class Record:
     ) -> None:
         if rows.any():
             self.cells[change, column] += int(rows.sum())
-            before, after = (as_text(piece.cells.column(column).filter(rows)).to_pylist() for piece in (old, new))
+            before, after = (as_text(batch.cells.column(column).filter(rows)).to_pylist() for batch in (old, new))
             self._write(old.ids[rows], change, column, before, after, reasons)
 
     def _write(self, ids: Ints, change: str, column: str, *texts: Iterable[str]) -> None:
@@ -66,20 +65,19 @@ def added_columns(repairs: RowRepairs) -> dict[str, pa.DataType]:
 
 @dataclass(frozen=True, eq=False)
 class Rewriter:
-    """Writes the one source of `form`. Rows that are not among the training rows get only the column repairs."""
+    """Writes the one input of `output`. Rows that are not among the training rows get only the column repairs."""
 
-    form: OutputSchema
+    output: OutputSchema
     columns: ColumnRepairs
     rows: RowRepairs
     record: Record
 
     def write(self, writer: Writer, aside: IO[str] | None) -> None:
-        source, written = self.form.sources[0], 0
-        for typed, malformed in read_raw_batches(self.form.data, source):
+        table = self.output.sources[0]
+        for typed, malformed in read_raw_batches(self.output.data, table):
             positions = self.rows.rows.positions(typed.ids)
             fates = np.where(positions < 0, 0, self.rows.fates[positions])
             self.record.rows(typed.ids[fates > 0], "dropped", map(self.rows.reasons.__getitem__, fates[fates > 0]))
-            written += len(typed)
             if fates.any():
                 typed, positions = typed.take(fates == 0), positions[fates == 0]
             repaired = self.columns.apply(typed)
@@ -89,61 +87,59 @@ class Rewriter:
             writer.write(self._extended(labelled, positions, is_new=False))
             if aside:
                 aside.writelines(f"{row.text}\n" for row in malformed)
-        if written != sum(table.rows for table in self.form.data.tables if table.input is source):
-            raise AuditError(f"{source.path} changed while it was being repaired")
-        if self.rows.new and source is self.form.data.train.input:
+        if self.rows.new and table is self.output.data.train.input:
             self._write_new(writer, self.rows.new.donors, self.rows.new.numbers)
 
     def _write_new(self, writer: Writer, donors: Ints, numbers: Mapping[str, Floats]) -> None:
-        for typed, _ in read_raw_batches(self.form.data, self.form.sources[0]):
+        for typed, _ in read_raw_batches(self.output.data, self.output.sources[0]):
             positions = self.rows.rows.positions(typed.ids)
             trained = np.flatnonzero(positions >= 0)
             mine = np.flatnonzero(np.isin(donors, positions[trained]))
             for start in range(0, len(mine), NEW_ROWS_AT_ONCE):
                 some = mine[start : start + NEW_ROWS_AT_ONCE]
                 copies = typed.take(trained[np.searchsorted(positions[trained], donors[some])])
-                piece = self._labelled(self.columns.apply(copies), donors[some])
+                batch = self._labelled(self.columns.apply(copies), donors[some])
                 for column, values in numbers.items():
-                    cells = plain(piece.cells.column(column))
+                    cells = plain(batch.cells.column(column))
                     if holds_text(cells) or is_number(cells.type):
-                        piece = self._with_numbers(piece, column, ~np.isnan(values[some]), values[some])
+                        batch = self._with_numbers(batch, column, ~np.isnan(values[some]), values[some])
                 self.record.rows(
-                    piece.ids, "added", repeat(f"a new row {'near' if numbers else 'that copies'} this one")
+                    batch.ids, "added", repeat(f"a new row {'near' if numbers else 'that copies'} this one")
                 )
-                writer.write(self._extended(piece, donors[some], is_new=True))
+                writer.write(self._extended(batch, donors[some], is_new=True))
 
-    def _labelled(self, piece: RawBatch, positions: Ints) -> RawBatch:
+    def _labelled(self, batch: RawBatch, positions: Ints) -> RawBatch:
         changed = self._has_new_label(positions)
         if self.rows.labels is None or not changed.any():
-            return piece
+            return batch
         label, values = self.rows.rows.data.label, self.rows.labels[positions]
         if label.levels is not None:
             levels = np.array(label.levels.values)[np.where(changed, values, 0).astype(np.intp)]
             if levels.dtype.kind == "U":
-                return piece.with_cells(label.column, changed, pa.array(levels[changed]))
+                return batch.with_cells(label.column, changed, pa.array(levels[changed]))
             values = levels
-        return self._with_numbers(piece, label.column, changed, values)
+        return self._with_numbers(batch, label.column, changed, values)
 
-    def _with_numbers(self, piece: RawBatch, column: str, rows: Mask, values: Floats) -> RawBatch:
+    def _with_numbers(self, batch: RawBatch, column: str, rows: Mask, values: Floats) -> RawBatch:
         numbers = pa.array(values[rows])
-        if holds_text(piece.cells.column(column)):
-            numbers = self.form.spell_numbers(numbers)
-        return piece.with_cells(column, rows, numbers)
+        if holds_text(batch.cells.column(column)):
+            numbers = self.output.spell_numbers(numbers)
+        return batch.with_cells(column, rows, numbers)
 
-    def _extended(self, piece: RawBatch, positions: Ints, *, is_new: bool) -> RawBatch:
+    def _extended(self, batch: RawBatch, positions: Ints, *, is_new: bool) -> RawBatch:
         """With the weight and marker columns. A held-out row weighs 1."""
         trained = positions >= 0
-        if WEIGHT_NAME in self.form.added and self.rows.weights is not None:
+        if WEIGHT_NAME in self.output.added and self.rows.weights is not None:
             weights = _rounded(np.where(trained, self.rows.weights[positions], 1.0))
-            if piece.has(WEIGHT_NAME):
-                piece = self._with_numbers(piece, WEIGHT_NAME, trained, weights)
+            if batch.has(WEIGHT_NAME):
+                batch = self._with_numbers(batch, WEIGHT_NAME, trained, weights)
             else:
-                piece = piece.with_column(WEIGHT_NAME, pa.array(weights))
-        if PSEUDO_LABEL_MARKER in self.form.added and self.rows.pseudo is not None:
-            piece = _marked(piece, PSEUDO_LABEL_MARKER, trained & self.rows.pseudo[positions])
-        if SYNTHETIC_MARKER in self.form.added:
-            piece = _marked(piece, SYNTHETIC_MARKER, np.full(len(piece), is_new))
-        return piece
+                batch = batch.with_column(WEIGHT_NAME, pa.array(weights))
+        if PSEUDO_LABEL_MARKER in self.output.added and self.rows.pseudo is not None:
+            batch = _marked(batch, PSEUDO_LABEL_MARKER, trained & self.rows.pseudo[positions])
+        if SYNTHETIC_MARKER in self.output.added:
+            batch = _marked(batch, SYNTHETIC_MARKER, np.full(len(batch), is_new))
+        return batch
 
     def _has_new_label(self, positions: Ints) -> Mask:
         changed: Mask = (positions >= 0) & ~np.isnan(self.rows.confidence[positions])
@@ -152,7 +148,7 @@ class Rewriter:
     def _record_columns(self, typed: RawBatch, repaired: RawBatch) -> None:
         for column, changed in repaired.changed.items():
             blanked = changed & np.asarray(repaired.cells.column(column).is_null())
-            self.record.changed(typed, repaired, column, blanked, "blanked", repeat("stands for a missing value"))
+            self.record.changed(typed, repaired, column, blanked, "blanked", repeat("means a missing value"))
             reason = repeat("a variant of the commonest spelling")
             self.record.changed(typed, repaired, column, changed & ~blanked, "respelled", reason)
 
@@ -168,11 +164,11 @@ class Rewriter:
             self.record.changed(old, new, self.rows.rows.data.label.column, rows, change, reasons)
 
 
-def _marked(piece: RawBatch, marker: str, rows: Mask) -> RawBatch:
+def _marked(batch: RawBatch, marker: str, rows: Mask) -> RawBatch:
     """The marks of an earlier `fix` stay."""
-    if piece.has(marker):
-        return piece.with_cells(marker, rows, pa.array(np.ones(rows.sum(), np.int8)))
-    return piece.with_column(marker, pa.array(rows.astype(np.int8)))
+    if batch.has(marker):
+        return batch.with_cells(marker, rows, pa.array(np.ones(rows.sum(), np.int8)))
+    return batch.with_column(marker, pa.array(rows.astype(np.int8)))
 
 
 def _rounded(weights: Floats) -> Floats:

@@ -210,3 +210,24 @@ def test_odd_frame_names_and_positions():
 def test_what_is_no_table_is_refused(source, message):
     with pytest.raises(AuditError, match=message):
         load(source)
+
+
+@pytest.mark.parametrize("days", [-1e300, 1e300])
+def test_a_workbook_that_breaks_its_reader_gives_one_line(days, capfd):
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        book.add_worksheet().write(0, 0, days, book.add_format({"num_format": "[h]:mm"}))
+    with pytest.raises(AuditError, match="cannot read"):
+        load(buffer.getvalue())
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("cell", ["Z1048576", "XFD1048576"])
+def test_a_far_stray_cell_is_refused_but_not_a_formatted_blank(cell):
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        for name, value in (("stray", "x"), ("blank", None)):
+            sheet = book.add_worksheet(name)
+            sheet.write_column(0, 0, ["a", 1, 2])
+            sheet.write(cell, value, book.add_format({"bold": True}))
+    with pytest.raises(AuditError, match=cell):
+        load(buffer.getvalue())
+    assert load(buffer.getvalue(), sheet="blank").values == {"a": [1, 2]}
