@@ -174,7 +174,7 @@ def _cell_text(value: object) -> str:
         text = repr(value)
         # A stored 1.234 is no thousands spelling, and a further zero says so.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    return "" if isinstance(value, ErrorCell | None) else str(value)
+    return "" if value is None else str(value)
 
 
 WORKBOOK = Reader(_is_workbook, _open)

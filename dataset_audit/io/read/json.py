@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,9 @@ def _is_lines(file: File, settings: Settings) -> bool:
 def _open_lines(file: File, settings: Settings, scratch: Path) -> Opened:
     """Any line may bring a new key, so this reads the whole file once."""
     encoding = checked_encoding(settings.encoding)
+    head = _records([line for _, line in islice(_numbered_lines(file, encoding), 100)])
+    if len(head) == 1 or (head and head[0] is None and head.count(None) * 2 > len(head)):
+        raise _no_rows(file)
     keys: Record = {}
     for lines in _in_batches(_numbered_lines(file, encoding), parts.HEAD_ROWS):
         keys |= dict.fromkeys(chain.from_iterable(filter(None, _records(list(lines.values())))))

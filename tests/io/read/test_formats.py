@@ -2,6 +2,7 @@ import bz2
 import datetime as dt
 import gzip
 import io
+import json
 import lzma
 import pickle
 import sys
@@ -210,6 +211,34 @@ def test_odd_frame_names_and_positions():
 def test_what_is_no_table_is_refused(source, message):
     with pytest.raises(AuditError, match=message):
         load(source)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"error": "Not found", "status": 404},
+        {"data": [{"a": 1, "b": 2}, {"a": 3, "b": 4}]},
+        {"type": "FeatureCollection", "features": [{"type": "Feature", "properties": {}}]},
+        *(json.loads(FRAME.to_json(orient=orient, date_format="iso")) for orient in ("columns", "split", "values")),
+    ],
+)
+def test_json_that_is_no_list_of_rows_is_refused(document, indent):
+    with pytest.raises(AuditError, match="not a list of rows"):
+        load(json.dumps(document, indent=indent).encode())
+
+
+def test_rows_on_their_own_lines_within_an_object_are_refused():
+    with pytest.raises(AuditError, match="not a list of rows"):
+        load(b'{"data": [\n{"a": 1, "b": 2},\n{"a": 3, "b": 4}\n]}')
+
+
+def test_error_cells_read_as_in_a_csv():
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", *range(20)])
+        sheet.write_formula(21, 0, "=1/0", None, "#DIV/0!")
+    assert load(buffer.getvalue()).survey["x"].misfits.examples == ("#DIV/0!",)
 
 
 @pytest.mark.parametrize("days", [-1e300, 1e300])
