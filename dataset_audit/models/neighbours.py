@@ -10,7 +10,7 @@ import numpy as np
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 LEAF_ROWS = 1_500
-REACH_RANK = 10
+SPACING_RANK = 10
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,18 @@ class Neighbours:
 
     @property
     def closeness(self) -> Floats:
-        """The nearest distance against the local spacing of rows: near 0 for a twin, near 1 for a stranger."""
+        """The nearest distance against the local spacing of rows: near 0 for a near duplicate, else near 1."""
         usable = np.isfinite(self.reach) & (self.reach > 0)
         return np.divide(self.distance, self.reach, out=np.ones(len(usable)), where=usable)
+
+
+def squared_distances(points: Floats, others: Floats) -> Floats:
+    """By `[point, other]`, in the points' own precision: centre them first, and expect tiny errors around 0."""
+    # With the norms as two more columns, one product gives the whole sum.
+    own, other = (np.square(each).sum(axis=1, keepdims=True) for each in (points, others))
+    left, right = np.hstack([points, own, np.ones_like(own)]), np.hstack([-2 * others, np.ones_like(other), other])
+    squares: Floats = left @ right.T
+    return squares
 
 
 def find_neighbours(
@@ -33,31 +42,29 @@ def find_neighbours(
 ) -> Neighbours:
     """Search within the leaves of a random-projection tree. Close rows almost always share a leaf."""
     nearest = np.full(len(points), -1)
-    distance, reach = np.full(len(points), np.inf), np.full(len(points), np.inf)
+    distance, spacing = np.full(len(points), np.inf), np.full(len(points), np.inf)
     for leaf in _leaves(points, np.arange(len(points)), rng, leaf_rows):
         places = np.arange(len(leaf)) if candidates is None else np.flatnonzero(candidates[leaf])
         if len(places) < 2:
             continue
         local = points[leaf] - points[leaf].mean(axis=0)
-        norms = np.square(local).sum(axis=1)
-        squares = local @ (-2 * local[places].T)
-        squares += norms[places]
+        squares = squared_distances(local, local[places])
         squares[places, np.arange(len(places))] = np.inf
         nearest[leaf] = leaf[places[squares.argmin(axis=1)]]
         distance[leaf] = np.linalg.norm(points[leaf] - points[nearest[leaf]], axis=1)
-        rank = min(REACH_RANK, len(places) - 1) - 1
+        rank = min(SPACING_RANK, len(places) - 1) - 1
         squares.partition(rank, axis=1)
-        reach[leaf] = np.sqrt(np.maximum(squares[:, rank] + norms, 0))
-    return Neighbours(nearest, distance, reach)
+        spacing[leaf] = np.sqrt(np.maximum(squares[:, rank], 0))
+    return Neighbours(nearest, distance, spacing)
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:
-    """Number the sets of rows that these links join."""
+    """Number the sets of rows that these edges join (connected components)."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return np.asarray(connected_components(links, directed=False)[1], np.intp)
+    edges = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(edges, directed=False)[1], np.intp)
 
 
 def _leaves(points: Floats, rows: Ints, rng: np.random.Generator, leaf_rows: int) -> Iterator[Ints]:

@@ -9,12 +9,14 @@ import numpy as np
 
 from dataset_audit.config.remedy_options import UNDER_SAMPLERS
 from dataset_audit.errors import AuditError
+from dataset_audit.models.neighbours import squared_distances
 from dataset_audit.utils.arrays import Floats, Ints
 
 NEIGHBOURS = 5
 NEAR_MISS_NEIGHBOURS = 3
 MOST_CLUSTERS = 8
 SILHOUETTE_ROWS = 1_000
+BLOCK_ROWS, TIE = 128, 1e-9
 RANDOM_SAMPLERS = ("random-under", "random-over")
 
 
@@ -38,6 +40,8 @@ def require_library(what: str) -> None:
 
 def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
     """Thin every class but the rarest, or fill every class up to the commonest."""
+    from sklearn.metrics import pairwise_distances_argmin
+
     everyone = np.arange(len(labels))
     classes, counts = np.unique(labels, return_counts=True)
     if len(classes) < 2:
@@ -52,8 +56,8 @@ def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
                 donors.append(np.random.default_rng(seed).choice(members, wanted))
                 points.append(matrix[donors[-1]])
             else:
-                points.append(_invented(method, matrix, members, int(wanted), seed))
-                donors.append(members[_nearest(points[-1], matrix[members])[0]])
+                points.append(_synthesised(method, matrix, members, int(wanted), seed))
+                donors.append(members[pairwise_distances_argmin(points[-1], matrix[members])])
     return Resampled(everyone, np.concatenate(points), np.concatenate(donors))
 
 
@@ -79,28 +83,37 @@ def _thinned(method: str, matrix: Floats, labels: Ints, fewest: int, seed: int) 
 
 
 def _condensed(matrix: Floats, labels: Ints, seed: int) -> Ints:
-    """Hart's rule: keep the rarest class, and each other row that the rows kept so far would misclassify.
+    """Hart's condensed nearest neighbour rule: from the rarest class on, add each row that those kept misclassify.
 
-    imbalanced-learn refits and predicts every row again for each row that it keeps, which takes minutes.
+    Passes repeat until none is added. imbalanced-learn makes one pass for each class, and takes minutes.
     """
     classes, counts = np.unique(labels, return_counts=True)
-    rarest = np.flatnonzero(labels == classes[counts.argmin()])
-    others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(labels)), rarest))
-    points = matrix[others].astype(np.float32)
-    norms = np.square(points).sum(axis=1)
-    squares = np.square(_nearest(matrix[others], matrix[rarest])[1])
-    guesses = np.full(len(others), labels[rarest[0]])
-    kept = []
-    for place, row in enumerate(others):
-        if guesses[place] != labels[row]:
-            kept.append(row)
-            to_new = norms[place:] - 2 * (points[place:] @ points[place]) + norms[place]
-            nearer = place + np.flatnonzero(to_new < squares[place:])
-            squares[nearer], guesses[nearer] = to_new[nearer - place], labels[row]
-    return np.concatenate([rarest, np.array(kept, np.intp)])
+    kept = np.flatnonzero(labels == classes[counts.argmin()]).tolist()
+    others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(labels)), kept))
+    blocks, points = np.array_split(others, len(others) // BLOCK_ROWS + 1), matrix - matrix.mean(axis=0, dtype=float)
+    # Each row's squared distance to the nearest kept row of its own class, and of another.
+    to_own, to_other = np.full((2, len(labels)), np.inf)
+
+    def measure(rows: Ints, added: list[int]) -> None:
+        squares, same = squared_distances(points[rows], points[added]), labels[rows, None] == labels[added]
+        for nearest, among in ((to_own, same), (to_other, ~same)):
+            nearest[rows] = np.minimum(nearest[rows], np.where(among, squares, np.inf).min(axis=1, initial=np.inf))
+
+    measured = np.zeros(len(blocks), np.intp)
+    while measured.min() < len(kept):
+        for place in range(len(blocks)):
+            block = blocks[place]
+            measure(block, kept[measured[place] :])
+            # A tie counts as an error, so that the result holds however ties are broken.
+            while len(wrong := np.flatnonzero(to_other[block] <= to_own[block] + TIE)):
+                kept.append(block[wrong[0]])
+                block = blocks[place] = np.delete(block, wrong[0])
+                measure(block, kept[-1:])
+            measured[place] = len(kept)
+    return np.array(kept, np.intp)
 
 
-def _invented(method: str, matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
+def _synthesised(method: str, matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
     if method == "adasyn":
         return _adasyn(matrix, members, wanted, seed)
     own = matrix[members]
@@ -138,17 +151,10 @@ def _clusters(own: Floats, seed: int) -> list[Floats]:
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score
 
-    judged = np.random.default_rng(seed).permutation(len(own))[:SILHOUETTE_ROWS]
-    best, homes = 0.0, np.zeros(len(own), int)
+    scored = np.random.default_rng(seed).permutation(len(own))[:SILHOUETTE_ROWS]
+    best, assigned = 0.0, np.zeros(len(own), int)
     for count in range(2, min(MOST_CLUSTERS, len(np.unique(own, axis=0)) // 2) + 1):
         tried = KMeans(count, random_state=seed).fit_predict(own)
-        if np.ptp(tried[judged]) and (score := silhouette_score(own[judged], tried[judged])) > best:
-            best, homes = score, tried
-    return [own[homes == home] for home in np.flatnonzero(np.bincount(homes) > 1)]
-
-
-def _nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
-    from sklearn.metrics import pairwise_distances_argmin_min
-
-    places, distances = pairwise_distances_argmin_min(points, among)
-    return places, distances
+        if np.ptp(tried[scored]) and (score := silhouette_score(own[scored], tried[scored])) > best:
+            best, assigned = score, tried
+    return [own[assigned == cluster] for cluster in np.flatnonzero(np.bincount(assigned) > 1)]
