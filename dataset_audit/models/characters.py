@@ -75,14 +75,14 @@ class Characters:
         return Characters(codes, np.searchsorted(places, self.bounds))
 
     def hashes(self, starts: Ints, ends: Ints) -> Hashes:
-        """One hash for each span of characters, which is the same wherever they stand."""
+        """One hash for each span of characters, which is the same wherever they appear."""
         powers, inverses = _powers(max(len(self.codes), 2 * CHUNK_CHARACTERS).bit_length())
         sums = np.zeros(len(self.codes) + 1, np.uint64)
         np.cumsum(self.codes * powers[: len(self.codes)], out=sums[1:])
         return mix_bits((sums[ends] - sums[starts]) * inverses[starts])
 
     def runs(self, length: int) -> Codes:
-        """A hash of the `length` characters from each one on. The last few of a text reach past its end."""
+        """A hash of the `length` characters from each one on. The last few of a text run past its end."""
         padded = np.append(self.codes, np.zeros(length, np.uint32))
         hashes = self.codes.copy()
         for step in range(1, length):

@@ -12,12 +12,12 @@ from dataset_audit.utils.arrays import Floats, Ints
 
 PENALTY = 1.0
 STEPS = 8
-THEME_NGRAMS = 40_000
+LSA_NGRAMS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
 class LSA:
-    """The weight of every n-gram, the n-grams that texts share, and the directions in which those go together."""
+    """Latent semantic analysis: the IDF of every n-gram, the n-grams that texts share, and their principal axes."""
 
     weights: Floats
     slots: Ints
@@ -26,7 +26,7 @@ class LSA:
     @classmethod
     def fit(cls, ngrams: Sparse, count: int, rng: np.random.Generator) -> LSA:
         weights, texts = idf(ngrams), np.bincount(ngrams.indices)
-        slots = np.sort(np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), THEME_NGRAMS)])
+        slots = np.sort(np.argsort(-texts, kind="stable")[: min(np.count_nonzero(texts > 1), LSA_NGRAMS)])
         if not len(slots):
             return cls(weights, slots, np.zeros((0, 1), np.float32))
         return cls(weights, slots, principal_axes(tf_idf(ngrams, weights)[:, slots], count, rng))
@@ -53,7 +53,8 @@ def design(ngrams: Sparse | None, vectors: Floats | None, known: int) -> Sparse 
 def ridge(known: Sparse | Floats, targets: Floats, asked: Sparse | Floats) -> Floats:
     """How far above or below its mean each column of `targets` should lie for the asked rows.
 
-    A few steps of conjugate gradients fit every column at once, at a cost that grows only with the filled cells.
+    A few steps of conjugate gradients fit every column at once. scikit-learn's `Ridge` fits sparse rows column by
+    column, which takes three times as long with many classes.
     """
     centre = np.asarray(known.mean(axis=0), np.float32)
 
@@ -78,7 +79,7 @@ def ridge(known: Sparse | Floats, targets: Floats, asked: Sparse | Floats) -> Fl
 
 
 def blend_values(tried: Sequence[Floats], values: Floats, asked: Sequence[Floats]) -> Floats:
-    """Add up the models' predictions for the asked rows, with the weights that best gave `values` for tried rows."""
+    """Stacking: add up the predictions for the asked rows, with the weights that best gave the tried `values`."""
     from scipy.optimize import nnls
 
     weights = nnls(np.hstack(tried), values)[0]
@@ -95,9 +96,9 @@ def blend_classes(tried: Sequence[Floats], targets: Floats, asked: Sequence[Floa
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logs = log_softmax(scores @ weights, axis=1)
-        slope = np.tensordot(np.exp(logs) - targets, scores, 2)
+        gradient = np.tensordot(np.exp(logs) - targets, scores, 2)
         # The slight penalty keeps a flawless trial from giving certainty.
-        return -(logs * targets).sum() + 0.01 * weights @ weights, slope + 0.02 * weights
+        return -(logs * targets).sum() + 0.01 * weights @ weights, gradient + 0.02 * weights
 
     weights = minimize(loss, np.ones(len(tried)), jac=True, bounds=[(0, None)] * len(tried), tol=1e-5).x
     chances: Floats = softmax(np.stack(asked, axis=-1) @ weights, axis=1)
@@ -105,12 +106,10 @@ def blend_classes(tried: Sequence[Floats], targets: Floats, asked: Sequence[Floa
 
 
 def principal_axes(matrix: Sparse | Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Up to `count` directions in which the rows spread most, as columns, by a randomised singular decomposition."""
-    probes = rng.normal(size=(matrix.shape[0], min(count, *matrix.shape))).astype(np.float32)
-    for _ in range(2):
-        probes = np.linalg.qr(matrix @ (matrix.T @ probes))[0]
-    spans = matrix.T @ probes
-    spreads, turn = np.linalg.eigh((spans.T @ spans).astype(float))
-    real = np.flatnonzero(spreads > 1e-6 * spreads.max(initial=0))[::-1]
-    axes: Floats = spans @ (turn[:, real] / np.sqrt(spreads[real])).astype(np.float32)
-    return axes
+    """Up to `count` directions in which the rows spread most, as columns, by randomised SVD."""
+    from sklearn.utils.extmath import randomized_svd
+
+    options = {"n_oversamples": 0, "n_iter": 2, "power_iteration_normalizer": "LU"}
+    _, spreads, axes = randomized_svd(matrix, min(count, *matrix.shape), random_state=rng.integers(2**32), **options)
+    real: Floats = axes[spreads > 1e-3 * spreads.max()].T
+    return real

@@ -16,13 +16,13 @@ from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which is imported late
 
 SLOTS = 2**20
-# A long text is cut to its two ends, where headers and footers stand.
+# A long text is cut to its two ends, where headers and footers are.
 HEAD_CHARACTERS, TAIL_CHARACTERS = 900, 400
 # Runs of characters see through typing slips and word endings. That matters most in short texts, and they are many.
 SPELLED_CHARACTERS = 120
 RUN_LENGTH = 4
 # Words take the lower half of the slots. Pairs and runs, in the upper half, are many and would drown them.
-PIECE_WEIGHT = 1 / 3
+PAIR_AND_RUN_WEIGHT = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ def idf(ngrams: Sparse) -> Floats:
     """Each n-gram's weight: mainly its inverse document frequency."""
     texts = np.bincount(ngrams.indices, minlength=ngrams.shape[1]).astype(np.float32)
     weights: Floats = 1 + np.log((1 + ngrams.shape[0]) / (1 + texts))
-    weights[SLOTS // 2 :] *= PIECE_WEIGHT
+    weights[SLOTS // 2 :] *= PAIR_AND_RUN_WEIGHT
     return weights
 
 

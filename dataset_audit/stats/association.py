@@ -30,7 +30,7 @@ class Association:
 
 
 def association(codes: Ints, labels: Floats, classes: int) -> Association:
-    """The link between small integer codes and class numbers, or values where `classes` is 0."""
+    """The association between small integer codes and class numbers, or values where `classes` is 0."""
     total = spread(labels, classes=classes > 0) if len(labels) else 0.0
     if not total:
         return Association(1.0, 0.0, 0.0)

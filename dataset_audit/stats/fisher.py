@@ -9,17 +9,11 @@ from dataset_audit.utils.arrays import Floats, Mask
 
 def fisher_neg_log_p(inside: Mask, kind: Mask) -> float:
     """Minus the logarithm of the chance that so few rows inside are of this kind, by Fisher's exact test."""
-    from scipy.special import gammaln
+    from scipy.stats import hypergeom
 
-    def log_ways(total: int, chosen: Floats | int) -> Floats:
-        ways: Floats = gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
-        return ways
-
-    drawn, marked = int(inside.sum()), int(kind.sum())
-    others = len(kind) - marked
-    counts = np.arange(max(drawn - others, 0), np.count_nonzero(inside & kind) + 1, dtype=float)
-    chances = log_ways(marked, counts) + log_ways(others, drawn - counts) - log_ways(len(kind), drawn)
-    return -float(np.logaddexp.reduce(chances))
+    if not len(kind):
+        return 0.0
+    return -float(hypergeom.logcdf(np.count_nonzero(inside & kind), len(kind), kind.sum(), inside.sum()))
 
 
 def absence_gains(kind: Mask, left: float = 0.02) -> Floats:

@@ -22,6 +22,7 @@ def metric_for(classes: int) -> Metric:
 
 
 def auc(positive: Mask, scores: Floats) -> float:
+    """The area under the ROC curve, from the Mann-Whitney U statistic. NaN where a class is absent."""
     share = positive.mean() if len(positive) else 0.0
     if share in (0.0, 1.0):
         return math.nan

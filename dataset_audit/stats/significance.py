@@ -18,16 +18,16 @@ def critical_z(tests: int = 1, alpha: float = ALPHA) -> float:
 
 
 def share_interval(count: float, total: float, z: float = Z_95) -> Interval:
-    """Wilson's interval for a share."""
+    """Wilson's score interval for a share. Unlike scipy's, it takes weighted counts."""
     if total <= 0:
         return 0.0, 1.0
     centre = (count + z * z / 2) / (total + z * z)
-    reach = z * math.sqrt(max(count * (total - count), 0) / total + z * z / 4) / (total + z * z)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    half_width = z * math.sqrt(max(count * (total - count), 0) / total + z * z / 4) / (total + z * z)
+    return max(centre - half_width, 0.0), min(centre + half_width, 1.0)
 
 
 def share_gap_z(count: float, total: float, other_count: float, other_total: float) -> float:
-    """How many standard errors the first share lies above the second."""
+    """How many standard errors the first share lies above the second (two-proportion z-test)."""
     if not total or not other_total:
         return 0.0
     pooled = (count + other_count) / (total + other_total)

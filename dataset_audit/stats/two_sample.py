@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.stats.weights import effective_rows as effective_rows
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 # Shares that move by less than this count for less, however far from zero they rise.
@@ -28,7 +29,7 @@ class Change:
 
 
 def compare_histograms(before: Floats, after: Floats, rows: tuple[float, float], *, ordered: bool) -> Change:
-    """Compare two histograms that are worth this many independent `rows` each."""
+    """Pearson's chi-squared and the G-test of two histograms that are worth this many independent `rows` each."""
     from scipy.special import chdtrc, xlogy
 
     used = before + after > 0
@@ -55,11 +56,6 @@ def compare_histograms(before: Floats, after: Floats, rows: tuple[float, float],
     return Change(bins, float(first[cut]), float(second[cut]), size, float(p))
 
 
-def effective_rows(weights: Floats) -> float:
-    """How many rows of equal weight would say as much."""
-    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0
-
-
 def intraclass_correlation(units: Ints, values: Floats) -> float:
     """The correlation between two rows of one unit. `values` has a centred column for each thing measured."""
     sizes = np.bincount(units)
@@ -83,6 +79,6 @@ def design_effect(units: Ints, values: Floats, after: Mask) -> float:
     if not all(side.any() for side in sides):
         return 1.0
     centred = values - np.stack([values[side].mean(axis=0) for side in sides])[after.astype(np.intp)]
-    pulls = np.where(after, 1 / after.sum(), -1 / (~after).sum())
-    clumping = np.square(np.bincount(units, pulls)).sum() / np.square(pulls).sum()
+    contrasts = np.where(after, 1 / after.sum(), -1 / (~after).sum())
+    clumping = np.square(np.bincount(units, contrasts)).sum() / np.square(contrasts).sum()
     return 1 + intraclass_correlation(2 * units + after, centred) * max(float(clumping) - 1, 0)

@@ -119,11 +119,11 @@ def _said(data: Dataset, pair: Overlap) -> str:
 def _if_merged(data: Dataset, predicted: Predicted, pairs: list[Overlap]) -> Impact:
     counts, labels = data.label.counts, predicted.labels.astype(np.intp)
     merged = components(len(counts), *np.array([(pair.first, pair.second) for pair in pairs]).T)
-    guesses = (predicted.predictions @ (merged[:, None] == np.arange(merged.max() + 1))).argmax(axis=1)
+    predicted_classes = (predicted.predictions @ (merged[:, None] == np.arange(merged.max() + 1))).argmax(axis=1)
     return Impact(
         "accuracy",
         round(predicted.score, 4),
-        round(float(np.mean(guesses == merged[labels])), 4),
+        round(float(np.mean(predicted_classes == merged[labels])), 4),
         "with the classes as they are",
         "with these classes merged",
     )

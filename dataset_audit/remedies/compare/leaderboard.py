@@ -1,4 +1,4 @@
-"""From each contender's scores on each split to means, intervals and verdicts."""
+"""From each candidate's scores on each split to means, intervals and conclusions."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ class Leaderboard:
     def rulings(self) -> tuple[Conclusion, ...]:
         """For each model that was tried with remedies: does one help?"""
         models = [model for model, remedy in self.scores if remedy == NOTHING]
-        return tuple(self._ruling(model) for model in models if len(self._of(model)) > 1)
+        return tuple(self._conclusion(model) for model in models if len(self._of(model)) > 1)
 
     def overall(self) -> Conclusion:
         title = METRIC_TITLES[self.metric]
         if not self._ranked:
-            return Conclusion(None, None, (), f"No contender could be scored by {title}.")
+            return Conclusion(None, None, (), f"No candidate could be scored by {title}.")
         best, *others = self._ranked
         tied = tuple(_name(key) for key in others if not self._beats(best, key, len(others)))
         if not tied:
@@ -50,21 +50,21 @@ class Leaderboard:
 
     @property
     def _ranked(self) -> list[tuple[str, str]]:
-        """Best first. A threshold changes no probability, so by AUC or log-loss it is no contender of its own."""
+        """Best first. A threshold changes no probability, so by AUC or log-loss it is no candidate of its own."""
         ignored = "threshold" if self.metric in ("auc", "log-loss") else None
-        keys = [key for key in self.scores if key[1] != ignored and not np.isnan(self._merits(key)).all()]
-        return sorted(keys, key=lambda key: -np.nanmean(self._merits(key)))
+        keys = [key for key in self.scores if key[1] != ignored and not np.isnan(self._oriented(key)).all()]
+        return sorted(keys, key=lambda key: -np.nanmean(self._oriented(key)))
 
     def _of(self, model: str) -> list[tuple[str, str]]:
         return [key for key in self._ranked if key[0] == model]
 
-    def _merits(self, key: tuple[str, str]) -> Floats:
+    def _oriented(self, key: tuple[str, str]) -> Floats:
         values = self.scores[key][self.metric]
         return -values if self.metric in LOWER_IS_BETTER else values
 
     def _beats(self, first: tuple[str, str], second: tuple[str, str], comparisons: int) -> bool:
         """On the same splits, so that what makes a split easy for both cancels out."""
-        gains = self._merits(first) - self._merits(second)
+        gains = self._oriented(first) - self._oriented(second)
         noise = half_width(gains, self.test_per_train, comparisons)
         return math.isfinite(noise) and bool(np.nanmean(gains) > noise)
 
@@ -76,7 +76,7 @@ class Leaderboard:
             return "better"
         return "worse" if self._beats((model, NOTHING), (model, remedy), remedies) else "same"
 
-    def _ruling(self, model: str) -> Conclusion:
+    def _conclusion(self, model: str) -> Conclusion:
         effects = {remedy: self._effect(model, remedy) for _, remedy in self._of(model) if remedy != NOTHING}
         helpful = [remedy for remedy, effect in effects.items() if effect == "better"]
         if not helpful:
