@@ -105,7 +105,7 @@ def _assemble(
         Table(name, sources.get(name, sources["train"]), scan, runner, settings) for name, scan in scans.items()
     )
     train = tables[0]
-    assigned = roles.assign(train.columns, schema, train.profiles, settings)
+    assigned = roles.assign(tables, schema, settings)
     target = assigned.target
     label = None if target is None else Target.of(target, schema.types[target], train.profiles[target], settings)
     part_labels = tuple(part.label for source in sources.values() for part in source.parts)

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dataset_audit.config.settings import Settings
+from dataset_audit.data.table import Table
 from dataset_audit.data.time_axis import TimeAxis
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.types.schema import ColumnType, Schema
@@ -21,9 +22,14 @@ WEIGHT_NAME = "sample_weight"
 SYNTHETIC_MARKER = "audit_synthetic"
 PSEUDO_LABEL_MARKER = "audit_pseudo_label"
 
+_NUMBER_WORDS = {"no", "nr", "num", "number", "code"}
 _ID_WORDS = {"id", "uid", "uuid", "guid", "index", "idx", "unnamed", "key", "row"}
-_TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
-_BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
+TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
+BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
+PERSON_WORDS = {
+    *("subject", "participant", "patient", "user", "customer", "client", "speaker", "device"),
+    *("person", "student", "employee", "member", "author"),
+}
 YEAR_WORDS = {"year", "yr", "date", "timestamp"}
 PERIOD_WORDS = YEAR_WORDS | {"season", "quarter", "qtr", "month", "mnth", "week"}
 _DAY_WORDS = {"day", "weekday", "weekend", "dow", "dayofweek", "dayofyear", "workingday", "workday", "holiday"}
@@ -74,8 +80,8 @@ def with_real_names(settings: Settings, columns: Sequence[str]) -> Settings:
     return replace(settings, **singles, **repeated, types=types)  # type: ignore[arg-type]
 
 
-def assign(columns: Sequence[str], schema: Schema, profiles: Mapping[str, Profile], settings: Settings) -> Roles:
-    declared = _declared(settings)
+def assign(tables: Sequence[Table], schema: Schema, settings: Settings) -> Roles:
+    declared, columns, profiles = _declared(settings), tables[0].columns, tables[0].profiles
     found: dict[str, str] = {}
 
     def free() -> list[str]:
@@ -96,6 +102,8 @@ def assign(columns: Sequence[str], schema: Schema, profiles: Mapping[str, Profil
     if len(ids) < len(free()):
         found |= dict.fromkeys(ids, "id")
 
+    if settings.target is None and "target" not in found.values() and (withheld := _withheld(tables, schema, free())):
+        found[withheld] = "target"
     roles = Roles(
         {column: declared.get(column) or found.get(column, "feature") for column in columns}, frozenset(found)
     )
@@ -105,7 +113,16 @@ def assign(columns: Sequence[str], schema: Schema, profiles: Mapping[str, Profil
 
 def name_words(column: str) -> set[str]:
     """`MouseID` and `mouse_id` both give {mouse, id}."""
-    return {word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)}
+    return set(_words(column))
+
+
+def last_word(column: str) -> str:
+    """What a name says that its column holds: `phone` for `home_phone_no`, but `type` for `phone_type`."""
+    return next((word for word in reversed(_words(column)) if word not in _NUMBER_WORDS), "")
+
+
+def _words(column: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column)]
 
 
 def is_calendar_part(column: str, profile: Profile) -> bool:
@@ -135,12 +152,27 @@ def _declared(settings: Settings) -> dict[str, str]:
     return dict.fromkeys(settings.text, "feature") | declared
 
 
+def _withheld(tables: Sequence[Table], schema: Schema, columns: Sequence[str]) -> str | None:
+    """The one column that the test set lacks or leaves empty, unless it has merely been renamed there."""
+    train, *held_out = tables
+    if not held_out:
+        return None
+    test = held_out[0]
+    lacking = [name for name in columns if train.profiles[name].varies and not test.profiles[name].filled]
+    # A sparse column may well be empty throughout a small table.
+    lacking = [name for name in lacking if name not in test.columns or 2 * train.profiles[name].nulls < train.rows]
+    if len(lacking) != 1 or len(columns) == 1 or not set(test.columns) <= set(train.columns):
+        return None
+    is_label = schema.types[lacking[0]] is ColumnType.CATEGORY and train.profiles[lacking[0]].counts is not None
+    return lacking[0] if is_label or schema.types[lacking[0]] is ColumnType.NUMBER else None
+
+
 def _tells_time(column: str, schema: Schema, profile: Profile) -> bool:
     name = name_words(column)
-    if profile.distinct < 5 or profile.nulls > 0.2 * profile.rows or name & _BIRTH_WORDS:
+    if profile.distinct < 5 or profile.nulls > 0.2 * profile.rows or name & BIRTH_WORDS:
         return False
     if schema.types[column] is ColumnType.NUMBER:
-        return bool(name & _TIME_WORDS) and bool(TimeAxis.of(column, ColumnType.NUMBER, profile).day)
+        return bool(name & TIME_WORDS) and bool(TimeAxis.of(column, ColumnType.NUMBER, profile).day)
     return schema.types[column] is ColumnType.DATETIME and column not in schema.ambiguous_dates
 
 
@@ -162,6 +194,8 @@ def _names_rows(column: str, kind: ColumnType, profile: Profile) -> bool:
 def _check(roles: Roles, schema: Schema, profiles: Mapping[str, Profile], settings: Settings) -> None:
     if roles.time and schema.types[roles.time] not in (ColumnType.DATETIME, ColumnType.NUMBER):
         raise AuditError(f"the time column {roles.time!r} holds neither dates nor numbers; try --date-format")
+    if roles.time and not profiles[roles.time].filled:
+        raise AuditError(f"the time column {roles.time!r} is empty")
     if roles.weight:
         weights = profiles[roles.weight]
         if schema.types[roles.weight] is not ColumnType.NUMBER or weights.low < 0 or weights.infinite:

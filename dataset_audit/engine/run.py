@@ -83,7 +83,7 @@ def _apply(rule: Rule, data: Dataset) -> tuple[RuleResult, list[Finding]]:
         status, reason, hint = Status.SKIPPED, skip.reason, skip.hint
     except AuditError:
         raise
-    except Exception as error:
+    except BaseException as error:  # A panic or a call of sys.exit must not pass for a verdict.
         place = traceback.extract_tb(error.__traceback__)[-1]
         status = Status.CRASHED
         reason = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import name_words
 from dataset_audit.data.table import Table
@@ -57,11 +58,12 @@ def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
         distinct = int(run_starts(np.sort(table.sample.hashes(column))).sum()) - (profile.nulls > 0)
     elif not profile.distinct_is_exact:
         distinct, about = min(round(float(f"{distinct:.2g}")), profile.filled), "about "
-    if role in ("id", "group"):
+    is_measured = profile.low <= profile.high
+    if role in ("id", "group") or (is_measured and not privacy.may_show(data, column, profile.low)):
         sizes, span = np.empty(0), about + words.counted(distinct, "value")
     elif kind is ColumnType.CATEGORY:
         span = about + words.counted(distinct, "level")
-    elif profile.low <= profile.high:
+    elif is_measured:
         span = " to ".join(dict.fromkeys(map(data.column(column).spell, (profile.low, profile.high))))
     histogram = tuple(sizes.round(4).tolist())
     inferred = column in data.roles.inferred

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis.values.shares import RARE_ROWS, group_names, target_shares, usual_codes
+from dataset_audit.analysis import privacy
+from dataset_audit.analysis.values.shares import RARE_ROWS, target_shares, usual_codes
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, Skip, rule
@@ -40,7 +41,7 @@ def rare_class(data: Dataset, *, fewest_rows: int = RARE_ROWS) -> Iterator[Findi
         return
     rarest_first = np.flatnonzero(rare)[::-1]
     named = [f"{classes.names[place]} ({words.counted(classes.rows[place], 'row')})" for place in rarest_first]
-    rare_codes = np.isin(group_names(data, levels), np.array(classes.names)[rare])[usual_codes(data, levels)]
+    rare_codes = np.isin(privacy.names(data, levels), np.array(classes.names)[rare])[usual_codes(data, levels)]
     rows = data.train.matches(lambda batch: rare_codes[levels.codes(batch)])
     lacking = words.counted((fewest_rows - classes.rows[rare]).sum(), "more row")
     yield Finding(

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from dataset_audit.analysis.values.shares import Shares, group_names, respellings, shares_of, subgroups, tallies
+from dataset_audit.analysis import privacy
+from dataset_audit.analysis.values.shares import Shares, respellings, shares_of, subgroups, tallies
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Grid
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -66,7 +67,7 @@ def _shares(data: Dataset, column: str) -> Shares:
     rows, weights = tallies(data, binning)
     # Rows that do not say their group are no group to collect more of.
     rows, weights = (rows[:-1], weights[:-1]) if rows[:-1].any() else (rows, weights)
-    return shares_of(group_names(data, binning), rows, weights)
+    return shares_of(privacy.names(data, binning), rows, weights)
 
 
 def _thin(groups: Shares, ratio: float, of_even: float) -> Mask:
@@ -124,7 +125,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
     thin = (shares * ratio <= shares.max()) & (highs < OF_EVEN * shares.mean())
     if not thin.any():
         return
-    down, across = (tuple(np.array(group_names(data, b))[k].tolist()) for b, k in zip(binnings, kept, strict=True))
+    down, across = (tuple(np.array(privacy.names(data, b))[k].tolist()) for b, k in zip(binnings, kept, strict=True))
     cells = sorted(((y, x) for y, x in np.argwhere(thin).tolist()), key=lambda cell: shares[cell])
     named = [f"{down[y]} with {across[x]} ({_size(rows[y, x], shares[y, x])})" for y, x in cells]
     remedies = [Remedy("Collect more rows of these combinations, and score each of them apart.")]

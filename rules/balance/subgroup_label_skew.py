@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import MOST_BARS, outcome
-from dataset_audit.analysis.values.shares import group_names, subgroups, usual_codes
+from dataset_audit.analysis.values.shares import subgroups, usual_codes
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Unit
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -74,7 +75,7 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
         gaps = [(_clear_gaps(found, threshold, rate_ratio, mean_gap), found) for found in outcomes]
         widths, worst = max(gaps, key=lambda gap: gap[0].max())
         if widths.any():
-            names = group_names(data, binning)
+            names = privacy.names(data, binning)
             finding = _finding(data, sample, column, [names[group] for group in groups], worst, widths)
             yield replace(finding, remedies=tuple(_remedies(column, outcomes)))
     if not judged:

@@ -13,7 +13,6 @@ from dataset_audit.analysis.slices.regions import (
     Space,
     condition,
     most_promising,
-    names_source,
     searchable,
     without_repeats,
 )
@@ -66,7 +65,7 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
         if share < min(info_share, warning_share) or _is_uncovered(data, region):
             continue
         seen, due = data.train.matches(region.holds).count, share * data.train.rows
-        if seen > 2 * EMPTY * due or names_source(data, region.columns):
+        if seen > 2 * EMPTY * due:
             continue
         warns = enclosed and not any(_is_setting(data, column) for column in region.columns)
         yield Finding(

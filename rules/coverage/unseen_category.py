@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dataset_audit.analysis.shift.binned import source_columns
 from dataset_audit.analysis.shift.unseen_levels import Unseen, unseen_levels
-from dataset_audit.analysis.slices.regions import names_source
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -48,7 +48,7 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
             unseen = unseen_levels(data, held_out, column)
             if lone >= LONE_SHARE or not _beyond_chance(data, held_out, unseen, lone, len(columns)):
                 continue
-            if not names_source(data, [column]):
+            if column not in source_columns(data):
                 yield _finding(data, held_out, unseen, lone, warning_share)
 
 

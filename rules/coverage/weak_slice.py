@@ -7,7 +7,7 @@ import numpy as np
 from dataset_audit.analysis.labels.predictions import model_predictions
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.slices.charts import region_charts
-from dataset_audit.analysis.slices.regions import Region, Space, most_promising, names_source, searchable
+from dataset_audit.analysis.slices.regions import Region, Space, most_promising, searchable
 from dataset_audit.analysis.slices.search import Slice, find_slices, inside
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -69,8 +69,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
     def is_weak(box: Slice) -> bool:
         within = inside(space.axes, box)
         sizeable = within.sum() >= FEWEST_SLICE_ROWS and LEAST_SHARE <= within.mean() <= MOST_SHARE
-        weak = sizeable and ratio(within) >= min(info_ratio, warning_ratio)
-        return bool(weak and not names_source(data, space.region(box).columns))
+        return bool(sizeable and ratio(within) >= min(info_ratio, warning_ratio))
 
     # The log-likelihood of a mean that is higher by half a standard deviation.
     gains = (strain - strain.mean()) / strain.std() / 2 - 1 / 8

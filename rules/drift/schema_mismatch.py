@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from dataset_audit.analysis.values.contents import clashing_contents, empty_cells, used_columns
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.roles import TARGET_NAMES
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import (
@@ -42,7 +43,17 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
         for place, column in enumerate(absent):
             renamed = get_close_matches(column, extra, n=1) if place < RENAMES_SOUGHT else []
             extra = [name for name in extra if name not in renamed]
-            yield _absent(table, column, renamed)
+            yield _absent(data, table, column, renamed)
+        if data.target and data.target.column not in theirs and (alias := _target_alias(data, table, extra)):
+            extra.remove(alias)
+            yield Finding(
+                Severity.ERROR,
+                f"The target seems to be called {alias!r} in {table.name}, so the labels there went unchecked.",
+                columns=(data.target.column, alias),
+                dataset=table.name,
+                rows_affected=table.rows,
+                remedies=(Remedy(f"Rename {alias!r} to {data.target.column!r}, or remove it if it holds no labels."),),
+            )
         for column in used_columns(data):
             if column in theirs and (finding := _changed(data, table, column)):
                 yield finding
@@ -61,7 +72,19 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
             )
 
 
-def _absent(table: Table, column: str, renamed: list[str]) -> Finding:
+def _target_alias(data: Dataset, table: Table, extra: list[str]) -> str | None:
+    """The column of a held-out table alone that is named like the target, or holds its classes."""
+    assert data.target is not None
+    by_name = {name.casefold(): name for name in extra}
+    alike = get_close_matches(data.target.column.casefold(), by_name, n=1) or [
+        name for name in TARGET_NAMES if name in by_name
+    ]
+    classes = set(data.target.levels.values if data.target.levels else ())
+    holding = (name for name in extra if (counts := table.profiles[name].counts) and set(counts) <= classes)
+    return by_name[alike[0]] if alike else next(holding, None)
+
+
+def _absent(data: Dataset, table: Table, column: str, renamed: list[str]) -> Finding:
     rename = [Remedy(f"If {name!r} is the same column, rename it.") for name in renamed]
     return Finding(
         Severity.ERROR,
@@ -69,7 +92,7 @@ def _absent(table: Table, column: str, renamed: list[str]) -> Finding:
         columns=(column, *renamed),
         dataset=table.name,
         rows_affected=table.rows,
-        remedies=(*rename, _drop(column)),
+        remedies=(*rename, _drop(data, column)),
     )
 
 
@@ -84,11 +107,16 @@ def _changed(data: Dataset, table: Table, column: str) -> Finding | None:
             return None
         share = words.percent(trained.filled / trained.rows)
         severity, message = Severity.WARNING, f"Empty in every {table.name} row, but filled in {share} of train."
-        remedy = _drop(column)
+        remedy = _drop(data, column)
     else:
         return None
     return Finding(severity, message, (column,), dataset=table.name, rows_affected=table.rows, remedies=(remedy,))
 
 
-def _drop(column: str) -> Remedy:
+def _drop(data: Dataset, column: str) -> Remedy:
+    """A test set often lacks the label, so nothing is dropped until the label is known to be another column."""
+    target = data.roles.target
+    # Many tables have a feature called `class`, and `y` may be a coordinate.
+    if target is None or (target in data.roles.inferred and target.casefold() in ("class", "y")):
+        return Remedy("If it is the label, name it with --target. If it is not known at prediction time, exclude it.")
     return Remedy("If it is not known at prediction time, drop it from train.", DropColumns((column,)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.drift.charts import time_chart
 from dataset_audit.analysis.drift.features import Drift, column_drift, dated, phases
 from dataset_audit.analysis.drift.new_levels import NewLevels, new_levels
@@ -108,7 +109,9 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         (column,),
         rows_affected=None if cyclic else round(drift.moved.sum() * data.train.rows / len(data.train.sample)),
         basis=data.basis(data.train.sample),
-        evidence=(_chart(data, column, drift),),
+        evidence=()
+        if figure.unit == "value" and privacy.is_identifying(data, column)
+        else (_chart(data, column, drift),),
         remedies=(Remedy(check), *(() if cyclic else forward_split(data))),
     )
 

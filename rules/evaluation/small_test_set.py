@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.score_margin import ENOUGH, Margin, score_margin
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
@@ -15,6 +16,7 @@ from dataset_audit.remedies.steps import (
 )
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan import row_ids
+from dataset_audit.scan.binning import Levels
 from dataset_audit.utils import words
 
 NOTABLE, WIDE = 0.05, 0.1
@@ -106,9 +108,11 @@ def _thin_groups(data: Dataset, table: Table) -> dict[str, int]:
         trained, held = data.train.profiles[column].counts, table.profiles[column].counts
         if trained is None or held is None or not trained.keys() & held.keys():
             continue
-        for level, rows in trained.items():
+        for (level, rows), name in zip(
+            trained.items(), privacy.names(data, Levels(column, tuple(trained))), strict=False
+        ):
             if held[level] < FEW_GROUP_ROWS <= rows / 2:
-                found[f'{column} "{words.level(level)}"'] = held[level]
+                found[f'{column} "{name}"'] = held[level]
     return dict(sorted(found.items(), key=lambda item: (item[1], item[0])))
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from dataset_audit.analysis.experiments import Experiment
 from dataset_audit.analysis.leakage.time import is_forward
+from dataset_audit.analysis.leakage.unchecked import unchecked_rows
 from dataset_audit.analysis.sources.detection import (
     LIKELY_Z,
     hidden_source,
@@ -49,8 +50,10 @@ def source_leakage(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The model will only ever meet the sources that it was trained on.
     """
+    for grouping in data.groupings:
+        yield from unchecked_rows(data, grouping.column, "source")
     for grouping in data.groupings or filter(None, [hidden_source(data)]):
-        tables = [table for table in data.held_out if grouping.column in table.columns]
+        tables = [table for table in data.held_out if table.profiles[grouping.column].filled]
         if not tables:
             yield _within(data, grouping)
         for table in tables:

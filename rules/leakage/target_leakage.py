@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import Experiment, without_columns
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import cross_validate_inputs
 from dataset_audit.models.inputs import Inputs
 from dataset_audit.remedies.steps import (
@@ -91,7 +91,7 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
     sample, column = leak.sample, leak.columns[0]
     if leak.kind in (Kind.MEASUREMENT, Kind.FORMULA):
         values = leak.values.astype(float)
-        spell = words.number if leak.formula else data.column(column).spell
+        spell = words.number if leak.formula else privacy.speller(data, column)
         ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)
@@ -99,8 +99,6 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
         return label_chart(data, sample, codes, ("filled", "empty"), column)
     if leak.kind is Kind.ZERO:
         return label_chart(data, sample, codes, ("not zero", "zero"), column)
-    if data.type_of(column) is ColumnType.TEXT:
-        return label_chart(data, sample, codes, [f"text {code + 1}" for code in range(len(firsts))], column)
     binnings = [data.binning(name, 1_500) for name in leak.columns]
-    levels = [np.array(binning.labels)[binning.codes(sample)[firsts]] for binning in binnings]
+    levels = [np.array(privacy.names(data, binning))[binning.codes(sample)[firsts]] for binning in binnings]
     return label_chart(data, sample, codes, list(map(", ".join, zip(*levels, strict=True))), ", ".join(leak.columns))

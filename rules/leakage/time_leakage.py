@@ -7,6 +7,7 @@ import numpy as np
 
 from dataset_audit.analysis.experiments import FEWEST_SCORED, with_units_held_out
 from dataset_audit.analysis.leakage.time import STRAY_SHARE, late_training_rows
+from dataset_audit.analysis.leakage.unchecked import unchecked_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Series
@@ -44,6 +45,8 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     """
     time = data.time.column
     remedies = (Remedy(f"Split by {time}, so that every test row is later.", Split(time=time)),)
+    if data.settings.time:
+        yield from unchecked_rows(data, time, "time")
     tables = [table for table in data.held_out if table.profiles[time].filled]
     if not tables:
         damage, matters = _forward_gap(data)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.sources.detection import known_sources
@@ -46,7 +47,7 @@ def confounded_label(data: Dataset, *, explained: float = 0.6) -> Iterator[Findi
         raise Skip("no source or subgroup", "--group COL or --subgroup COL")
     for column in subgroups:
         codes = data.codes(sample, column)
-        yield from _confounding(data, sample, column, codes, data.binning(column).labels, explained)
+        yield from _confounding(data, sample, column, codes, privacy.names(data, data.binning(column)), explained)
     for grouping in known_sources(data):
         codes = dense_codes(grouping.keys(sample))
         sources = int(codes.max()) + 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import outcome
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.data.columns import TABULAR
@@ -129,7 +130,6 @@ def _chart(data: Dataset, sample: Batch, turn: _Turn, answers: Floats) -> Bars:
     codes, values = data.codes(sample, turn.strata, STRATA), _filled(data, sample, turn.column)
     shown = np.flatnonzero(np.bincount(codes) >= 20)
     links = [round(float(correlations(values[codes == code, None], answers[codes == code])[0]), 3) for code in shown]
-    source = turn.strata in data.settings.group
-    names = [f"source {code + 1}" if source else data.binning(turn.strata, STRATA).labels[code] for code in shown]
+    names = np.array(privacy.names(data, data.binning(turn.strata, STRATA)))[shown].tolist()
     title = f"Link of {turn.column} to {data.label.column}, overall and within {turn.strata}"
     return Bars(title, ("all rows", *names), {"correlation": (round(turn.overall, 3), *links)}, "value", marked=(0,))

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.text.artefacts import artefact, is_stop_phrase
 from dataset_audit.analysis.text.phrases import ShortcutToken, apart_from
@@ -73,7 +75,7 @@ def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> I
     rare_elsewhere = [cue for cue in cues if cue.contrast.share >= LIFT * cue.contrast.elsewhere]
     kinds = {cue: kind for cue in rare_elsewhere if (kind := artefact(cue.phrase, cue.contrast.share, least_share))}
     if added := list(kinds):
-        message = f"The {kinds[added[0]]} {_described(data, texts, added[0])}.{_more(added)}"
+        message = f"The {kinds[added[0]]} {_described(data, texts, added[0])}.{_more(data, added)}"
         yield _added(data, column, added, message, "artefact")
     cues = [cue for cue in apart_from(cues, added) if cue.contrast.gap >= least_share]
     cues = [cue for cue in cues if not is_stop_phrase(cue.phrase)]
@@ -84,11 +86,11 @@ def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> I
     if giveaways := [cue for cue in cues if _all_but_decides(cue)]:
         yield Finding(
             Severity.INFO,
-            f"{_described(data, texts, giveaways[0])}.{_more(giveaways)}",
+            f"{_described(data, texts, giveaways[0])}.{_more(data, giveaways)}",
             columns=(column,),
             subject="giveaway",
             basis="sampled",
-            evidence=(_chart(giveaways),),
+            evidence=(_chart(data, giveaways),),
             remedies=(Remedy("Check that the writers chose these words, and that no tool added them."),),
         )
 
@@ -107,7 +109,7 @@ def _added(data: Dataset, column: str, cues: Sequence[ShortcutToken], message: s
         rows_affected=round(float(present.mean() * data.train.rows if sizes is None else rates @ sizes)),
         basis="sampled",
         impact=cost_of_losing(data, column, [cue.phrase for cue in cues]),
-        evidence=(_chart(cues),),
+        evidence=(_chart(data, cues),),
         remedies=(Remedy("Strip this from all texts, or collect the texts of every class in the same way."),),
         rows=data.flagged(np.sort(texts.sample.ids[present])),
     )
@@ -127,13 +129,21 @@ def _fading(data: Dataset, column: str, fading: UnstableShortcuts) -> Finding:
         )
     return Finding(
         Severity.WARNING,
-        f"In {fading.strong_in}, {_quoted(cue)} stands in {words.percent(strong.share)} of the texts with "
+        f"In {fading.strong_in}, {_quoted(data, cue)} appears in {words.percent(strong.share)} of the texts with "
         f"{_classes(data, corpus(data, data.train, column), cue)} and {words.percent(strong.elsewhere)} of the others; "
-        f"in {fading.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}.{_more(fading.cues)}",
+        f"in {fading.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}."
+        f"{_more(data, fading.cues)}",
         columns=(column, fading.grouping.column) if fading.grouping else (column,),
         subject=f"{fading.strong_in}, not {fading.weak_in}",
         basis="sampled",
-        evidence=(Bars("How much commoner each phrase is in its classes", tuple(map(_quoted, shown)), gaps, "share"),),
+        evidence=(
+            Bars(
+                "How much commoner each phrase is in its classes",
+                tuple(map(partial(_quoted, data), shown)),
+                gaps,
+                "share",
+            ),
+        ),
         remedies=(remedy,),
     )
 
@@ -162,26 +172,27 @@ def _all_but_decides(cue: ShortcutToken) -> bool:
 
 def _described(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
     return (
-        f"{_quoted(cue)} stands in {words.percent(cue.contrast.share)} of the texts with {_classes(data, texts, cue)} "
-        f"and in {words.percent(cue.contrast.elsewhere)} of the others"
+        f"{_quoted(data, cue)} stands in {words.percent(cue.contrast.share)} of the texts with "
+        f"{_classes(data, texts, cue)} and in {words.percent(cue.contrast.elsewhere)} of the others"
     )
 
 
 def _classes(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
-    return f"{data.label.column} {words.listed((texts.names[number] for number in cue.classes), 3, 'or')}"
+    names = privacy.class_names(data) or texts.names
+    return f"{data.label.column} {words.listed((names[number] for number in cue.classes), 3, 'or')}"
 
 
-def _quoted(cue: ShortcutToken) -> str:
-    return cue.phrase.quoted
+def _quoted(data: Dataset, cue: ShortcutToken) -> str:
+    return privacy.redacted(data, cue.phrase.quoted)
 
 
-def _more(cues: Sequence[ShortcutToken]) -> str:
-    return f" The same goes for {words.listed(map(_quoted, cues[1:]), 3)}." if len(cues) > 1 else ""
+def _more(data: Dataset, cues: Sequence[ShortcutToken]) -> str:
+    return f" The same goes for {words.listed(map(partial(_quoted, data), cues[1:]), 3)}." if len(cues) > 1 else ""
 
 
-def _chart(cues: Sequence[ShortcutToken]) -> Bars:
+def _chart(data: Dataset, cues: Sequence[ShortcutToken]) -> Bars:
     shares = {
         "in its classes": tuple(cue.contrast.share for cue in cues[:SHOWN]),
         "in the others": tuple(cue.contrast.elsewhere for cue in cues[:SHOWN]),
     }
-    return Bars("Texts that have each phrase", tuple(map(_quoted, cues[:SHOWN])), shares, "share")
+    return Bars("Texts that have each phrase", tuple(map(partial(_quoted, data), cues[:SHOWN])), shares, "share")

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import rows_with
 from dataset_audit.analysis.values.sentinels import Values, measurements, sampled_values, sentinels
 from dataset_audit.data.dataset import Dataset
@@ -37,7 +38,7 @@ def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding
     The quantity cannot pass that limit.
     """
     for column in measurements(data, ColumnType.NUMBER):
-        if data.train.profiles[column].distinct < FEWEST_VALUES:
+        if data.train.profiles[column].distinct < FEWEST_VALUES or privacy.is_identifying(data, column):
             continue
         values = sampled_values(data.train, column)
         codes = [code.value for code in sentinels(data, data.train, column)]

@@ -7,7 +7,7 @@ from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import (
     DropColumns,
 )
-from dataset_audit.rule import Skip, rule
+from dataset_audit.rule import rule
 
 
 @rule()
@@ -29,7 +29,11 @@ def constant_column(data: Dataset) -> Iterator[Finding]:
     """
     rows = data.train.rows
     if rows < 2:
-        raise Skip("there is only one row")
+        remedy = Remedy("Check the query or export that made the table.")
+        yield Finding(
+            Severity.ERROR, "The table has only one row: nothing can be learnt or checked.", remedies=(remedy,)
+        )
+        return
     if data.target and (labels := data.train.profiles[data.target.column]).distinct == 1:
         yield Finding(
             Severity.ERROR,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import used_columns
 from dataset_audit.analysis.values.sentinels import measurements, sampled_values, sentinels
 from dataset_audit.data.dataset import Dataset
@@ -99,7 +100,7 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
         return None
     sample = sampled_values(table, column).distinct
     usual = sample[(sample >= low) & (sample <= high) & ~np.isin(sample, codes)]
-    spell = data.column(column).spell
+    spell = privacy.speller(data, column)
     far = [spell(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
     return Finding(
         Severity.WARNING if is_grave else Severity.INFO,

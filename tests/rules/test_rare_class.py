@@ -19,7 +19,8 @@ def sound():
 
 def test_names_the_class_its_rows_and_how_many_to_collect():
     (finding,) = faulty().findings(RULE)
-    assert "maybe (4 rows)" in finding.message
+    assert "[hidden 3] (4 rows)" in finding.message
+    assert "maybe (4 rows)" in faulty().findings(RULE, examples=1)[0].message
     assert [row.number for row in finding.rows] == [0, 1, 2, 3]
     assert "16 more rows" in finding.remedies[0].text
 

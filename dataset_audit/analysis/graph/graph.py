@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.edges import edges
 from dataset_audit.analysis.graph.structure import adjacency, degrees
 from dataset_audit.data.dataset import Dataset
@@ -135,7 +136,7 @@ def propagation_doubt(data: Dataset) -> str | None:
     found = graph(data)
     linked = degrees(found.links) > 0
     seeds = found.labels[found.taught & linked]
-    classes = data.target.classes if data.target else ()
+    classes = privacy.class_names(data)
     if len(seeds) < 2 * FEWEST_SEEDS:
         return f"the graph has {words.counted(len(seeds), 'linked row')} with a label"
     if classes:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid, Unit
 from dataset_audit.scan.batch import Batch
@@ -22,7 +23,7 @@ def outcome(data: Dataset, sample: Batch, klass: int | None = None) -> tuple[Flo
     if label.task == "regression":
         return values, f"mean {label.column}", "value"
     chosen = label.positive if klass is None else klass
-    return (values == chosen).astype(float), f"share of {label.column} = {label.classes[chosen]}", "share"
+    return (values == chosen).astype(float), f"share of {label.column} = {privacy.class_names(data)[chosen]}", "share"
 
 
 def label_chart(
@@ -38,7 +39,12 @@ def label_chart(
         np.add.at(table, (label.values(sample).astype(np.intp), codes), 1)
         cells = tuple(map(tuple, table[:MOST_CLASSES, shown].tolist()))
         return Grid(
-            f"Rows of each {label.column}, by {by}", by, ticks, label.column, label.classes[:MOST_CLASSES], cells
+            f"Rows of each {label.column}, by {by}",
+            by,
+            ticks,
+            label.column,
+            privacy.class_names(data)[:MOST_CLASSES],
+            cells,
         )
     values, name, unit = outcome(data, sample)
     means = np.bincount(codes, values)[shown] / sizes[shown]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 import pyarrow.compute as pc
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.analysis.values.sentinels import sentinels
 from dataset_audit.analysis.values.spelling import usual_spellings
@@ -25,7 +26,7 @@ from dataset_audit.utils.caching import memoised
 
 RANGES = 10
 MOST_LEVELS, MOST_CLASSES = 20, 100
-# A level is named only where this many rows share it.
+# Rarer levels are pooled.
 FEWEST_LEVEL_ROWS = 10
 LEVELS_FOLDED = 500
 # Sizes of change, as Cohen's h. The target's share matters sooner than a feature's.
@@ -96,19 +97,23 @@ def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[Binned
         codes = data.target.levels.codes(sample)
         kept = min(len(classes), MOST_CLASSES)
         codes = np.where(codes < len(classes), np.minimum(codes, kept), -1)
-        yield BinnedColumn(column, Aspect.LEVEL, codes, (*classes[:kept], "(other)"))
+        yield BinnedColumn(column, Aspect.LEVEL, codes, (*privacy.class_names(data)[:kept], "(other)"))
     elif kind is ColumnType.CATEGORY or (is_target and kind is ColumnType.TEXT):
         yield _levels(data, sample, column, is_target)
     elif kind is ColumnType.TEXT:
         lengths = sample.by_level(column, lambda texts: np.asarray(pc.utf8_length(texts), float), np.nan)
         yield binned_numbers(column, lengths, Aspect.LENGTH)
     elif kind is ColumnType.NUMBER:
-        yield binned_numbers(column, np.where(empty, np.nan, sample.numbers(column)))
+        yield binned_numbers(
+            column, np.where(empty, np.nan, sample.numbers(column)), spell=privacy.speller(data, column)
+        )
 
 
-def binned_numbers(column: str, values: Floats, kind: Aspect = Aspect.NUMBER) -> BinnedColumn:
+def binned_numbers(
+    column: str, values: Floats, kind: Aspect = Aspect.NUMBER, spell: Callable[[float], str] = words.number
+) -> BinnedColumn:
     finite = np.abs(values) < 1e100
-    ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, words.number)
+    ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, spell)
     return BinnedColumn(column, kind, np.where(finite, ranges.of(values), -1), ranges, values)
 
 
@@ -149,4 +154,4 @@ def _levels(data: Dataset, sample: Batch, column: str, is_target: bool) -> Binne
     kept = [name for name in common if name not in unseen][: MOST_CLASSES if is_target else MOST_LEVELS]
     places = dict.fromkeys(unseen, -1) | {name: place for place, name in enumerate(kept)}
     recoded = np.array([*(places.get(usual.get(name, name), len(kept)) for name in names), len(kept), -1])
-    return BinnedColumn(column, Aspect.LEVEL, recoded[codes], (*kept, "(other)"))
+    return BinnedColumn(column, Aspect.LEVEL, recoded[codes], privacy.names(data, Levels(column, tuple(kept)))[:-1])

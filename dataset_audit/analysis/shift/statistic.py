@@ -42,7 +42,8 @@ class Statistic:
         return float(np.quantile(self.trait.values[rows][counted], 0.5, method="nearest"))
 
     def say(self, rows: Mask) -> str:
-        return (words.number if self.bins is None else words.percent)(self.read(rows))
+        ranges = self.trait.bins
+        return (ranges.spell if self.bins is None and isinstance(ranges, Ranges) else words.percent)(self.read(rows))
 
 
 def best_statistic(trait: BinnedColumn, change: Change, before: Mask, after: Mask) -> Statistic:
@@ -64,7 +65,7 @@ def best_statistic(trait: BinnedColumn, change: Change, before: Mask, after: Mas
     if trait.size > 2 and slide >= 0.3 * abs(change.after - change.before) and median.say(before) != median.say(after):
         return median
     what = "lengths" if trait.kind is Aspect.LENGTH else "values"
-    edge = words.number(trait.bins.edges[change.bins.sum() - 1])
+    edge = trait.bins.spell(trait.bins.edges[change.bins.sum() - 1])
     if change.before + change.after <= 1:
         assert trait.values is not None
         relation = "equal to" if np.nanmin(trait.values) == trait.bins.edges[change.bins.sum() - 1] else "up to"

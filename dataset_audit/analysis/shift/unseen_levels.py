@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dataset_audit.analysis.values.shares import MOST_BARS, may_name, respellings
+from dataset_audit.analysis import privacy
+from dataset_audit.analysis.values.shares import MOST_BARS, respellings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
@@ -49,5 +50,5 @@ def unseen_levels(data: Dataset, held_out: Table, column: str) -> Unseen:
     usual = respellings(data, column)
     new = {level: rows for level, rows in found.items() if usual.get(str(level), level) not in known}
     counts = dict(sorted(new.items(), key=lambda item: (-item[1], item[0])))
-    named = {words.level(level): rows for level, rows in counts.items() if may_name(data, column, level)}
+    named = {words.level(level): rows for level, rows in counts.items() if privacy.may_show(data, column, level)}
     return Unseen(column, counts, named)

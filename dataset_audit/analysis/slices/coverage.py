@@ -14,7 +14,6 @@ from dataset_audit.analysis.slices.regions import (
     Region,
     Space,
     most_promising,
-    names_source,
     searchable,
     without_repeats,
 )
@@ -158,7 +157,7 @@ def _spans_sources(data: Dataset, pool: _Pool, box: Slice, lacks: Mask) -> bool:
             firsts = first_of_each(keys)
             if fisher_neg_log_p(within[firsts], lacks[firsts]) < -math.log(ALPHA) * (len(box) + 1):
                 return False
-    return not names_source(data, pool.space.region(box).columns)
+    return True
 
 
 def _is_shifted(pool: _Pool, box: Slice) -> bool:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.slices.search import Axis, Slice, inside
-from dataset_audit.analysis.sources.detection import known_sources
-from dataset_audit.analysis.values.shares import group_names
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan.batch import Batch
@@ -113,11 +112,11 @@ class Space:
 
 def condition(data: Dataset, binning: Binning, chosen: Mask) -> Condition:
     whole = all(table.profiles[binning.column].whole for table in data.tables)
-    return Condition(binning, chosen, group_names(data, binning), whole)
+    return Condition(binning, chosen, privacy.names(data, binning), whole)
 
 
 def searchable(data: Dataset, columns: Iterable[str]) -> list[str]:
-    """Numbers, and categories whose levels are shared. Dates are left to the rules about time."""
+    """Numbers, and categories whose levels are shared. Dates are left to the rules about time, and names to none."""
 
     def describes_rows(column: str) -> bool:
         profile = data.train.profiles[column]
@@ -125,7 +124,7 @@ def searchable(data: Dataset, columns: Iterable[str]) -> list[str]:
             return profile.distinct * ROWS_PER_LEVEL <= profile.filled
         return data.type_of(column) is ColumnType.NUMBER
 
-    return list(filter(describes_rows, columns))
+    return [column for column in columns if describes_rows(column) and not privacy.is_identifying(data, column)]
 
 
 def most_promising(columns: Sequence[str], promise: Callable[[str], float]) -> list[str]:
@@ -134,11 +133,6 @@ def most_promising(columns: Sequence[str], promise: Callable[[str], float]) -> l
         return list(columns)
     kept = set(sorted(columns, key=promise, reverse=True)[:MOST_AXES])
     return [column for column in columns if column in kept]
-
-
-def names_source(data: Dataset, columns: Iterable[str]) -> bool:
-    """One of these columns is the source of the rows: its values are names, which a region must not quote."""
-    return not {grouping.column for grouping in known_sources(data)}.isdisjoint(columns)
 
 
 def without_repeats(data: Dataset, *samples: Batch) -> list[Batch]:

@@ -17,7 +17,7 @@ from dataset_audit.data.columns import SPATIAL, TABULAR
 from dataset_audit.data.columns.text import Text
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
-from dataset_audit.data.roles import is_calendar_part, name_words
+from dataset_audit.data.roles import PERSON_WORDS, is_calendar_part, name_words
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import MODEL_ROWS, learning_sample
 from dataset_audit.models.encoding import points, quantile_encoded
@@ -34,7 +34,7 @@ FEWEST_SOURCES = 8
 # A column that only the target follows is taken for a source, not an ordinary category, from this many levels,
 # or if its name says so.
 FEWEST_PANEL_SOURCES = 25
-_SOURCE_WORDS = {"id", "subject", "participant", "patient", "user", "customer", "client", "speaker", "device"}
+_SOURCE_WORDS = {"id", *PERSON_WORDS}
 CANDIDATES_PROBED = 3
 COLUMNS_COMPARED = 48
 # Once the sources are known to exist, their gap need only be likely.

@@ -15,7 +15,7 @@ from dataset_audit.utils.arrays import Hashes, Ints, Mask
 SEED_LENGTHS = (1, 2, 4)
 MOST_SEEDS = 1_000
 MOST_TOKENS = 60
-# A phrase may be shown only if so many different texts share it.
+# Fewer texts would show no pattern, and a quotation from them could name someone.
 FEWEST_TEXTS = 10
 # A phrase grows by a token that follows or precedes it this often.
 AGREEMENT = 0.9

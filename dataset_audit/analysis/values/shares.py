@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.spelling import usual_spellings
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
@@ -14,7 +15,6 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.scan.binning import Binning, Levels, Ranges
 from dataset_audit.stats.significance import share_interval
-from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
@@ -22,7 +22,6 @@ RARE_ROWS = 20
 MOST_GROUPS = 200
 FEW_NUMBERS = 20
 EVEN_RANGES = 5
-FEW_LEVELS = 50
 MOST_BARS = 14
 
 
@@ -88,7 +87,7 @@ def target_shares(data: Dataset) -> Shares:
     """The classes, commonest first, or the ranges of a regression target."""
     binning = data.label.levels or even_ranges(data, data.label.column)
     rows, weights = tallies(data, binning)
-    return shares_of(group_names(data, binning), rows[:-1], weights[:-1])
+    return shares_of(privacy.names(data, binning), rows[:-1], weights[:-1])
 
 
 @memoised
@@ -116,25 +115,6 @@ def even_ranges(data: Dataset, column: str) -> Ranges:
     steps = np.arange(1, EVEN_RANGES) / EVEN_RANGES
     edges = np.unique(low * (1 - steps) + high * steps)
     return Ranges(column, edges, float(ordered[-1]), False, data.column(column).spell)
-
-
-def group_names(data: Dataset, binning: Binning) -> tuple[str, ...]:
-    """The labels of a binning, with a number in place of any that could be an id, a source or free text."""
-    if isinstance(binning, Ranges):
-        return binning.labels
-    named = [may_name(data, binning.column, level) for level in binning.values]
-    labels = zip(binning.labels, [*named, True, True], strict=True)
-    return tuple(label if shown else f"level {place}" for place, (label, shown) in enumerate(labels, start=1))
-
-
-def may_name(data: Dataset, column: str, level: str | float) -> bool:
-    """A level is an aggregate if it is one of a few, or many rows share it."""
-    if data.roles.of[column] in ("id", "group"):
-        return False
-    profiles = [table.profiles[column] for table in data.tables]
-    if data.type_of(column) is not ColumnType.TEXT and all(profile.distinct <= FEW_LEVELS for profile in profiles):
-        return True
-    return sum(profile.counts[level] for profile in profiles if profile.counts) >= words.SHARED_BY
 
 
 @memoised

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.config import remedy_options
 from dataset_audit.config.options import Names, TableOptions
@@ -67,7 +68,7 @@ def run_compare(train: object, given: Mapping[str, Any], progress: Progress = no
     job, options = remedy_options.job_and_options(train, given, remedy_options.COMPARE)
     with open_dataset(job.train, job.test, job.settings, progress) as data:
         label, notes = require_label(data, "compare"), list[str]()
-        metric, field = _metric(data, options.get("metric")), _field(label, options, notes)
+        metric, field = _metric(data, options.get("metric")), _field(data, options, notes)
         if data.settings.edges is not None:
             field = [*graph_candidates(data), *(field if options.keys() & {"models", "resample"} else ())]
             notes.append(GRAPH_NOTE)
@@ -93,7 +94,7 @@ def run_compare(train: object, given: Mapping[str, Any], progress: Progress = no
         name=os.fspath(job.train) if isinstance(job.train, str | os.PathLike) else "the frame",
         target=label.column,
         task=label.task,
-        positive=label.classes[label.positive] if len(label.classes) == 2 else None,
+        positive=privacy.class_names(data)[label.positive] if len(label.classes) == 2 else None,
         rows=len(trial.labels),
         repeats=repeats,
         metric=metric,
@@ -116,8 +117,9 @@ def _metric(data: Dataset, given: str | None) -> str:
     return given or usual
 
 
-def _field(label: Target, options: Mapping[str, Any], notes: list[str]) -> list[Candidate]:
+def _field(data: Dataset, options: Mapping[str, Any], notes: list[str]) -> list[Candidate]:
     """The contenders that were asked for and suit the task."""
+    label = data.label
     models = list(dict.fromkeys([*DEFAULT_MODELS, *options.get("models", ())]))
     methods = options.get("resample", DEFAULT_RESAMPLERS)
     if not label.classes:
@@ -131,7 +133,11 @@ def _field(label: Target, options: Mapping[str, Any], notes: list[str]) -> list[
     if not resamplers.is_installed():
         methods = ()
         notes.append("Resamplers were left out; they come with the `resample` extra of dataset-audit.")
-    subject = f"are about {label.classes[label.positive]}" if len(label.classes) == 2 else "are means over the classes"
+    subject = (
+        f"are about {privacy.class_names(data)[label.positive]}"
+        if len(label.classes) == 2
+        else "are means over the classes"
+    )
     notes.append(f"Recall, F1 and AUC {subject} of {label.column}.")
     return list(candidates(models, methods, classifies=True))
 
