@@ -8,7 +8,7 @@ from pathlib import Path
 from dataset_audit.config.settings import Settings
 from dataset_audit.io.read.inputs import TableInput, open_input
 from dataset_audit.io.types.schema import Schema, Survey
-from dataset_audit.scan.loading import guess_schema
+from dataset_audit.scan.loading import MOST_READINGS, guess_schema
 
 
 @dataclass
@@ -38,10 +38,10 @@ def load(table, **options):
         if isinstance(table, bytes):
             (path := Path(scratch, "table")).write_bytes(table)
             table = path
-        source = open_input(table, settings, Path(scratch))
-        schema = guess_schema([source], settings)
-        for _ in range(3):
-            loaded = _read(source, schema)
+        opened = open_input(table, settings, Path(scratch))
+        schema = guess_schema([opened], settings)
+        for _ in range(MOST_READINGS):
+            loaded = _read(opened, schema)
             loaded.schema = schema.revised(loaded.survey)
             if loaded.schema.converts_like(schema):
                 return loaded
@@ -55,11 +55,11 @@ def column(cells, delimiter=",", **options):
     return load("\n".join([f"x{delimiter}n", *rows]).encode(), **options)
 
 
-def _read(source, schema):
-    loaded = Loaded(source, schema, Survey(), {name: [] for name in source.columns}, [], {})
-    for part in source.parts:
+def _read(opened, schema):
+    loaded = Loaded(opened, schema, Survey(), {name: [] for name in opened.columns}, [], {})
+    for part in opened.parts:
         for cells in part.read():
-            batch, survey = schema.convert(cells.table, cells.rows)
+            batch, survey = schema.convert(cells.table, cells.rows, typed=cells.typed)
             batch.validate(full=True)
             loaded.survey = loaded.survey.merge(survey)
             loaded.rows += cells.rows.tolist()

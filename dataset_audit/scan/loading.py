@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,10 @@ import pyarrow.compute as pc
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
+from dataset_audit.io.arrow import as_text
 from dataset_audit.io.read.inputs import TableInput
-from dataset_audit.io.read.names import spelled_like
-from dataset_audit.io.read.parts import HEAD_ROWS, Cells, Malformed
+from dataset_audit.io.read.names import TARGET_NAMES, spelled_like
+from dataset_audit.io.read.parts import HEAD_ROWS, Cells
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType
 from dataset_audit.io.types.dates import check_date_format
 from dataset_audit.io.types.distinct import Notation
@@ -37,13 +39,17 @@ SPLIT_NAMES = {
 
 @dataclass(frozen=True)
 class Scan:
-    """What the pass learnt about one table. `malformed` holds the row ids of the first malformed rows."""
+    """What the pass learnt about one table. `malformed` holds the row ids of the first malformed rows.
+
+    `doubts` gives the first place of each thing that the reader assumed.
+    """
 
     rows: int
     profiles: Mapping[str, Profile]
     survey: Survey
     malformed_count: int
     malformed: tuple[int, ...]
+    doubts: Mapping[str, str]
 
     def merge(self, other: Scan) -> Scan:
         return Scan(
@@ -52,58 +58,59 @@ class Scan:
             survey=self.survey.merge(other.survey),
             malformed_count=self.malformed_count + other.malformed_count,
             malformed=(self.malformed + other.malformed)[:MALFORMED_KEPT],
+            doubts={**other.doubts, **self.doubts},
         )
 
 
 def load(
-    sources: Mapping[str, TableInput],
+    inputs: Mapping[str, TableInput],
     schema: Schema,
     split_column: str | None,
     runner: Runner,
     tick: Callable[[int], None],
 ) -> tuple[Schema, dict[str, Scan]]:
     """Read with the guessed types, and again if the whole of a column overturns the guess."""
-    parts = [part for source in sources.values() for part in source.parts]
-    homes = tuple(name for name, source in sources.items() for _ in source.parts)
+    parts = [part for table in inputs.values() for part in table.parts]
+    origins = tuple((name, part.label) for name, table in inputs.items() for part in table.parts)
     for _ in range(MOST_READINGS):
         scans: dict[str, Scan] = {}
-        for name, scan in runner.load(parts, _Preparation(schema, homes, split_column)):
+        for name, scan in runner.load(parts, _Preparation(schema, origins, split_column)):
             scans[name] = scans[name].merge(scan) if name in scans else scan
             tick(sum(scan.rows for scan in scans.values()))
-        for name, source in sources.items():
-            if name not in scans or not scans[name].rows:
-                marked = f" marked {name} in {split_column!r}" if split_column else ""
-                raise AuditError(f"{source.path or name} has no rows{marked}")
-        first, *others = (scan.survey for scan in scans.values())
-        for survey in others:
-            first = first.merge(survey)
-        revised = schema.revised(first)
+        scans = {name: scans[name] for name in row_ids.TABLES if name in scans and scans[name].rows}
+        for name, table in inputs.items():
+            if name not in scans or (split_column and len(scans) == 1):
+                wanted = "test or valid" if name in scans else name
+                marked = f" marked {wanted} in {split_column!r}" if split_column else ""
+                raise AuditError(f"{table.path or name} has no rows{marked}")
+        revised = schema.revised(*(scan.survey for scan in scans.values()))
         if revised.converts_like(schema):
-            return revised, {name: scans[name] for name in row_ids.TABLES if name in scans and scans[name].rows}
+            notes = sorted(f"{place}: {doubt}" for scan in scans.values() for doubt, place in scan.doubts.items())
+            return replace(revised, notes=(*notes, *revised.notes)), scans
         schema = revised
     raise AuditError("the columns' types cannot be settled; give them under `types` in the config")
 
 
 @dataclass(frozen=True)
 class _Preparation:
+    """`origins` gives each part's table and label."""
+
     schema: Schema
-    homes: tuple[str, ...]
+    origins: tuple[tuple[str, str], ...]
     split_column: str | None
 
     def __call__(self, part: int, cells: Cells) -> Iterator[tuple[str, Batch, Scan]]:
         if self.split_column is None:
-            yield self._typed(self.homes[part], part, cells.table, cells.rows, cells.malformed)
+            yield self._typed(self.origins[part][0], part, cells)
             return
         for name, rows in split_rows(cells, self.split_column).items():
-            malformed = cells.malformed if name == "train" else ()
-            yield self._typed(name, part, cells.table.take(rows), cells.rows[rows], malformed)
+            whole = cells if name == "train" else replace(cells, malformed=(), doubts={})
+            yield self._typed(name, part, replace(whole, table=cells.table.take(rows), rows=cells.rows[rows]))
 
-    def _typed(
-        self, table: str, part: int, cells: pa.RecordBatch, numbers: Ints, malformed: tuple[Malformed, ...]
-    ) -> tuple[str, Batch, Scan]:
+    def _typed(self, table: str, part: int, cells: Cells) -> tuple[str, Batch, Scan]:
         first = row_ids.first_id(table, part)
-        ids = numbers + first
-        typed, survey = self.schema.convert(cells, ids)
+        ids = cells.rows + first
+        typed, survey = self.schema.convert(cells.table, ids, typed=cells.typed)
         content = np.zeros(len(ids), np.uint64)
         batch = Batch(self._aligned(typed), ids, content)
         profiles = {}
@@ -111,8 +118,9 @@ class _Preparation:
             hashes = batch.hashes(name)
             content += hashes
             profiles[name] = profile(batch, name, hashes)
-        kept = tuple(first + row.number for row in malformed[:MALFORMED_KEPT])
-        return table, batch, Scan(len(batch), profiles, survey, len(malformed), kept)
+        kept = tuple(first + row.number for row in cells.malformed[:MALFORMED_KEPT])
+        doubts = {doubt: f"{self.origins[part][1]}, row {row:,}" for doubt, row in cells.doubts.items()}
+        return table, batch, Scan(len(batch), profiles, survey, len(cells.malformed), kept, doubts)
 
     def _aligned(self, typed: pa.RecordBatch) -> pa.RecordBatch:
         """Every table gets every column, empty where it has none, so that rules need not ask."""
@@ -126,7 +134,7 @@ class _Preparation:
 
 def split_rows(cells: Cells, column: str) -> dict[str, Ints]:
     """The positions of the rows that a split column gives to each table."""
-    marks = pc.utf8_lower(pc.utf8_trim_whitespace(cells.table.column(column).cast(pa.string())))
+    marks = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells.table.column(column))))
     masks = {name: np.asarray(pc.is_in(marks, pa.array(spellings))) for name, spellings in SPLIT_NAMES.items()}
     strays = np.flatnonzero(~np.any(list(masks.values()), axis=0))
     if len(strays):
@@ -135,31 +143,36 @@ def split_rows(cells: Cells, column: str) -> dict[str, Ints]:
     return {name: np.flatnonzero(mask) for name, mask in masks.items()}
 
 
-def guess_schema(sources: Sequence[TableInput], settings: Settings) -> Schema:
-    """A schema for the columns of all sources, from the first rows of each."""
-    columns = tuple(dict.fromkeys(name for source in sources for name in source.columns))
+def guess_schema(inputs: Sequence[TableInput], settings: Settings) -> Schema:
+    """A schema for the columns of all inputs, from the first rows of each. Train comes first."""
+    columns = tuple(dict.fromkeys(name for table in inputs for name in table.columns))
     forced = _forced_types(settings, columns)
     time = spelled_like([settings.time], columns)[0] if settings.time else None
     if settings.date_format:
         check_date_format(settings.date_format)
-    spelling = Notation(tuple(str(text).strip() for text in settings.na_values), date_format=settings.date_format)
-    as_dates = replace(spelling, digits_are_dates=True)
-    readings = {
-        name: ColumnFormat(ColumnType.EMPTY, as_dates if name == time or forced.get(name) == "datetime" else spelling)
+    shared = Notation(tuple(str(text).strip() for text in settings.na_values), date_format=settings.date_format)
+    formats = {
+        name: ColumnFormat(
+            ColumnType.DATETIME if settings.date_format and name == time else ColumnType.EMPTY,
+            replace(
+                shared, digits_are_dates=name == time or forced.get(name) == "datetime", opaque=name in settings.group
+            ),
+        )
         for name in columns
     }
-    if settings.date_format and time in readings:
-        readings[time] = ColumnFormat(ColumnType.DATETIME, as_dates)
-    delimiters = frozenset(source.storage.dialect.delimiter for source in sources if source.storage.dialect)
-    schema = Schema(readings, forced, time, delimiters)
+    named = {name.casefold(): name for name in reversed(columns)}
+    target = settings.target or next((named[name] for name in TARGET_NAMES if name in named), None)
+    delimiters = frozenset(table.storage.dialect.delimiter for table in inputs if table.storage.dialect)
+    schema = Schema(formats, forced, time, target, settings.id, delimiters)
 
     head_rows = min(HEAD_ROWS, max(HEAD_CELLS // len(columns), 20))
-    survey = Survey()
-    for source in sources:
-        batches = (cells for part in source.parts for cells in part.read(head_rows) if len(cells.rows))
-        if head := next(batches, None):
-            survey = survey.merge(schema.convert(head.table)[1])
-    return schema.decided(survey)
+    heads = [
+        head
+        for table in inputs
+        for head in islice((cells for part in table.parts for cells in part.read(head_rows) if len(cells.rows)), 1)
+    ]
+    schema = replace(schema, has_text=not all(head.typed for head in heads))
+    return schema.decided(*(schema.convert(head.table, typed=head.typed)[1] for head in heads))
 
 
 def _forced_types(settings: Settings, columns: Sequence[str]) -> dict[str, ColumnType]:

@@ -10,21 +10,20 @@ from dataset_audit.analysis.values.sentinels import measurements, sentinels
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
 from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.io.types.inference import holds_regions
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    BlankMissing,
-)
+from dataset_audit.remedies.steps import BlankMissing
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
 
 
 @dataclass(frozen=True)
-class Disguise:
+class Placeholder:
     text: str
     rows: Matches
     severity: Severity
     reason: str
-    is_file_habit: bool = False
+    is_file_wide: bool = False
 
 
 @rule()
@@ -36,10 +35,11 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
     loader read the whole column as text.
 
     ## How it is measured
-    Placeholder words are counted in all rows. The ends of each number and date column are checked for a customary
-    code or a pile that lies apart from the other values. Zeros count only if the other values form a bell well clear
-    of zero and the column is not named as a count or an amount. Among categories a placeholder works as a level of
-    its own, so there it is only a note. Among numbers it is a warning once, on the column that has the most.
+    Placeholder words are counted in all rows, and so are "N/A" and "null" where typed data has them as strings.
+    The ends of each number and date column are checked for a customary code or a pile that lies apart from the other
+    values. Zeros count only if the other values form a bell well clear of zero and the column is not named as a count
+    or an amount. Among categories a placeholder works as a level of its own, so there it is only a note. Among
+    numbers it is a warning once, on the column that has the most.
 
     ## What to do
     Make these cells empty, then impute them or use a model that takes nulls.
@@ -49,58 +49,64 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
     """
     # A file writes its one placeholder in many columns, and that is one fault.
     warned_in: dict[str, str] = {}
-    for column, table, found in sorted(_disguises(data), key=lambda each: -each[2].rows.count):
+    for column, table, found in sorted(_found(data), key=lambda each: -each[2].rows.count):
         finding = _finding(data, table, column, found)
-        if found.is_file_habit and (first := warned_in.setdefault(found.text, column)) != column:
+        if found.is_file_wide and (first := warned_in.setdefault(found.text, column)) != column:
             finding = replace(finding, severity=Severity.INFO, twin_of=first)
         yield finding
 
 
-def _disguises(data: Dataset) -> Iterator[tuple[str, Table, Disguise]]:
-    """Each disguise of each column, in the first table that has it."""
+def _found(data: Dataset) -> Iterator[tuple[str, Table, Placeholder]]:
+    """Each placeholder of each column, in the first table that has it."""
     quantities = set(measurements(data, ColumnType.NUMBER, ColumnType.DATETIME))
     for column in used_columns(data):
         seen: set[str] = set()
         for table in data.tables:
             codes = _codes(data, table, column) if column in quantities else ()
-            for found in (*_placeholders(data, table, column), *codes):
+            for found in (*_words(data, table, column), *codes):
                 if found.text not in seen:
                     seen.add(found.text)
                     yield column, table, found
 
 
-def _placeholders(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
+def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
     survey = table.survey[column]
     kind = data.type_of(column)
     if kind in (ColumnType.NUMBER, ColumnType.DATETIME):
         reason = f"among {'numbers' if kind is ColumnType.NUMBER else 'dates'}, so loaders will read the column as text"
         for text, cells in sorted(survey.placeholders.items()):
             rows = Matches(cells.count, np.array(cells.rows, np.int64))
-            yield Disguise(text, rows, Severity.WARNING, reason, is_file_habit=column != data.roles.target)
+            yield Placeholder(text, rows, Severity.WARNING, reason, is_file_wide=column != data.roles.target)
         return
     levels = tuple(table.profiles[column].counts or ())
-    for text in sorted(survey.placeholder_levels):
+    role = data.roles.of[column]
+    # Typed data keeps "N/A" as a string. As a class, a source or a region, it is a name like any other.
+    spelled_out = (
+        set() if role in ("target", "group") else survey.null_words.keys() & data.schema.formats[column].notation.kept
+    )
+    if any(holds_regions(each.survey[column]) for each in data.tables):
+        spelled_out -= {"NA"}
+    for text in sorted(survey.placeholder_levels | spelled_out):
         is_sign = text in ("-", "--", "*") and any(str(level).startswith("+") for level in levels)
         if is_sign or text == "Na":  # a strand or a grade; sodium
             continue
-        role = data.roles.of[column]
         use = {"target": "a class", "group": "one source"}.get(role, "a level of its own")
         severity = Severity.WARNING if role in ("target", "group") else Severity.INFO
-        yield Disguise(text, rows_with(table, column, (text,)), severity, f"and will be treated as {use}")
+        yield Placeholder(text, rows_with(table, column, (text,)), severity, f"and will be treated as {use}")
 
 
-def _codes(data: Dataset, table: Table, column: str) -> Iterator[Disguise]:
+def _codes(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
     spell = data.speller(column)
     for code in sentinels(data, table, column):
         reason = f"apart from the other values, which run from about {spell(code.low)} to {spell(code.high)}"
-        yield Disguise(code.text, code.rows, Severity.WARNING, reason)
+        yield Placeholder(code.text, code.rows, Severity.WARNING, reason)
 
 
-def _finding(data: Dataset, table: Table, column: str, found: Disguise) -> Finding:
+def _finding(data: Dataset, table: Table, column: str, found: Placeholder) -> Finding:
     count = found.rows.count
     return Finding(
         found.severity,
-        f"{found.text!r} looks like a missing value. It stands in {count:,} of {table.rows:,} {table.name} rows "
+        f"{found.text!r} looks like a missing value. It appears in {count:,} of {table.rows:,} {table.name} rows "
         f"({words.percent(count / table.rows)}) {found.reason}.",
         columns=(column,),
         subject=found.text,

@@ -4,15 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from dataset_audit.analysis.values.contents import rows_with, used_columns
-from dataset_audit.analysis.values.spelling import usual_spellings
+from dataset_audit.analysis.values.spelling import cased_levels, usual_spellings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    UnifySpellings,
-)
+from dataset_audit.remedies.steps import UnifySpellings
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
 
@@ -30,26 +28,30 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
     ## How it is measured
     The levels of each category column (up to 10,000) in all tables are compared without regard to case, spacing,
     Unicode form and a trailing full stop. Signs count, so `A+` and `A-` differ. It is an error in the target, and
-    elsewhere a warning when the rarer spellings fill `warning_share` of a table's rows.
+    elsewhere a warning when the rarer spellings fill `warning_share` of a table's rows, or when spaces around a
+    level set its spellings apart. Spellings that differ only by case and are about equally common in train, such as
+    `MW` and `mW`, are different levels and get only a note. Sources and ids are not compared.
 
     ## What to do
     Use one spelling for each level, in train and test alike.
 
     ## When to ignore it
-    The case carries meaning, as in `mW` and `MW`.
+    The case carries meaning, though one spelling is rare.
     """
     for column in used_columns(data):
-        if data.type_of(column) is not ColumnType.CATEGORY:
+        if data.type_of(column) is not ColumnType.CATEGORY or data.roles.of[column] == "group":
             continue
         counts = {table: _level_counts(table, column) for table in data.tables}
+        if cased := cased_levels(counts[data.train]):
+            yield _case_note(column, cased, counts[data.train])
         usual = usual_spellings(counts[data.train], (text for table in data.held_out for text in counts[table]))
         if not usual:
             continue
         affected = {table: sum(counts[table][text] for text in usual) for table in data.tables}
         table = max(data.tables, key=lambda table: affected[table] / table.rows)
-        is_common = affected[table] >= max(warning_share * table.rows, 2)
+        is_common = affected[table] >= max(warning_share * table.rows, 2) or any(text != text.strip() for text in usual)
         is_target = column == data.roles.target
-        pairs = _shown_pairs(usual, sum(counts.values(), Counter())) if data.roles.of[column] != "group" else []
+        pairs = _shown_pairs(usual, sum(counts.values(), Counter()))
         examples = words.listed((f"{variant!r} for {level!r}" for variant, level in pairs[:3]))
         unseen = table is not data.train and not any(counts[data.train][text] for text in usual)
         levels = len(set(usual.values()))
@@ -57,14 +59,26 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
             Severity.ERROR if is_target else Severity.WARNING if is_common else Severity.INFO,
             f"{words.counted(levels, *(('class', 'classes') if is_target else ('level',)))} "
             f"{'has' if levels == 1 else 'have'} several spellings. {affected[table]:,} of {table.rows:,} {table.name} "
-            f"rows use {'one that train lacks' if unseen else 'a rarer one'}{f': {examples}' if examples else ''}.",
+            f"rows use {'one that train lacks' if unseen else 'an unusual one'}{f': {examples}' if examples else ''}.",
             columns=(column,),
             dataset=table.name,
             rows_affected=affected[table],
             evidence=_drawn(pairs, counts),
-            remedies=(Remedy("Use the commonest spelling of each level, in train and test alike.", UnifySpellings()),),
+            remedies=(Remedy("Use the usual spelling of each level, in train and test alike.", UnifySpellings()),),
             rows=data.flagged(rows_with(table, column, tuple(usual)).ids),
         )
+
+
+def _case_note(column: str, cased: list[list[str]], counts: Counter[str]) -> Finding:
+    shown = next((levels for levels in cased if min(counts[text] for text in levels) >= words.SHARED_BY), [])
+    examples = f", such as {words.listed(map(repr, shown))}" if shown else ""
+    return Finding(
+        Severity.INFO,
+        f"{sum(map(len, cased)):,} levels differ only by case{examples}. None is a rare slip, so they are kept apart.",
+        columns=(column,),
+        subject="case",
+        remedies=(Remedy("If they mean the same, write them in one case."),),
+    )
 
 
 def _level_counts(table: Table, column: str) -> Counter[str]:
@@ -83,4 +97,5 @@ def _drawn(pairs: list[tuple[str, str]], counts: Mapping[Table, Counter[str]]) -
     texts = tuple(dict.fromkeys(text for variant, level in pairs for text in (level, variant)))[:SPELLINGS_DRAWN]
     series = {table.name: tuple(float(rows[text]) for text in texts) for table, rows in counts.items()}
     marked = tuple(place for place, text in enumerate(texts) if text in dict(pairs))
-    return (Bars("Rows by spelling", texts, series, marked=marked),)
+    labels = tuple(text if text == text.strip() else repr(text) for text in texts)
+    return (Bars("Rows by spelling", labels, series, marked=marked),)

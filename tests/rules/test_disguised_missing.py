@@ -92,3 +92,17 @@ def test_one_placeholder_in_many_number_columns_is_one_warning():
         (("score",), "warning", None),
         (("age",), "info", "score"),
     ]
+
+
+@pytest.mark.parametrize("word", ["N/A", "null", "NA", "nan"])
+def test_a_null_word_in_typed_data_is_reported_only_in_a_feature(word):
+    table = sound_table().assign(site=[f"s{row % 40}" for row in range(1200)])
+    for column in ("region", "label", "site"):
+        table = planted(table, column, word)
+    [finding] = findings(RULE, table, group="site")
+    assert (finding.columns, finding.subject, finding.rows_affected) == (("region",), word, 60)
+
+
+@pytest.mark.parametrize("codes", [["DE", "FR", "NA"], ["EMEA", "APAC", "NA"]])
+def test_na_among_regions_is_a_region(codes):
+    assert findings(RULE, sound_table().assign(region=codes * 400)) == []

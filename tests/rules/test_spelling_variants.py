@@ -2,6 +2,7 @@ import string
 
 import pytest
 
+from dataset_audit.analysis.values.spelling import usual_spellings
 from tables import Case, findings, halves, sound_table
 
 RULE = "spelling-variants"
@@ -39,7 +40,34 @@ def test_the_letters_of_an_alphabet_are_different_classes():
     assert findings(RULE, sound_table(1040).assign(label=list(string.ascii_letters) * 20)) == []
 
 
-def test_does_not_name_sources():
-    table = sound_table().assign(clinic=["Roe", "roe", "Doe", "Roe"] * 300)
-    [finding] = findings(RULE, table, group="clinic")
-    assert "roe" not in repr((finding.message, finding.evidence)).lower()
+@pytest.mark.parametrize("role", ["group", "id"])
+def test_sources_and_ids_have_no_variants(role):
+    assert findings(RULE, sound_table().assign(clinic=["roe", "Roe ", *["Roe"] * 8] * 120), **{role: "clinic"}) == []
+
+
+@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["MW", "mW", "kW"], ["AA"] * 25 + ["Aa"] * 13 + ["aa"] * 2])
+def test_common_levels_that_differ_by_case_are_only_a_note(levels):
+    table = sound_table().assign(label=levels * (1200 // len(levels)))
+    [finding] = findings(RULE, table)
+    assert (finding.severity, finding.subject) == ("info", "case")
+    assert usual_spellings(table["label"].value_counts().to_dict()) == {}
+
+
+def test_a_slip_is_found_beside_levels_that_differ_by_case():
+    assert usual_spellings({"MW": 500, "mW": 400, "mw": 2, "mW.": 3}) == {"mw": "MW", "mW.": "mW"}
+
+
+@pytest.mark.parametrize("padded", [1, 400, 799])
+def test_a_padded_spelling_is_a_warning_however_common(padded):
+    units = ["finishing "] * padded + ["finishing"] * (800 - padded) + ["sewing"] * 400
+    [finding] = findings(RULE, sound_table().assign(unit=units))
+    assert (finding.severity, finding.rows_affected) == ("warning", padded)
+    assert "'finishing ' for 'finishing'" in finding.message
+
+
+def test_padding_counts_only_where_the_tables_differ_in_it():
+    train, test = halves(sound_table())
+    padded_train, padded_test = (table.assign(region=" " + table["region"]) for table in (train, test))
+    assert findings(RULE, padded_train, padded_test) == []
+    [finding] = findings(RULE, train, padded_test)
+    assert (finding.severity, finding.dataset, finding.rows_affected) == ("warning", "test", len(test))

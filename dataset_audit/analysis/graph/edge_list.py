@@ -14,11 +14,12 @@ from dataset_audit.errors import AuditError
 from dataset_audit.io.read.inputs import open_input
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType, convert_column
 from dataset_audit.io.types.distinct import Notation
+from dataset_audit.io.types.strings import NAME_LIKE
 
 MOST_EDGES = 30_000_000
 MOST_COLUMNS = 8
 END_NAMES = (("source", "src", "from", "head", "u"), ("target", "dst", "dest", "destination", "to", "tail", "v"))
-_AS_TEXT = ColumnFormat(ColumnType.CATEGORY, Notation(keeps_na=True))
+_AS_TEXT = ColumnFormat(ColumnType.CATEGORY, Notation(kept=NAME_LIKE, opaque=True))
 
 
 @dataclass(frozen=True)
@@ -32,27 +33,26 @@ class EdgeList:
 
 def read_edges(edges: object, settings: Settings, scratch: Path) -> EdgeList:
     # The table's delimiter and sheet say nothing of another file's.
-    source = open_input(edges, Settings(encoding=settings.encoding), scratch)
-    if len(source.columns) < 2:
-        raise AuditError(f"--edges needs two columns of ids, but {source.path or 'the frame'} has one")
-    places = _named_ends(source.columns) or list(range(min(len(source.columns), MOST_COLUMNS)))
+    table = open_input(edges, Settings(encoding=settings.encoding), scratch)
+    if len(table.columns) < 2:
+        raise AuditError(f"--edges needs two columns of ids, but {table.path or 'the frame'} has one")
+    places = _named_ends(table.columns) or list(range(min(len(table.columns), MOST_COLUMNS)))
     chunks: list[list[pa.Array]] = [[] for _ in places]
     rows = malformed = 0
-    for cells in (cells for part in source.parts for cells in part.read()):
+    for cells in (cells for part in table.parts for cells in part.read()):
         rows, malformed = rows + len(cells.rows), malformed + len(cells.malformed)
         if rows > MOST_EDGES:
             raise AuditError(f"--edges has more than {MOST_EDGES:,} edges; audit a part of the graph")
         for column, place in zip(chunks, places, strict=True):
             column.append(as_ids(cells.table.column(place)))
-    typed = source.storage.header if source.storage.format in ("delimited", "excel") else None
-    header = tuple(typed[place] for place in places) if typed and len(typed) == len(source.columns) else None
+    typed = table.storage.header if table.storage.format in ("delimited", "excel") else None
+    header = tuple(typed[place] for place in places) if typed and len(typed) == len(table.columns) else None
     return EdgeList(tuple(pa.chunked_array(column, pa.string()) for column in chunks), header, malformed)
 
 
 def as_ids(cells: pa.Array) -> pa.Array:
     """Cells of any type as trimmed text, with 7.0 as 7."""
-    texts = convert_column(cells, _AS_TEXT, np.arange(len(cells)))[0].cast(pa.string())
-    return pc.replace_substring_regex(texts, r"^(-?\d+)\.0+$", r"\1")
+    return convert_column(cells, _AS_TEXT, np.arange(len(cells)))[0].cast(pa.string())
 
 
 def without_leading_zeros(ids: pa.Array) -> pa.Array:

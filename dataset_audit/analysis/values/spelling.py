@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 SHORT_CODE = 4
 CASED_CODES = 5
+RARE_SLIP = 0.02
 
 
 def fold(text: str, *, keep_case: bool = False) -> str:
@@ -23,24 +25,45 @@ def fold(text: str, *, keep_case: bool = False) -> str:
 def usual_spellings(counts: Mapping[str, int], others: Iterable[str] = ()) -> dict[str, str]:
     """Map each variant to the commonest spelling of its level; levels with one spelling are left out.
 
+    Spellings that differ only by case and are about equally common, such as MW and mW, are different levels.
     `counts` holds the rows of each spelling in the training table, and `others` the spellings of held-out tables.
     """
-    counts = {**dict.fromkeys(others, 0), **counts}
-    groups = _groups(counts, keep_case=False)
-    if _case_matters(groups, counts):
-        groups = _groups(counts, keep_case=True)
-    return {variant: usual for usual, *variants in groups for variant in variants}
+    return _compared(counts, others)[0]
 
 
-def _groups(counts: Mapping[str, int], keep_case: bool) -> list[list[str]]:
-    """The levels that have several spellings, each with its commonest first."""
-    groups: dict[str, list[str]] = defaultdict(list)
-    for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        groups[fold(text, keep_case=keep_case)].append(text)
-    return [group for group in groups.values() if len(group) > 1]
+def cased_levels(counts: Mapping[str, int]) -> list[list[str]]:
+    """The sets of levels that differ only by case and are too common to be slips, unless the column is an alphabet."""
+    return _compared(counts, ())[1]
 
 
-def _case_matters(groups: list[list[str]], counts: Mapping[str, int]) -> bool:
-    """Slips are rarer than the right spelling. Many short codes that are as common in each case are an alphabet."""
-    even = sum(len(usual) <= SHORT_CODE and counts[variant] * 3 >= counts[usual] > 0 for usual, variant, *_ in groups)
-    return even >= CASED_CODES and even * 2 > len(groups)
+def _compared(counts: Mapping[str, int], others: Iterable[str]) -> tuple[dict[str, str], list[list[str]]]:
+    groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for text, rows in sorted({**dict.fromkeys(others, 0), **counts}.items()):
+        groups[fold(text)][fold(text, keep_case=True)][text] = rows
+    # Each level's spellings, in one counter for each use of case, the commonest first.
+    levels = [sorted(group.values(), key=lambda case: -case.total()) for group in groups.values()]
+    mixed = [cases for cases in levels if len(cases) > 1]
+    codes = sum(_is_even(cases) and len(_commonest(cases[0])) <= SHORT_CODE for cases in mixed)
+    is_alphabet = codes >= CASED_CODES and codes * 2 > len(mixed)
+
+    usual: dict[str, str] = {}
+    cased = []
+    for cases in levels:
+        fewest = 0 if is_alphabet else RARE_SLIP * cases[0].total() if _is_even(cases) else math.inf
+        own = [case for case in cases if case is cases[0] or case.total() >= fewest]
+        for case in cases:
+            level = _commonest(case if case in own else cases[0])
+            usual |= {text: level for text in case if text != level}
+        if len(own) > 1 and not is_alphabet:
+            cased.append([_commonest(case) for case in own])
+    return usual, cased
+
+
+def _is_even(cases: list[Counter[str]]) -> bool:
+    """A slip is much rarer than the right spelling."""
+    return len(cases) > 1 and cases[1].total() * 3 > cases[0].total()
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    """A padded spelling is the usual one only if all are padded."""
+    return max(spellings, key=lambda text: (text == text.strip(), spellings[text]))

@@ -29,13 +29,13 @@ class Partition:
         return self.as_part(self.frame.compute()).read(batch_rows)
 
 
-def is_dask_frame(source: object) -> bool:
-    return hasattr(type(source), "to_delayed") and hasattr(type(source), "npartitions")
+def is_dask_frame(given: object) -> bool:
+    return hasattr(type(given), "to_delayed") and hasattr(type(given), "npartitions")
 
 
-def open_partitions(source: Any, open_frame: Callable[[pd.DataFrame], TableInput]) -> TableInput:
+def open_partitions(given: Any, open_frame: Callable[[pd.DataFrame], TableInput]) -> TableInput:
     """The table of the first partition that has rows, with a part for each partition."""
-    frames = source.to_delayed()
+    frames = given.to_delayed()
     head = next((frame for delayed in frames if len(frame := delayed.compute())), None)
     if head is None:
         raise AuditError("the frame has no rows")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,9 +17,16 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import Integers, Mask, mask_of
 from dataset_audit.io.read import parts
-from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect, checked_delimiter, find_dialect
+from dataset_audit.io.read.dialect import (
+    DELIMITER_HINT,
+    LINE_END,
+    SAMPLE_ROWS,
+    Dialect,
+    checked_delimiter,
+    find_dialect,
+)
 from dataset_audit.io.read.files import File, checked_encoding, reading
-from dataset_audit.io.read.layout import Layout, filled, find_layout
+from dataset_audit.io.read.layout import Layout, filled, find_layout, is_comment
 from dataset_audit.io.read.names import check_width, column_names
 from dataset_audit.io.read.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
 from dataset_audit.io.read.quoting import Block, whole_rows
@@ -27,6 +35,7 @@ from dataset_audit.io.read.totals import with_totals_set_aside
 
 HEAD_BYTES = 2**18
 HEAD_LINES = 20
+COLUMN_NAME = r"\s*\w[^:;<>{}=!]{0,80}"
 
 
 @dataclass(frozen=True)
@@ -55,14 +64,18 @@ class DelimitedPart:
             for piece in chain(self.file.text(self.encoding, size), [None]):
                 text = rest + (piece or "")[to_skip:]
                 to_skip = max(0, to_skip - len(piece or ""))
-                block = whole_rows(text, self.dialect, final=piece is None)
+                block = whole_rows(text, self.dialect, self.layout, final=piece is None)
                 if block.text:
                     cells, count = self._parsed(block, next_row)
+                    doubts = {doubt: next_row + self._count(block.text[:at]) for doubt, at in block.doubts.items()}
                     next_row += count
-                    yield cells
+                    yield replace(cells, doubts=doubts)
                 rest = block.rest
                 if len(rest) > parts.MAX_ROW_BYTES:
                     raise row_too_long(self.label, next_row)
+
+    def _count(self, rows: str) -> int:
+        return self._parsed(Block(rows, ""), 0)[1] if rows else 0
 
     def _parsed(self, block: Block, first_row: int) -> tuple[Cells, int]:
         """The block's cells, and how many rows of the file it holds."""
@@ -143,14 +156,15 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     encoding = checked_encoding(settings.encoding)
     delimiter = checked_delimiter(settings.delimiter) if settings.delimiter else None
     head = _head(file, encoding)
-    if head.count("\0", 0, 1000) * 20 > len(head[:1000]):
-        raise AuditError(f"{file.label} is not a table in a known format; if it is UTF-16 text, pass --encoding")
     dialect = find_dialect(head, delimiter)
-    records = list(islice(dialect.records(head), SAMPLE_ROWS))
-    rows = [[] if position == 0 and _is_hint(head) else cells for position, (cells, _) in enumerate(records)]
+    records = _sample(head, dialect)
+    rows = [cells for cells, _ in records]
+    if DELIMITER_HINT.match(head):
+        rows[0] = []
     if not any(map(filled, rows)):
         raise AuditError(f"{file.label} is empty")
-    layout = find_layout(rows)
+    layout = find_layout(rows, row_names=_may_have_row_names(head, dialect))
+    _check_is_table(file.label, rows, layout, sniffed=delimiter is None)
     check_width(file.label, len(layout.names))
     start = records[layout.skipped - 1][1] if layout.skipped else 0
     row_bytes = (records[-1][1] - start) / max(len(records) - layout.skipped, 1)
@@ -159,9 +173,37 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     return Opened(part, part.columns, storage, "row", layout.notes)
 
 
-def _is_hint(head: str) -> bool:
-    """Whether the first line only tells Excel the delimiter."""
-    return head.lstrip('"')[:4].lower() == "sep="
+def _sample(head: str, dialect: Dialect) -> list[tuple[list[str], int]]:
+    """The first rows and their ends; or the first lines, if they are alike and a lone quote hides most of them."""
+    records = list(islice(dialect.records(head), SAMPLE_ROWS))
+    lines = list(islice(re.finditer(rf"[^\r\n]*+(?:{LINE_END})", head), SAMPLE_ROWS))
+    by_line = [next(dialect.records(head, *line.span())) for line in lines] if len(lines) > 10 * len(records) else []
+    return by_line if {len(cells) for cells, _ in by_line} == {len(records[0][0] if records else ())} else records
+
+
+def _may_have_row_names(head: str, dialect: Dialect) -> bool:
+    """R quotes row names, unless it sets cells off by tabs or spaces. Otherwise a short header has lost a delimiter."""
+    if head.startswith('"'):
+        delimiter = re.escape(dialect.delimiter)
+        return bool(re.match(rf'"[^"]*"(?:{delimiter}"[^"]*")*[\r\n]+"', head))
+    return dialect.delimiter in "\t " and not re.match(r"(?i)(\w*_)?id\b", head)
+
+
+def _check_is_table(label: str, rows: list[list[str]], layout: Layout, *, sniffed: bool) -> None:
+    """Any text splits into lines. One column of words needs a name, and several need rows that fit them."""
+    data = [row for row in rows[layout.skipped :] if filled(row) and not is_comment(row)]
+    fitting = sum(bool(layout.completed(row)) for row in data)
+    if sniffed and layout.width == 1 and not layout.value_columns:
+        is_indented = sum(row[0].startswith(("  ", "\t")) for row in data) * 10 > len(data)
+        if is_indented or not re.fullmatch(COLUMN_NAME, layout.names[0]):
+            raise AuditError(f"{label} is not a table but plain text: found no delimiter and no column's name")
+        if all(re.fullmatch(r"[^,;\t]*[,;\t](?! )[^,;\t]*", row[0]) for row in data):
+            fitting = 0  # the header has lost its one delimiter
+    if fitting * 2 < len(data):
+        raise AuditError(
+            f"{label} is not a table, or its header is damaged: most rows do not have the cells that row "
+            f"{layout.skipped or 1} names; check that row and --delimiter"
+        )
 
 
 def _head(file: File, encoding: str) -> str:

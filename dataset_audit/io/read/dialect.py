@@ -1,4 +1,4 @@
-"""How a delimited file is punctuated, judged from its first lines."""
+"""The dialect of a delimited file, sniffed from its first lines."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from itertools import islice
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.layout import Row, filled, is_comment, is_value, usual_width
 
-DELIMITERS = "\t;|,"  # the comma is last, as it also stands inside numbers and sentences
+DELIMITERS = "\t;|,"  # the comma is last, as it also appears inside numbers and sentences
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+DELIMITER_HINT = re.compile(r'(?i)"?sep=([\t -!#-~])')  # a first line for Excel
 LINE_END = r"\r\n|\n|\r"
 SAMPLE_ROWS = 200
 
@@ -32,7 +33,7 @@ class Dialect:
 
     @property
     def inside_quotes(self) -> str:
-        """The pattern of what stands between a cell's quotes."""
+        """The pattern of what comes between a cell's quotes."""
         return r'(?:[^"\\]++|\\[\s\S]|"")*+' if self.backslashes else r'[^"]*+(?:""[^"]*+)*+'
 
     @cached_property
@@ -83,24 +84,24 @@ def checked_delimiter(typed: str) -> str:
 
 def find_dialect(head: str, delimiter: str | None = None) -> Dialect:
     """The dialect under which the rows of `head` are most alike."""
-    if delimiter is None and (hint := re.match(r'(?i)"?sep=([\t -!#-~])', head)):
+    if delimiter is None and (hint := DELIMITER_HINT.match(head)):
         delimiter = hint[1]
-    candidates = [_punctuation(head, mark) for mark in delimiter or DELIMITERS if delimiter or mark in head]
+    candidates = [_dialect_with(head, mark) for mark in delimiter or DELIMITERS if delimiter or mark in head]
     if delimiter:
         return candidates[0]
     fits = [_fit(dialect.sample(head)) for dialect in candidates]
     if any(fits):
         return candidates[fits.index(max(fits))]
-    spaced = _punctuation(head, " ")
+    spaced = _dialect_with(head, " ")
     if _is_spaced_table(spaced.sample(head)):
         return spaced
-    # One column. A delimiter that stands bare in its cells cannot be the file's.
-    single = (_punctuation(head, mark) for mark in ",\t;|")
+    # One column. A delimiter that appears unquoted in its cells cannot be the file's.
+    single = (_dialect_with(head, mark) for mark in ",\t;|")
     whole = (dialect for dialect in single if all(len(row) == 1 for row in dialect.sample(head)))
-    return next(whole, _punctuation(head, "\x1f"))
+    return next(whole, _dialect_with(head, "\x1f"))
 
 
-def _punctuation(head: str, delimiter: str) -> Dialect:
+def _dialect_with(head: str, delimiter: str) -> Dialect:
     dialect = Dialect(delimiter)
     if delimiter == " ":
         dialect = replace(dialect, padded=True)

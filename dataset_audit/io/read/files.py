@@ -27,6 +27,17 @@ SIGNATURES = {
     "lz4": rb"\x04\x22\x4d\x18",
     "zip": rb"PK\x03\x04",
 }
+# What is often found under a table's name, by its first bytes.
+NOT_TABLES = {
+    rb"version https://(git-lfs|hawser)": "a Git LFS pointer; fetch the data with `git lfs pull`",
+    rb"(?s)((#|\w+:)[^\n]*\n.*)?outs:\s+- .*\bpath: ": "a DVC pointer; fetch the data with `dvc pull`",
+    rb"\S*/annex/objects/": "a git-annex link; fetch the data with `git annex get`",
+    rb"(?is)(\xef\xbb\xbf)?\s*<([!?]|html|[a-z][^,;\t\n]*(\n\s*<|</))": "an HTML or XML page; did a download fail?",
+    rb"%PDF-": "a PDF document",
+    rb"\x80[\x02-\x05]": "a pickle; save the table as Parquet or CSV",
+}
+SNIFFED_BYTES = 4096
+CONTROL_BYTE = rb"[\x00\x02-\x08\x0e-\x19]"  # not those that serve as delimiters
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
@@ -78,6 +89,7 @@ class File:
 
     def text(self, encoding: str, size: int) -> Iterator[str]:
         """The text in pieces from `size` bytes each, without a byte-order mark."""
+        self._check_is_text(encoding)
         decoder = codecs.getincrementaldecoder(encoding)()
         offset = 0
         with self.open() as stream:
@@ -91,6 +103,15 @@ class File:
                     return
                 yield text if offset else text.removeprefix("\ufeff")
                 offset += len(data)
+
+    def _check_is_text(self, encoding: str) -> None:
+        start = self.start(SNIFFED_BYTES)
+        for signature, cause in NOT_TABLES.items():
+            if re.match(signature, start):
+                raise AuditError(f"{self.label} is not a table but {cause}")
+        is_wide = b"\0" in "a".encode(encoding) or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if not is_wide and len(re.findall(CONTROL_BYTE, start)) * 50 > len(start):
+            raise AuditError(f"{self.label} is not a table but a binary file; if it is UTF-16 text, pass --encoding")
 
     def _undecodable(self, encoding: str, error: UnicodeError, bytes_read: int) -> AuditError:
         offset = bytes_read - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0

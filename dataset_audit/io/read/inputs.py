@@ -23,6 +23,7 @@ from dataset_audit.io.read.reader import Opened, Storage
 
 # A file goes to the first reader that recognises it.
 READERS = (WORKBOOK, PARQUET, ARROW, JSON_ARRAY, JSON_LINES, DELIMITED)
+TEXT_FORMATS = ("delimited", "excel")  # they have only words for a null
 MAX_NOTES = 5
 
 
@@ -40,23 +41,24 @@ class TableInput:
     files: tuple[Path, ...] = ()
 
 
-def open_input(source: object, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
+def open_input(given: object, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
     """Open a path, a folder, a glob, `-`, a stream or a frame. Columns take the spelling that `like` gives them."""
-    if isinstance(source, TableInput):
-        return source
-    if isinstance(source, str | os.PathLike):
-        path = os.fsdecode(source)
+    if isinstance(given, TableInput):
+        return given
+    if isinstance(given, str | os.PathLike):
+        path = os.fsdecode(given)
         files = find_files(path, scratch)
         opened = [_open_file(file, settings, scratch) for file in files]
         table = _joined(opened, [partition_values(file, path) for file in files], like)
         paths = tuple(file.path for file in files)
         table = replace(table, path=path, files=paths, size=sum(path.stat().st_size for path in paths))
-    elif hasattr(source, "readline") and hasattr(source, "read"):
-        stream: Any = source
+    elif hasattr(given, "readline") and hasattr(given, "read"):
+        stream: Any = given
         table = _joined([_open_file(spooled(stream, "the stream", scratch), settings, scratch)], [{}], like)
     else:
-        table = _joined([open_frame(source)], [{}], like)
-    _check_has_rows(table)
+        table = _joined([open_frame(given)], [{}], like)
+    if not any(len(cells.rows) for part in table.parts for cells in part.read(100)):
+        raise AuditError(f"{table.parts[0].label if len(table.parts) == 1 else table.path} has no rows")
     return table
 
 
@@ -90,24 +92,11 @@ def _joined(
                     "name one file, or a glob of files that are alike"
                 )
             notes.append(f"{file.part.label}: has no column {', '.join(map(repr, absent[:5]))}; read as empty")
-        parts.append(AlignedPart(file.part, own, tuple(columns), partition))
+        parts.append(AlignedPart(file.part, own, tuple(columns), file.storage.format not in TEXT_FORMATS, partition))
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more such notes on other files"]
     storage, row_unit = opened[0].storage, opened[0].row_unit
     return TableInput(None, tuple(columns), tuple(parts), row_unit, tuple(notes), storage=storage)
-
-
-def _check_has_rows(table: TableInput) -> None:
-    malformed = 0
-    for part in table.parts:
-        for cells in part.read(100):
-            if len(cells.rows):
-                return
-            malformed += len(cells.malformed)
-    label = table.parts[0].label if len(table.parts) == 1 else table.path
-    if malformed:
-        raise AuditError(f"{label} has no rows that fit its {len(table.columns)} columns; check --delimiter")
-    raise AuditError(f"{label} has no rows")
 
 
 def _open_file(file: File, settings: Settings, scratch: Path) -> Opened:

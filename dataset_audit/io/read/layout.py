@@ -30,20 +30,25 @@ class Layout:
     width: int
     header: tuple[str, ...] | None
     names: tuple[str, ...]
+    required: int
     first: int = 0
     notes: tuple[str, ...] = ()
-    required: int | None = None
     value_columns: tuple[int, ...] = ()
 
     def completed(self, row: Row) -> list[str] | None:
         """The row at full width, if it differs from the others only in the empty cells that trail it."""
         named = self.first + len(self.names)
-        if not (self.required or named) <= len(row) <= max(self.width, len(self.header or ())) or filled(row[named:]):
+        if not self.required <= len(row) <= max(self.width, len(self.header or ())) or filled(row[named:]):
             return None
-        cells = [*row[:named], *[""] * (self.width - min(len(row), named))]
-        # A cell lost from the middle of the row would have moved a word under a column of numbers.
-        is_aligned = all(is_value(cells[column]) or _is_missing(cells[column]) for column in self.value_columns)
-        return cells if is_aligned or len(row) >= named else None
+        if len(row) < named and not self.is_aligned(row):
+            return None  # a cell was lost from the middle of the row
+        return [*row[:named], *[""] * (self.width - min(len(row), named))]
+
+    def is_aligned(self, row: Row) -> bool:
+        """Whether no word falls under a column of numbers or dates."""
+        return all(
+            is_value(row[column]) or _is_missing(row[column]) for column in self.value_columns if column < len(row)
+        )
 
 
 def filled(row: Row) -> int:
@@ -65,8 +70,8 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width > 1), default=0)
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
-    """`rows` are the first rows, of which at least one is filled."""
+def find_layout(rows: Sequence[Row], *, row_names: bool = False) -> Layout:
+    """`rows` are the first rows, of which at least one is filled. `row_names` lets the header be one name short."""
     uncommented = [row for row in rows if filled(row) and not is_comment(row)]
     candidates = uncommented or [row for row in rows if filled(row)]
     width = usual_width(candidates[1:] or candidates)
@@ -79,13 +84,14 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if sum(len(row) == len(rows[top]) for row in data) * 2 >= len(data):
         width = len(rows[top])
     below = [row for row in data if len(row) == width]
+    values = tuple(_value_columns(below, share=1))
     if len(rows[top]) == width and _is_data(rows[top], below):
         names = [f"column_{position + 1}" for position in range(_extent([rows[top], *below]))]
         notes.append(f"found no header row, so the columns are named column_1 to {names[-1]}")
-        return Layout(top, width, None, tuple(names), notes=tuple(notes))
+        return Layout(top, width, None, tuple(names), len(names), 0, tuple(notes), values)
 
     names = list(rows[top])
-    if width == len(names) + 1 and _has_row_names(below):
+    if row_names and width == len(names) + 1 and _has_row_names(below):
         names.insert(0, ROW_NAMES)
         notes.append(f"the header is one name short, so the first column is read as row names, called {ROW_NAMES}")
     if _extent([names]) > width or _extent(below) > len(names):
@@ -95,8 +101,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     while not any(row[first].strip() for row in [names, *below]) and below:
         first += 1
     required = _required_cells(data, len(names))
-    values = _value_columns([row for row in data if len(row) == width], share=1)
-    return Layout(top + 1, width, tuple(rows[top]), tuple(names[first:]), first, tuple(notes), required, tuple(values))
+    return Layout(top + 1, width, tuple(rows[top]), tuple(names[first:]), required, first, tuple(notes), values)
 
 
 def _required_cells(rows: Sequence[Row], named: int) -> int:
@@ -122,7 +127,8 @@ def _extent(rows: Sequence[Row]) -> int:
 def _has_row_names(rows: Sequence[Row]) -> bool:
     """R writes a distinct name before each row, and no header for it."""
     names = {row[0].strip() for row in rows} - {""}
-    return len(names) == len(rows) > 1 and any(row[-1].strip() for row in rows)
+    are_measured = all(map(is_value, names)) and not "".join(names).isdecimal()
+    return len(names) == len(rows) > 1 and not are_measured and any(row[-1].strip() for row in rows)
 
 
 def _first_table_row(rows: Sequence[Row], body: Sequence[Row]) -> int:

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -20,6 +21,7 @@ TABLE_NAME = re.compile(
     r"(?i)\.(csv|tsv|tab|psv|parquet|parq|pq|arrow|arrows|feather|ipc|jsonl|ndjson|xlsx|xlsm|xlsb|xls|ods)"
     r"(\.(gz|bz2|xz|zst|lz4|zip))?$"
 )
+TABLE_LOGS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -43,6 +45,7 @@ def find_files(typed: str, scratch: Path) -> list[File]:
                 return [spooled(stream, typed, scratch)]
         else:
             paths = _matching(path, typed)
+        _refuse_versioned(paths)
     if not paths:
         raise AuditError(f"{typed} holds no table files")
     return [File.at(found, str(found)) for found in _in_natural_order(paths)]
@@ -67,9 +70,6 @@ def partition_values(file: File, typed: str) -> dict[str, str | None]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    for log in ("_delta_log", ".hoodie"):
-        if (folder / log).is_dir():
-            raise AuditError(f"{folder} is a versioned table whose files include deleted rows; export it to Parquet")
     files: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_hidden(name)]
@@ -82,8 +82,26 @@ def _matching(pattern: Path, typed: str) -> list[Path]:
     found = [Path(name) for name in glob.glob(str(pattern), recursive=True)]  # noqa: PTH207 (may be absolute)
     if not found:
         raise AuditError(f"no file matches {typed}" if re.search(r"[*?\[]", typed) else f"no such file: {typed}")
-    visible = [path for path in found if not is_hidden(path.name)]
+    # A hidden folder counts only where the pattern spells it out, not where a wildcard reaches it.
+    asked = list(filter(is_hidden, pattern.parts))
+    visible = [
+        path
+        for path in found
+        if all(any(fnmatch(part, name) for name in asked) for part in filter(is_hidden, path.parts))
+    ]
     return list({file for path in visible for file in (_tables_in(path) if path.is_dir() else [path])})
+
+
+def _refuse_versioned(paths: Iterable[Path]) -> None:
+    """Only the log of such a table says which of its Parquet files are live."""
+    homes = {path.parent.resolve() for path in paths if path.suffix == ".parquet"}
+    for folder in sorted({above for home in homes for above in (home, *home.parents)}):
+        for name, log in TABLE_LOGS.items():
+            if any(folder.glob(log)):
+                raise AuditError(
+                    f"{folder} is a versioned {name} table, whose files include deleted rows; "
+                    "export its current version to Parquet"
+                )
 
 
 def _in_natural_order(paths: Iterable[Path]) -> list[Path]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import spelled
 from dataset_audit.io.read import parts
+
+TARGET_NAMES = ("target", "label", "class", "y")
 
 
 def check_width(label: str, width: int) -> None:
@@ -23,19 +26,11 @@ def column_names(header: Sequence[object]) -> tuple[str, ...]:
     """Blank and repeated names become what pandas would call them: `Unnamed: 0`, `amount.1`."""
     typed = [" ".join((spelled(name) or "").split()) or f"Unnamed: {position}" for position, name in enumerate(header)]
     taken = set(typed)
-    repeats: dict[str, int] = {}
-    names = []
+    names: dict[str, None] = {}
+    suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
     for name in typed:
-        if name not in repeats:
-            repeats[name] = 0
-            names.append(name)
-            continue
-        unique = name
-        while unique in taken:
-            repeats[name] += 1
-            unique = f"{name}.{repeats[name]}"
-        taken.add(unique)
-        names.append(unique)
+        numbered = (f"{name}.{suffix}" for suffix in suffixes[name])
+        names[next(other for other in numbered if other not in taken) if name in names else name] = None
     return tuple(names)
 
 

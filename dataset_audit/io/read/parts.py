@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
@@ -23,7 +23,7 @@ RowUnit = Literal["row", "line", "position"]
 
 @dataclass(frozen=True)
 class Malformed:
-    """A row that does not fit the header, as it stands in the file."""
+    """A row that does not fit the header, as the file has it."""
 
     number: int
     text: str
@@ -31,11 +31,16 @@ class Malformed:
 
 @dataclass(frozen=True)
 class Cells:
-    """Rows before typing: text as it was typed, or the file's own Arrow types. `table` may have no rows."""
+    """Rows before typing: text as it was typed, or the file's own Arrow types. `table` may have no rows.
+
+    `typed` says that the format has nulls of its own. `doubts` gives the first row of each thing that was assumed.
+    """
 
     table: pa.RecordBatch
     rows: Integers
     malformed: tuple[Malformed, ...] = ()
+    typed: bool = False
+    doubts: Mapping[str, int] = field(default_factory=dict)
 
 
 class Part(Protocol):
@@ -55,6 +60,7 @@ class AlignedPart:
     part: Part
     names: tuple[str, ...]
     columns: tuple[str, ...]
+    typed: bool = True
     constants: Mapping[str, str | None] = field(default_factory=dict)
 
     @property
@@ -67,7 +73,7 @@ class AlignedPart:
             for name in set(self.columns) - set(own):
                 own[name] = pa.repeat(pa.scalar(self.constants.get(name), pa.string()), len(cells.rows))
             table = pa.RecordBatch.from_arrays([own[name] for name in self.columns], names=self.columns)
-            yield Cells(table, cells.rows, cells.malformed)
+            yield replace(cells, table=table, typed=self.typed)
 
 
 def rows_per_batch(row_bytes: float, batch_rows: int | None) -> int:

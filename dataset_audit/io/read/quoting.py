@@ -7,69 +7,72 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 import pyarrow as pa
 
 from dataset_audit.io.arrow import matches
 from dataset_audit.io.read.dialect import LINE_END, Dialect
+from dataset_audit.io.read.layout import Layout
+
+JUDGED_LINES = 20
+LINE = re.compile(r"[^\r\n]++(?:\r\n|\n|\r)?")
+LONE_QUOTE = "the lines after a quote fit the header, so it is read as a plain character; other loaders may join them"
+MULTILINE_CELL = "a quoted cell spans lines that could also be rows; it is read as one cell"
 
 
 @dataclass(frozen=True)
 class Block:
-    """Whole rows in standard quoting. `originals` gives each rewritten row as it was typed."""
+    """Whole rows in standard quoting. `originals` gives each rewritten row as it was typed.
+
+    `doubts` gives, for each thing that was assumed, where in `text` its first row starts.
+    """
 
     text: str
     rest: str
     originals: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, int] = field(default_factory=dict)
 
 
-def whole_rows(text: str, dialect: Dialect, *, final: bool) -> Block:
+def whole_rows(text: str, dialect: Dialect, layout: Layout, *, final: bool) -> Block:
     """Split `text` into whole rows and a rest, which needs more text unless this is the `final` piece."""
-    end = len(text) if final else _last_line_end(text)
-    if dialect.delimiter == " " and '"' not in text:
-        lines = (" ".join(filter(None, line.split(" "))) + "\n" for line in _lines(text[:end]))
-        return Block("".join(lines), text[end:])
-    if not dialect.quoted or _is_standard(text, end, dialect):
-        return Block(text[:end], text[end:])
-    return _requoted(text, end, dialect, final)
-
-
-def _lines(text: str) -> list[str]:
-    lines = re.split(LINE_END, text)
-    return lines if lines[-1] else lines[:-1]
-
-
-def _last_line_end(text: str) -> int:
     feed = text.rfind("\n")
     # A carriage return at the very end may be half of a CRLF.
-    return max(feed, text.rfind("\r", feed + 1, len(text) - 1)) + 1
+    end = len(text) if final else max(feed, text.rfind("\r", feed + 1, len(text) - 1)) + 1
+    if dialect.delimiter == " " and '"' not in text:
+        lines = (" ".join(filter(None, line.split(" "))) for line in re.split(LINE_END, text[:end]))
+        return Block("\n".join(lines), text[end:])
+    if not dialect.quoted or _is_standard(text, end, dialect):
+        return Block(text[:end], text[end:])
+    return _requoted(text, end, dialect, layout, final)
 
 
-def _standard_cell(dialect: Dialect) -> str:
+def _standard_cell(dialect: Dialect, barred: str = "") -> str:
+    """`barred` are the characters that may not come between the quotes."""
     ends = rf"\x{ord(dialect.delimiter):02x}\r\n"
-    inside = r'[^"\\]*' if dialect.backslashes else '[^"]*'
-    bare = rf'[^"{ends}][^{ends}]*'
-    if dialect.padded:
-        bare = rf' *(?:[^ "{ends}][^{ends}]*)?'
+    inside = rf'[^"\\{barred}]*' if dialect.backslashes else f'[^"{barred}]*'
+    bare = rf' *(?:[^ "{ends}][^{ends}]*)?' if dialect.padded else rf'[^"{ends}][^{ends}]*'
     return rf'(?:"{inside}(?:""{inside})*"|{bare}|)'
 
 
 def _is_standard(text: str, end: int, dialect: Dialect) -> bool:
-    """Whether every quoted cell before `end` is closed. Arrow's regex engine checks this many times faster."""
+    """Whether every quoted cell before `end` closes on its line. Arrow's regex engine checks this many times faster."""
     last_quote = text.rfind('"', 0, end)
-    if last_quote < 0:
-        return True
-    if dialect.delimiter == " ":
-        return False
-    cell = _standard_cell(dialect)
+    if last_quote < 0 or dialect.delimiter == " ":
+        return last_quote < 0
+    cell = _standard_cell(dialect, barred=r"\r\n")
     pattern = rf"\A(?:{cell}[\x{ord(dialect.delimiter):02x}\r\n])*{cell}\z"
     return bool(matches(pa.array([text[: min(last_quote + 2, end)]], pa.large_string()), pattern)[0])
 
 
-def _requoted(text: str, end: int, dialect: Dialect, final: bool) -> Block:
+def _requoted(text: str, end: int, dialect: Dialect, layout: Layout, final: bool) -> Block:
     """Keep the runs of standard rows, and write the others anew."""
     delimiter = re.escape(dialect.delimiter)
-    cell = f"(?>{_standard_cell(dialect)})"
+    # A cell needs a closer look if its second or third line has the delimiters of a row.
+    suspect = (
+        rf'"(?:[^"\r\n]*+(?:""[^"\r\n]*+)*+[\r\n]++){{1,2}}(?:[^{delimiter}\r\n]*+{delimiter}){{{layout.required - 1}}}'
+    )
+    cell = f"(?!{suspect})(?>{_standard_cell(dialect)})"
     standard_rows = re.compile(
         "" if dialect.delimiter == " " else rf"(?:{cell}(?:{delimiter}{cell})*+(?:{LINE_END}))*+"
     )
@@ -81,16 +84,41 @@ def _requoted(text: str, end: int, dialect: Dialect, final: bool) -> Block:
     standard = Dialect(dialect.delimiter)
 
     pieces, originals, position = [], {}, 0
+    doubts: dict[str, int] = {}
     while position < end:
         run = standard_rows.match(text, position, end)
         assert run is not None
         pieces.append(run[0])
         position = run.end()
-        if position == end or (not final and unfinished_row.match(text, position, end)):
+        if position == end:
             break
         cells, row_end = next(dialect.records(text, position, end))
+        is_unfinished = not final and unfinished_row.match(text, position, end)
+        lines = list(islice(LINE.finditer(text, position, end if is_unfinished else row_end), JUDGED_LINES))
+        doubt = _doubt([line[0] for line in lines], dialect, layout) if len(lines) > 1 else None
+        if is_unfinished and (doubt != LONE_QUOTE or len(lines) < JUDGED_LINES):
+            break
+        if doubt == LONE_QUOTE:
+            cells, row_end = next(dialect.records(text, position, lines[0].end()))
+        if doubt and doubt not in doubts:
+            doubts[doubt] = sum(map(len, pieces))
         rewritten = standard.joined(cells)
         originals[rewritten] = text[position:row_end].rstrip("\r\n")
         pieces.append(rewritten + "\r\n")  # neither half can join a neighbour's line end
         position = row_end
-    return Block("".join(pieces), text[position:], originals)
+    return Block("".join(pieces), text[position:], originals, doubts)
+
+
+def _doubt(lines: list[str], dialect: Dialect, layout: Layout) -> str | None:
+    """What to assume of lines that a quote would join into one row, if each could be a row by itself."""
+
+    def is_row(line: str) -> bool:
+        cells, _ = next(dialect.records(line))
+        is_prose = not dialect.padded and ", " in line and any(cell.startswith(" ") for cell in cells)
+        return bool(layout.completed(cells)) and not is_prose and layout.is_aligned(cells)
+
+    if not is_row(lines[0]) or sum(map(is_row, lines)) < 0.75 * len(lines):
+        return None
+    # A comma or two may fall in the right places by chance. A tab does so only where it indents a line.
+    delimiters = sum(line.strip().count(dialect.delimiter) for line in lines[1:])
+    return LONE_QUOTE if delimiters >= (1 if dialect.delimiter == "\t" else 3) else MULTILINE_CELL

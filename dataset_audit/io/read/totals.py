@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from dataset_audit.io.arrow import among
+from dataset_audit.io.arrow import matches
 from dataset_audit.io.read.layout import Row, is_value
 from dataset_audit.io.read.parts import Cells, Malformed
 
-CAPTIONS = tuple(
-    spell(word) + colon
-    for word in ("total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale", "合计", "合計")
-    for spell in (str.lower, str.capitalize, str.title, str.upper)
-    for colon in ("", ":")
-)
+CAPTION = r"(?i)^(totals?|grand total|sum|summe|gesamt|totaal|totale|合计|合計):?$"
 
 
 def with_totals_set_aside(batches: Iterable[Cells], joined: Callable[[Row], str]) -> Iterator[Cells]:
@@ -23,9 +19,9 @@ def with_totals_set_aside(batches: Iterable[Cells], joined: Callable[[Row], str]
     for cells in batches:
         if len(cells.rows):
             yield from held
-            is_caption = among(cells.table.column(0), CAPTIONS)
+            is_caption = matches(cells.table.column(0), CAPTION)
             captions += int(is_caption.sum())
-            held = [cells] if captions == 1 and is_caption[-1] and _are_totals(_last_row(cells)[1:]) else []
+            held = [cells] if captions == 1 and is_caption[-1] and _ends_in_numbers(cells) else []
         elif held:
             held.append(cells)
         if not held:
@@ -34,7 +30,7 @@ def with_totals_set_aside(batches: Iterable[Cells], joined: Callable[[Row], str]
         last, *trailing = held
         totals = Malformed(int(last.rows[-1]), joined(_last_row(last)))
         malformed = sorted([*last.malformed, totals], key=lambda row: row.number)
-        yield Cells(last.table.slice(0, len(last.rows) - 1), last.rows[:-1], tuple(malformed))
+        yield replace(last, table=last.table[:-1], rows=last.rows[:-1], malformed=tuple(malformed))
         yield from trailing
 
 
@@ -42,6 +38,5 @@ def _last_row(cells: Cells) -> Row:
     return [column[-1].as_py() for column in cells.table.columns]
 
 
-def _are_totals(row: Row) -> bool:
-    filled = [cell for cell in row if cell.strip()]
-    return bool(filled) and all(map(is_value, filled))
+def _ends_in_numbers(cells: Cells) -> bool:
+    return {is_value(cell) for cell in _last_row(cells)[1:] if cell.strip()} == {True}

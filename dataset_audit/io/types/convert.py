@@ -16,14 +16,15 @@ from dataset_audit.io.arrow import (
     Integers,
     Mask,
     among,
+    as_text,
     floats_of,
     is_list,
     is_number,
-    is_text,
     mask_of,
     nulled,
     offsets_of,
-    spelled,
+    plain,
+    where,
 )
 from dataset_audit.io.types.dates import iso_seconds, seconds_of
 from dataset_audit.io.types.distinct import DistinctCells, Notation, number_survey
@@ -45,74 +46,76 @@ class ColumnFormat:
     """How one column is read. `length` is that of a vector."""
 
     type: ColumnType
-    spelling: Notation
+    notation: Notation
     length: int = 0
 
 
 Converted = tuple[pa.Array, ColumnSurvey]
 
 
-def convert_column(cells: pa.Array, reading: ColumnFormat, rows: Integers) -> Converted:
+def convert_column(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
     if isinstance(cells, pa.ExtensionArray):
         cells = cells.storage
     if pa.types.is_dictionary(cells.type):
-        plain = cells.dictionary if not is_text(cells.type.value_type) else cells.dictionary.cast(pa.large_string())
-        values, survey = convert_column(plain.take(cells.indices), reading, rows)
+        values, survey = convert_column(plain(cells), format, rows)
         return values, replace(survey, is_categorical=True)
-    if reading.type is ColumnType.VECTOR or _holds_vectors(cells):
-        return _from_lists(cells, reading, rows)
+    if format.type is ColumnType.VECTOR or _holds_vectors(cells):
+        return _from_lists(cells, format, rows)
     if is_number(cells.type) or pa.types.is_duration(cells.type):
-        return _from_numbers(cells, reading, rows)
-    if reading.type is ColumnType.DATETIME and (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
+        return _from_numbers(cells, format, rows)
+    if format.type is ColumnType.DATETIME and (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
         return pa.array(seconds_of(cells)), _all_of(Kind.DATE, cells)
-    return _from_text(_as_text(cells), reading, rows)
+    return (_from_names if format.notation.opaque else _from_text)(as_text(cells), format, rows)
 
 
 def _all_of(kind: Kind, cells: pa.Array) -> ColumnSurvey:
     return ColumnSurvey(+Counter({kind: len(cells) - cells.null_count}))
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
-    if pa.types.is_boolean(cells.type):
-        return pc.if_else(cells, "True", "False")
-    if pa.types.is_timestamp(cells.type) and cells.type.tz:
-        cells = cells.cast(pa.timestamp(cells.type.unit))  # UTC, which needs no table of zones
-    try:
-        return cells.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return pa.array([spelled(value) for value in cells.to_pylist()], pa.string())
+def _from_names(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+    """Only bare digits may pass for numbers. pandas writes 7 as 7.0 once a column has gaps, so those are one name."""
+
+    def are_digits(names: pa.Array) -> bool:
+        return bool((mask_of(pc.ascii_is_decimal(names)) | (np.diff(offsets_of(names)) == 0)).all())
+
+    if not are_digits(texts):
+        texts = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"^(-?\d+)\.0+$", r"\1")
+    values, survey = _from_text(texts, format, rows)
+    return values, replace(survey, is_categorical=not are_digits(texts))
 
 
-def _from_text(texts: pa.Array, reading: ColumnFormat, rows: Integers) -> Converted:
-    spelling = reading.spelling
-    if reading.type in (ColumnType.CATEGORY, ColumnType.TEXT):
-        levels = DistinctCells(texts, spelling)
+def _from_text(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+    notation = format.notation
+    if format.type in (ColumnType.CATEGORY, ColumnType.TEXT):
+        levels = DistinctCells(texts, notation)
         return levels.as_dictionary(), levels.survey
-    in_one_cast = _plain_dates if reading.type is ColumnType.DATETIME else _plain_numbers
+    in_one_cast = _plain_dates if format.type is ColumnType.DATETIME else _plain_numbers
     if not len(texts):
         return pa.array([], pa.float64()), ColumnSurvey()
     blank = np.diff(offsets_of(texts)) == 0
-    if not spelling.na_values and (converted := in_one_cast(nulled(texts, blank), spelling)):
+    if not notation.na_values and (converted := in_one_cast(nulled(texts, blank), notation)):
         return converted
     trimmed = pc.utf8_trim_whitespace(texts)
-    if converted := in_one_cast(nulled(trimmed, among(trimmed, spelling.nulls)), spelling):
-        return converted
-    levels = DistinctCells(trimmed, spelling)
-    values, survey = levels.as_floats(levels.seconds if reading.type is ColumnType.DATETIME else levels.numbers, rows)
+    is_null = among(trimmed, notation.nulls)
+    if converted := in_one_cast(nulled(trimmed, is_null), notation):
+        null_words = DistinctCells(where(trimmed, is_null), notation).survey.null_words
+        return converted[0], replace(converted[1], null_words=null_words)
+    levels = DistinctCells(texts, notation)
+    values, survey = levels.as_floats(levels.seconds if format.type is ColumnType.DATETIME else levels.numbers, rows)
     return pa.array(values), survey
 
 
-def _plain_numbers(texts: pa.Array, spelling: Notation) -> Converted | None:
-    if (parsed := cast_numbers(texts, spelling.grouping)) is None:
+def _plain_numbers(texts: pa.Array, notation: Notation) -> Converted | None:
+    if (parsed := cast_numbers(texts, notation.thousands)) is None:
         return None
-    values, kinds = spelling.without_null_numbers(parsed[0]), parsed[1]
-    if spelling.na_values:
+    values, kinds = notation.without_null_numbers(parsed[0]), parsed[1]
+    if notation.na_values:
         kinds = {kind: mask & ~np.isnan(values) for kind, mask in kinds.items()}
     return pa.array(values), _surveyed(values, kinds)
 
 
-def _plain_dates(texts: pa.Array, spelling: Notation) -> Converted | None:
-    if spelling.date_format or (seconds := iso_seconds(texts)) is None:
+def _plain_dates(texts: pa.Array, notation: Notation) -> Converted | None:
+    if notation.date_format or (seconds := iso_seconds(texts)) is None:
         return None
     return pa.array(seconds), _all_of(Kind.DATE, texts)
 
@@ -121,44 +124,44 @@ def _surveyed(values: Floats, kinds: Mapping[Kind, Mask]) -> ColumnSurvey:
     return number_survey(values, Counter({kind: int(np.count_nonzero(mask)) for kind, mask in kinds.items()}))
 
 
-def _from_numbers(cells: pa.Array, reading: ColumnFormat, rows: Integers) -> Converted:
+def _from_numbers(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
     if pa.types.is_duration(cells.type):
         cells = pa.array(seconds_of(cells.cast(pa.int64()).cast(pa.timestamp(cells.type.unit))))
     elif pa.types.is_decimal(cells.type) and cells.type.scale > 0:
         cells = cells.cast(pa.string()).cast(pa.float64())  # the direct cast is off in the last digit
-    values = reading.spelling.without_null_numbers(floats_of(cells))
+    values = format.notation.without_null_numbers(floats_of(cells))
     whole = np.floor(values) == values
     long = (np.abs(values) >= EXACT_INTEGERS) & (not pa.types.is_floating(cells.type))
     kinds = {Kind.WHOLE: whole & ~long, Kind.LONG_INTEGER: long, Kind.FRACTION: ~whole & ~np.isnan(values)}
-    if reading.type in (ColumnType.NUMBER, ColumnType.EMPTY):
+    if format.type in (ColumnType.NUMBER, ColumnType.EMPTY):
         return pa.array(values), _surveyed(values, kinds)
     if pa.types.is_floating(cells.type):
         # Arrow would spell 12345678901.0 with an exponent, and so unlike the same code in another file.
         is_exact = whole & (np.abs(values) < EXACT_INTEGERS)
         integers = pa.array(np.where(is_exact, values, 0).astype(np.int64)).cast(pa.string())
         cells = pc.if_else(pa.array(is_exact), integers, pa.array(values).cast(pa.string()))
-    converted, survey = _from_text(nulled(cells.cast(pa.string()), np.isnan(values)), reading, rows)
-    return converted, survey if reading.type is ColumnType.DATETIME else _surveyed(values, kinds)
+    converted, survey = _from_text(nulled(cells.cast(pa.string()), np.isnan(values)), format, rows)
+    return converted, survey if format.type is ColumnType.DATETIME else _surveyed(values, kinds)
 
 
 def _holds_vectors(cells: pa.Array) -> bool:
     return is_list(cells.type) and is_number(cells.type.value_type)
 
 
-def _from_lists(cells: pa.Array, reading: ColumnFormat, rows: Integers) -> Converted:
+def _from_lists(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
     """Lists of numbers are vectors if they are all equally long. The survey finds that out."""
     if not _holds_vectors(cells):
-        _, survey = convert_column(cells, ColumnFormat(ColumnType.CATEGORY, reading.spelling), rows)
-        return pa.nulls(len(cells), pa.list_(pa.float32(), reading.length)), survey
+        _, survey = convert_column(cells, ColumnFormat(ColumnType.CATEGORY, format.notation), rows)
+        return pa.nulls(len(cells), pa.list_(pa.float32(), format.length)), survey
     lengths = pc.list_value_length(cells)
     extremes = frozenset(pc.min_max(lengths).as_py().values()) - {None}
     survey = replace(_all_of(Kind.VECTOR, cells), lengths=extremes)
-    if reading.type is not ColumnType.VECTOR:
-        converted, as_text = _from_text(_as_text(cells), reading, rows)
-        return converted, replace(survey, misfits=as_text.misfits)
-    fits = mask_of(pc.equal(lengths, reading.length))
-    matrix = np.full((len(cells), reading.length), np.nan, dtype=np.float32)
+    if format.type is not ColumnType.VECTOR:
+        converted, spelled = _from_text(as_text(cells), format, rows)
+        return converted, replace(survey, misfits=spelled.misfits)
+    fits = mask_of(pc.equal(lengths, format.length))
+    matrix = np.full((len(cells), format.length), np.nan, dtype=np.float32)
     numbers = cells.filter(pa.array(fits)).flatten().cast(pa.float32(), safe=False)
-    matrix[fits] = numbers.to_numpy(zero_copy_only=False).reshape(-1, reading.length)
+    matrix[fits] = numbers.to_numpy(zero_copy_only=False).reshape(-1, format.length)
     nulls = None if fits.all() else pa.array(~fits)
-    return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), reading.length, mask=nulls), survey
+    return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), format.length, mask=nulls), survey

@@ -1,4 +1,4 @@
-"""The distinct texts of a column, each examined once however often it stands there."""
+"""The distinct texts of a column, each examined once however often it appears there."""
 
 from __future__ import annotations
 
@@ -14,21 +14,24 @@ from dataset_audit.io.arrow import Floats, Integers, Mask, among, floats_of, mat
 from dataset_audit.io.types.dates import formatted_seconds, parse_dates
 from dataset_audit.io.types.numbers import PLAIN, ThousandsSeparators, parse_numbers
 from dataset_audit.io.types.strings import NULL_WORDS, is_none, is_placeholder, word_kinds
-from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_WORDS, ColumnSurvey, Kind, Misfits
+from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_SPELLINGS, MAX_WORDS, ColumnSurvey, Kind, Misfits
 
 EXAMPLE_LENGTH = 40
+MAX_SURVEYED_BYTES = 2**20
 
 
 @dataclass(frozen=True)
 class Notation:
     """What settles the texts that could be read in two ways.
 
-    `keeps_na` says that NA is a country. `digits_are_dates` lets `date_format` claim what would pass for a number.
+    `kept` are the null words and padded spellings that are levels of their own. `opaque` says that the cells name
+    sources. `digits_are_dates` lets `date_format` claim what would pass for a number.
     """
 
     na_values: tuple[str, ...] = ()
-    keeps_na: bool = False
-    grouping: ThousandsSeparators = field(default_factory=ThousandsSeparators)
+    kept: tuple[str, ...] = ()
+    opaque: bool = False
+    thousands: ThousandsSeparators = field(default_factory=ThousandsSeparators)
     day_first: bool = True
     date_format: str | None = None
     digits_are_dates: bool = False
@@ -50,43 +53,44 @@ def number_survey(values: Floats, kinds: Counter[Kind]) -> ColumnSurvey:
     return ColumnSurvey(+kinds, low=float(low), high=float(high))
 
 
-class DistinctCells:
-    """`texts` are the distinct trimmed texts, `numbers` and `seconds` what they mean, and `codes` each cell's text."""
+def _if_few(texts: pa.Array, most: int) -> frozenset[str] | None:
+    return frozenset(texts.to_pylist()) if len(texts) <= most and texts.nbytes <= MAX_SURVEYED_BYTES else None
 
-    def __init__(self, cells: pa.Array, spelling: Notation) -> None:
+
+class DistinctCells:
+    """`texts` are the distinct cells, trimmed; `numbers` and `seconds` what they mean; `codes` each cell's text."""
+
+    def __init__(self, cells: pa.Array, notation: Notation) -> None:
         encoded = (cells.fill_null("") if cells.null_count else cells).dictionary_encode()
-        self.texts = pc.utf8_trim_whitespace(encoded.dictionary)
+        self._spellings = encoded.dictionary
+        self.texts = pc.utf8_trim_whitespace(self._spellings)
         self.codes = encoded.indices.to_numpy()
-        if not self.texts.equals(encoded.dictionary):
-            merged = self.texts.dictionary_encode()
-            self.texts, self.codes = merged.dictionary, merged.indices.to_numpy()[self.codes]
         self.numbers = np.full(len(self.texts), np.nan)
         self.seconds = np.full(len(self.texts), np.nan)
-        self._spelling = spelling
+        self._notation = notation
         self._counts = np.bincount(self.codes, minlength=len(self.texts))
-        self._is_null = among(self.texts, spelling.nulls)
+        self._is_null = among(self.texts, notation.nulls)
         self._unread = ~self._is_null
         self._kinds: dict[Kind, Mask] = {}
         self.survey = self._examine()
 
     def as_dictionary(self) -> pa.Array:
-        is_null = self._is_null
-        if self._spelling.keeps_na:
-            is_null = is_null & ~among(self.texts, ("NA",))
-        if not is_null.any():
-            return pa.DictionaryArray.from_arrays(pa.array(self.codes), self.texts, safe=False)
-        renumbered = np.maximum(np.cumsum(~is_null, dtype=np.int32) - 1, 0)
-        codes = nulled(pa.array(renumbered[self.codes]), is_null[self.codes])
-        return pa.DictionaryArray.from_arrays(codes, where(self.texts, ~is_null), safe=False)
+        kept = self._notation.kept
+        levels = pc.if_else(among(self._spellings, kept), self._spellings, self.texts) if kept else self.texts
+        is_null = self._is_null & ~among(levels, kept)
+        codes = pa.array(self.codes)
+        if is_null.any() or not levels.equals(self._spellings):
+            merged = nulled(levels, is_null).dictionary_encode()
+            levels, codes = merged.dictionary, merged.indices.take(codes)
+        return pa.DictionaryArray.from_arrays(codes, levels, safe=False)
 
     def as_floats(self, meanings: Floats, rows: Integers) -> tuple[Floats, ColumnSurvey]:
         """Each cell's number or time, and a survey that holds the cells that have none."""
         misfit = np.isnan(meanings) & ~self._is_null & ~self._of_kind(Kind.NONE)
-        is_stand_in = misfit & self._of_kind(Kind.PLACEHOLDER)
         placeholders = {
-            self.texts[code].as_py(): self._misfits(self.codes == code, rows) for code in np.flatnonzero(is_stand_in)
+            text: self._misfits(among(self.texts, (text,))[self.codes], rows) for text in self.survey.placeholder_levels
         }
-        misfits = self._misfits((misfit & ~is_stand_in)[self.codes], rows)
+        misfits = self._misfits((misfit & ~self._of_kind(Kind.PLACEHOLDER))[self.codes], rows)
         return meanings[self.codes], replace(self.survey, misfits=misfits, placeholders=placeholders)
 
     def _misfits(self, cells: Mask, rows: Integers) -> Misfits:
@@ -99,21 +103,26 @@ class DistinctCells:
 
     def _examine(self) -> ColumnSurvey:
         """Each step claims the texts that it can read, and leaves the others to the next."""
+        null_words: Counter[str] = Counter()
+        for code in np.flatnonzero(among(self.texts, NULL_WORDS[1:])):
+            null_words[self.texts[code].as_py()] += int(self._counts[code])
         steps = [self._read_numbers, self._read_formatted_dates, self._read_dates, self._read_placeholders]
-        if self._spelling.digits_are_dates:
+        if self._notation.digits_are_dates:
             steps.insert(0, self._read_formatted_dates)
         for step in steps:
             if self._unread.any():
                 step(where(self.texts, self._unread))
-        words = None
-        if self._unread.sum() <= MAX_WORDS:
-            texts = pc.utf8_slice_codeunits(where(self.texts, self._unread), 0, 1000).to_pylist()
-            words = Counter(dict(zip(texts, self._counts[self._unread].tolist(), strict=True)))
-        if self._unread.any():
-            self._claim(word_kinds(where(self.texts, self._unread)))
+        unread = where(self.texts, self._unread)
+        if len(unread):
+            self._claim(word_kinds(unread))
         kinds = Counter({kind: int(self._counts[mask].sum()) for kind, mask in self._kinds.items()})
-        placeholders = frozenset(where(self.texts, self._of_kind(Kind.PLACEHOLDER)).to_pylist())
-        return replace(number_survey(self.numbers, kinds), words=words, placeholder_levels=placeholders)
+        return replace(
+            number_survey(self.numbers, kinds),
+            words=_if_few(pc.unique(unread[:MAX_SPELLINGS]), MAX_WORDS),
+            placeholder_levels=frozenset(where(self.texts, self._of_kind(Kind.PLACEHOLDER)).to_pylist()),
+            spellings=_if_few(self._spellings, MAX_SPELLINGS),
+            null_words=null_words,
+        )
 
     def _claim(self, kinds: Mapping[Kind, Mask]) -> None:
         """`kinds` covers the unread texts."""
@@ -125,8 +134,8 @@ class DistinctCells:
                 self._unread[positions[mask]] = False
 
     def _read_numbers(self, texts: pa.Array) -> None:
-        parsed, kinds = parse_numbers(texts, self._spelling.grouping)
-        values = self._spelling.without_null_numbers(parsed)
+        parsed, kinds = parse_numbers(texts, self._notation.thousands)
+        values = self._notation.without_null_numbers(parsed)
         is_null = np.isnan(values) & ~np.isnan(parsed)
         null_positions = np.flatnonzero(self._unread)[is_null]
         self.numbers[self._unread] = values
@@ -134,12 +143,12 @@ class DistinctCells:
         self._is_null[null_positions], self._unread[null_positions] = True, False
 
     def _read_formatted_dates(self, texts: pa.Array) -> None:
-        if self._spelling.date_format:
-            self.seconds[self._unread] = seconds = formatted_seconds(texts, self._spelling.date_format)
+        if self._notation.date_format:
+            self.seconds[self._unread] = seconds = formatted_seconds(texts, self._notation.date_format)
             self._claim({Kind.DATE: ~np.isnan(seconds)})
 
     def _read_dates(self, texts: pa.Array) -> None:
-        self.seconds[self._unread], kinds = parse_dates(texts, self._spelling.day_first)
+        self.seconds[self._unread], kinds = parse_dates(texts, self._notation.day_first)
         self._claim(kinds)
 
     def _read_placeholders(self, texts: pa.Array) -> None:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
 
 from dataset_audit.io.types.convert import ColumnType
 from dataset_audit.io.types.numbers import ThousandsSeparators
+from dataset_audit.io.types.strings import NAME_LIKE, NULL_WORDS, PLACEHOLDERS
 from dataset_audit.io.types.survey import DATES, FRACTIONS, NUMBERS, WORDS, ColumnSurvey, Kind
 
 CLEAR_MAJORITY = 0.9
 FEW_WORDS = 3
 SCALE_POINTS = 12
-SERIAL_DAYS = (25_569, 54_789)  # 1970 and 2050
 
 
 def column_type(column: ColumnSurvey) -> ColumnType:
     if not column.kinds:
-        return ColumnType.EMPTY
+        return ColumnType.CATEGORY if column.typed_words else ColumnType.EMPTY
     values = column.count(*NUMBERS, *DATES, *WORDS, Kind.VECTOR)
     if not values:
         return ColumnType.CATEGORY
@@ -28,6 +28,14 @@ def column_type(column: ColumnSurvey) -> ColumnType:
     if _prevails(column, column.count(*DATES), values):
         return ColumnType.DATETIME
     return ColumnType.TEXT if _holds_prose(column, values) else ColumnType.CATEGORY
+
+
+def source_type(column: ColumnSurvey) -> ColumnType:
+    """Names of sources are numbers or dates only if that keeps every one of them apart."""
+    cells = column.kinds.total() + column.null_words.total()
+    if not column.is_categorical and column.count(Kind.WHOLE, Kind.FRACTION) == cells:
+        return ColumnType.NUMBER if cells else ColumnType.EMPTY
+    return ColumnType.DATETIME if column.count(*DATES) == cells > 0 else ColumnType.CATEGORY
 
 
 def _prevails(column: ColumnSurvey, fitting: int, values: int) -> bool:
@@ -57,18 +65,27 @@ def _holds_prose(column: ColumnSurvey, values: int) -> bool:
     return is_varied and column.count(Kind.SENTENCE) >= 0.4 * values
 
 
-def keeps_na(column: ColumnSurvey) -> bool:
-    """Whether NA stands among country codes, and so is Namibia or North America."""
+def holds_regions(column: ColumnSurvey) -> bool:
+    """Whether the levels are codes of countries or regions, among which NA is Namibia or North America."""
     countries = column.count(Kind.COUNTRY)
     is_one_code = column.words is not None and len(column.words) < 2
     are_other_codes = column.count(Kind.TWO_LETTERS) > countries / 10
     return countries >= 0.4 * column.count(*WORDS, *NUMBERS) > 0 and not is_one_code and not are_other_codes
 
 
-def holds_serial_dates(name: str, column: ColumnSurvey) -> bool:
-    """Whether numbers look like a spreadsheet's dates that have lost their format."""
-    is_named_so = re.search(r"(?i:(?<![a-z])(date|day|datum)(?![a-z]))|[a-z]Date", name) is not None
-    return is_named_so and SERIAL_DAYS[0] <= column.low <= column.high <= SERIAL_DAYS[1]
+def null_classes(target: ColumnSurvey, quantities: Sequence[ColumnSurvey]) -> set[str]:
+    """The null words that are about as common as a target's classes, and mark no gaps among numbers or dates."""
+    classes = {text.strip() for text in target.spellings or ()} - set(NULL_WORDS)
+    words = set(NAME_LIKE).difference(*(column.null_words for column in quantities))
+    return {word for word in words if 2 * len(classes) * target.null_words[word] >= target.kinds.total() > 0}
+
+
+def padded_spellings(column: ColumnSurvey) -> set[str]:
+    """The spellings with spaces around them of levels that have several. A loader would see each as a level."""
+    spellings = column.spellings or ()
+    ways = Counter(text.strip() for text in spellings)
+    mixed = {level for level in ways if ways[level] > 1 and level.lower() not in PLACEHOLDERS} - set(NULL_WORDS)
+    return {text for text in spellings if text.strip() in mixed} - mixed
 
 
 def day_first(column: ColumnSurvey, stated: bool | None) -> bool | None:
@@ -81,25 +98,18 @@ def day_first(column: ColumnSurvey, stated: bool | None) -> bool | None:
     return stated
 
 
-@dataclass(frozen=True)
-class Habit:
-    """How the rest of a table writes numbers: its cells with a clear decimal point or comma, and its delimiters."""
-
-    points: int
-    commas: int
-    delimiters: frozenset[str]
-
-
-def grouping(column: ColumnSurvey, habit: Habit) -> tuple[ThousandsSeparators, bool]:
-    """What `1.234` and `1,234` mean in a column, and whether anything settles that."""
+def thousands(
+    column: ColumnSurvey, table: Counter[Kind], delimiters: frozenset[str]
+) -> tuple[ThousandsSeparators, bool]:
+    """What `1.234` and `1,234` mean in a column, and whether anything settles that. `table` counts all numbers."""
     points, commas = column.count(Kind.POINT), column.count(Kind.COMMA)
     if points or commas:
         # Both marks may be decimal, where train and test were saved in different countries.
         return ThousandsSeparators(point=points * 10 < commas, comma=commas * 10 < points), True
-    if habit.delimiters == {","} and not column.count(Kind.COMMA_THEN_THREE):
+    if delimiters == {","} and not column.count(Kind.COMMA_THEN_THREE):
         return ThousandsSeparators(), True
-    if max(habit.points, habit.commas) > 10 * min(habit.points, habit.commas):
-        has_decimal_comma = habit.commas > habit.points
-        return ThousandsSeparators(point=has_decimal_comma, comma=not has_decimal_comma), True
+    points, commas = table[Kind.POINT], table[Kind.COMMA]
+    if max(points, commas) > 10 * min(points, commas):
+        return ThousandsSeparators(point=commas > points, comma=points > commas), True
     is_settled = not column.count(Kind.POINT_THEN_THREE, Kind.COMMA_THEN_THREE)
-    return ThousandsSeparators(point=False, comma=";" not in habit.delimiters), is_settled
+    return ThousandsSeparators(point=False, comma=";" not in delimiters), is_settled

@@ -18,7 +18,7 @@ _SPACE = r" \x{a0}\x{202f}\x{2009}"
 _UNIT = r"(?:(?:US|[ACR]|HK|NZ)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?(?:[eE][-+]?\d+)?"
 _AMOUNT = rf"(?:{_UNIT}[{_SPACE}]?[-\x{{2212}}]?{_DIGITS}|{_DIGITS}(?:[{_SPACE}]?{_UNIT})?)"
-DRESSED = rf"^(?:[-+\x{{2212}}]?{_AMOUNT}|{_AMOUNT}-|{_UNIT}?\({_AMOUNT}\))$"
+FORMATTED = rf"^(?:[-+\x{{2212}}]?{_AMOUNT}|{_AMOUNT}-|{_UNIT}?\({_AMOUNT}\))$"
 _MAY_BE_NUMBER = r"^\W*(?:(?:[A-Z]{1,3}\W+|[A-Z]{3})?\d|(?i:inf))"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -44,12 +44,12 @@ class ThousandsSeparators:
 Parsed = tuple[Floats, dict[Kind, Mask]]
 
 
-def cast_numbers(texts: pa.Array, grouping: ThousandsSeparators) -> Parsed | None:
+def cast_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed | None:
     """The values and kinds in one cast, if every cell is null or bare digits with one and the same decimal mark."""
     if (numbers := try_cast(texts, pa.float64())) is not None:
-        marked, then_three, sets_off_thousands = Kind.POINT, Kind.POINT_THEN_THREE, grouping.point
+        marked, then_three, sets_off_thousands = Kind.POINT, Kind.POINT_THEN_THREE, thousands.point
     elif (numbers := try_cast(texts := _with_marks_swapped(texts), pa.float64())) is not None:
-        marked, then_three, sets_off_thousands = Kind.COMMA, Kind.COMMA_THEN_THREE, grouping.comma
+        marked, then_three, sets_off_thousands = Kind.COMMA, Kind.COMMA_THEN_THREE, thousands.comma
     else:
         return None
     values = floats_of(numbers)
@@ -108,14 +108,18 @@ def _are_digits(texts: pa.Array, chosen: Mask) -> Mask:
     return mask_of(pc.ascii_is_decimal(pc.ascii_ltrim(where(texts, chosen), "+-")))
 
 
-def parse_numbers(texts: pa.Array, grouping: ThousandsSeparators) -> Parsed:
+def parse_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
     """The value (NaN if it is no number) and the kind of each trimmed text."""
     values = np.full(len(texts), np.nan)
     kinds = {kind: np.zeros(len(texts), dtype=bool) for kind in NUMBERS}
     unread = matches(texts, _MAY_BE_NUMBER)
-    for pattern, parse in ((PLAIN, cast_numbers), (PLAIN.replace(r"\.", ","), cast_numbers), (DRESSED, _parse_dressed)):
+    for pattern, parse in (
+        (PLAIN, cast_numbers),
+        (PLAIN.replace(r"\.", ","), cast_numbers),
+        (FORMATTED, _parse_formatted),
+    ):
         chosen = matches_among(texts, unread, pattern)
-        if chosen.any() and (parsed := parse(where(texts, chosen), grouping)):
+        if chosen.any() and (parsed := parse(where(texts, chosen), thousands)):
             values[chosen], found = parsed
             for kind, mask in found.items():
                 kinds[kind][chosen] = mask
@@ -123,7 +127,7 @@ def parse_numbers(texts: pa.Array, grouping: ThousandsSeparators) -> Parsed:
     return values, kinds
 
 
-def _parse_dressed(texts: pa.Array, grouping: ThousandsSeparators) -> Parsed:
+def _parse_formatted(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
     """Numbers with thousands marks, a decimal comma, a currency, a percent sign or an accountant's minus."""
     digits = texts
     if matches(texts, r"[^-\d.,]|-$").any():
@@ -131,8 +135,8 @@ def _parse_dressed(texts: pa.Array, grouping: ThousandsSeparators) -> Parsed:
         digits = pc.replace_substring_regex(digits, rf"['’{_SPACE}]", "_")
     digits = pc.ascii_ltrim(digits, "-")
     has_decimal_comma = {
-        Kind.POINT_THEN_THREE: grouping.point,
-        Kind.COMMA_THEN_THREE: not grouping.comma,
+        Kind.POINT_THEN_THREE: thousands.point,
+        Kind.COMMA_THEN_THREE: not thousands.comma,
         Kind.COMMA: True,
     }
 

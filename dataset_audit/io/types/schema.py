@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -15,103 +16,136 @@ from dataset_audit.io.types import inference
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType, convert_column
 from dataset_audit.io.types.dates import says_day_first
 from dataset_audit.io.types.distinct import Notation
+from dataset_audit.io.types.strings import NAME_LIKE, NULL_WORDS
 from dataset_audit.io.types.survey import ColumnSurvey, Kind, Survey
+from dataset_audit.utils import words
 
 __all__ = ["ColumnType", "Schema", "Survey"]
+
+DAY_OR_MONTH = "nothing tells whether the day or the month comes first"
+Settled = tuple[Notation, str | None]  # with the doubt that remains
 
 
 @dataclass(frozen=True)
 class Schema:
-    """`ambiguous_dates` are the columns whose order of day and month nothing settles; they must not serve as time."""
+    """`ambiguous_dates` are the columns whose order of day and month nothing settles; they must not serve as time.
 
-    readings: Mapping[str, ColumnFormat]
+    `has_text` says that some input is of a format that has only words for a null.
+    """
+
+    formats: Mapping[str, ColumnFormat]
     forced: Mapping[str, ColumnType] = field(default_factory=dict)
     time: str | None = None
+    target: str | None = None
+    ids: tuple[str, ...] = ()
     delimiters: frozenset[str] = frozenset()
+    has_text: bool = True
     notes: tuple[str, ...] = ()
     ambiguous_dates: frozenset[str] = frozenset()
 
     @cached_property
     def types(self) -> Mapping[str, ColumnType]:
-        return {name: reading.type for name, reading in self.readings.items()}
+        return {name: format.type for name, format in self.formats.items()}
 
-    def convert(self, cells: pa.RecordBatch, rows: Integers | None = None) -> tuple[pa.RecordBatch, Survey]:
+    def convert(
+        self, cells: pa.RecordBatch, rows: Integers | None = None, *, typed: bool = False
+    ) -> tuple[pa.RecordBatch, Survey]:
         """The typed batch, and its survey, which refers to cells by `rows` (by default, their positions).
 
         Numbers and times (seconds since 1970 UTC) are float64 with NaN for null; categories and texts are
-        dictionaries of distinct trimmed strings; vectors are fixed-size lists of float32.
+        dictionaries of distinct strings; vectors are fixed-size lists of float32. `typed` is as in `Cells`.
         """
         rows = np.arange(len(cells), dtype=np.int64) if rows is None else rows
         names = cells.schema.names
         columns, surveys = [], {}
         for name, column in zip(names, cells.columns, strict=True):
-            values, surveys[name] = convert_column(column, self.readings[name], rows)
+            values, survey = convert_column(column, self.formats[name], rows)
+            surveys[name] = replace(survey, typed_words=frozenset(survey.null_words)) if typed else survey
             columns.append(values)
         return pa.RecordBatch.from_arrays(columns, names=names), Survey(surveys)
 
-    def revised(self, survey: Survey) -> Schema:
-        """The schema that the survey of all rows calls for."""
-        schema = self.decided(survey)
+    def revised(self, *surveys: Survey) -> Schema:
+        """The schema that the surveys of all rows of each table call for."""
+        schema = self.decided(*surveys)
         if self.time in schema.ambiguous_dates:
-            raise AuditError(
-                f"nothing in column {self.time!r} tells whether the day or the month comes first; "
-                "say which with --date-format, such as %d/%m/%Y or %m/%d/%Y"
-            )
+            advice = "say which with --date-format, such as %d/%m/%Y or %m/%d/%Y"
+            raise AuditError(f"in column {self.time!r}, {DAY_OR_MONTH}; {advice}")
         return schema
 
     def converts_like(self, other: Schema) -> bool:
         """Whether both give the same batches, so that the rows need not be read again."""
         return self._conversions() == other._conversions()
 
-    def _conversions(self) -> dict[str, ColumnFormat]:
-        return {
-            name: replace(reading, type=ColumnType.CATEGORY) if reading.type is ColumnType.TEXT else reading
-            for name, reading in self.readings.items()
-        }
+    def _conversions(self) -> list[tuple[ColumnType, Notation, int]]:
+        stored = {ColumnType.TEXT: ColumnType.CATEGORY}
+        return [(stored.get(each.type, each.type), each.notation, each.length) for each in self.formats.values()]
 
-    def decided(self, survey: Survey) -> Schema:
-        types = {name: self.forced.get(name) or inference.column_type(survey[name]) for name in self.readings}
-        numbers = [survey[name] for name, kind in types.items() if kind is ColumnType.NUMBER]
-        habit = inference.Habit(
-            points=sum(column.count(Kind.POINT) for column in numbers),
-            commas=sum(column.count(Kind.COMMA) for column in numbers),
-            delimiters=self.delimiters,
-        )
-        readings, doubts = {}, {}
+    def decided(self, train: Survey, *held_out: Survey) -> Schema:
+        survey = reduce(Survey.merge, held_out, train)
+        types = {name: self._type(name, survey[name]) for name in self.formats}
+        quantities = [survey[name] for name, kind in types.items() if kind in (ColumnType.NUMBER, ColumnType.DATETIME)]
+        numbers = sum((column.kinds for column in quantities), Counter[Kind]())
+        formats, doubts = {}, {}
         for name, kind in types.items():
-            spelling, doubt = _settled(self.readings[name].spelling, kind, survey[name], habit)
-            readings[name] = ColumnFormat(kind, spelling, min(survey[name].lengths) if kind is ColumnType.VECTOR else 0)
-            if kind is ColumnType.NUMBER and inference.holds_serial_dates(name, survey[name]):
-                doubt = "the numbers look like a spreadsheet's serial dates, and are read as numbers; --time takes them"
+            notation, column = replace(self.formats[name].notation, kept=()), survey[name]
+            if kind is ColumnType.NUMBER:
+                notation, doubt = self._of_numbers(notation, column, numbers)
+            elif kind is ColumnType.DATETIME:
+                notation, doubt = _of_dates(notation, column)
+            else:
+                notation, doubt = _keeping(notation, self._kept(name, kind, column)), None
+                if name == self.target:
+                    notation, doubt = _of_classes(notation, train[name], quantities)
+            formats[name] = ColumnFormat(kind, notation, min(column.lengths) if kind is ColumnType.VECTOR else 0)
             if doubt:
                 doubts[name] = doubt
         ambiguous = frozenset(name for name in doubts if types[name] is ColumnType.DATETIME)
-        return replace(self, readings=readings, notes=_notes(doubts), ambiguous_dates=ambiguous)
+        return replace(self, formats=formats, notes=_notes(doubts), ambiguous_dates=ambiguous)
 
+    def _type(self, name: str, column: ColumnSurvey) -> ColumnType:
+        infer = inference.source_type if self.formats[name].notation.opaque else inference.column_type
+        return self.forced.get(name) or infer(column)
 
-def _settled(
-    spelling: Notation, kind: ColumnType, column: ColumnSurvey, habit: inference.Habit
-) -> tuple[Notation, str | None]:
-    """The spelling that a column's cells call for, and the doubt that remains."""
-    if kind is ColumnType.NUMBER:
-        grouping, is_settled = inference.grouping(column, habit)
+    def _of_numbers(self, notation: Notation, column: ColumnSurvey, table: Counter[Kind]) -> Settled:
+        thousands, is_settled = inference.thousands(column, table, self.delimiters)
         # A change that touches no cell would only cost a second reading.
         if not column.count(Kind.POINT_THEN_THREE):
-            grouping = replace(grouping, point=spelling.grouping.point)
-        if not column.count(Kind.COMMA_THEN_THREE):
-            grouping = replace(grouping, comma=spelling.grouping.comma)
-        typed = "1,234" if column.count(Kind.COMMA_THEN_THREE) else "1.234"
-        meaning = "thousands" if typed == "1,234" and grouping.comma else "decimals"
-        doubt = f"nothing tells whether numbers like {typed} have decimals or thousands; they are read as {meaning}"
-        return replace(spelling, grouping=grouping), None if is_settled else doubt
-    if kind is ColumnType.DATETIME:
-        order = inference.day_first(column, says_day_first(spelling.date_format))
-        if order is None:
-            doubt = "nothing tells whether the day or the month comes first, so it is not used as time"
-            return replace(spelling, day_first=True), f"{doubt}; say which with --date-format"
-        return replace(spelling, day_first=order), None
-    is_country = kind is ColumnType.CATEGORY and inference.keeps_na(column) and "NA" not in spelling.na_values
-    return replace(spelling, keeps_na=is_country), None
+            thousands = replace(thousands, point=notation.thousands.point)
+        if not (commas := column.count(Kind.COMMA_THEN_THREE)):
+            thousands = replace(thousands, comma=notation.thousands.comma)
+        example, meaning = "1,234" if commas else "1.234", "thousands" if commas and thousands.comma else "decimals"
+        doubt = f"nothing tells whether numbers like {example} have decimals or thousands; they are read as {meaning}"
+        return replace(notation, thousands=thousands), None if is_settled else doubt
+
+    def _kept(self, name: str, kind: ColumnType, column: ColumnSurvey) -> set[str]:
+        """A word that typed data has as a string is a level in every input, so that train and test agree."""
+        is_opaque = self.formats[name].notation.opaque
+        kept = set(column.typed_words if self.has_text and not is_opaque else NULL_WORDS)
+        if kind is ColumnType.CATEGORY and inference.holds_regions(column):
+            kept.add("NA")
+        if kind is ColumnType.CATEGORY and not is_opaque and name not in self.ids:
+            kept |= inference.padded_spellings(column)
+        return kept
+
+
+def _keeping(notation: Notation, texts: set[str]) -> Notation:
+    nulls = ("", *notation.na_values)
+    return replace(notation, kept=tuple(sorted(text for text in texts if text.strip() not in nulls)))
+
+
+def _of_dates(notation: Notation, column: ColumnSurvey) -> Settled:
+    order = inference.day_first(column, says_day_first(notation.date_format))
+    doubt = f"{DAY_OR_MONTH}, so it is not used as time; say which with --date-format"
+    return replace(notation, day_first=order is not False), doubt if order is None else None
+
+
+def _of_classes(notation: Notation, target: ColumnSurvey, quantities: list[ColumnSurvey]) -> Settled:
+    """In a text file, a target's NA may be a class or a missing label. Either way the user is told."""
+    unsure = (target.null_words.keys() & NAME_LIKE).difference(notation.kept, notation.na_values)
+    if classes := unsure & inference.null_classes(target, quantities):
+        doubt = f"{min(classes)!r} is read as a class; if it marks a missing label, pass --na-values {min(classes)}"
+        return _keeping(notation, classes.union(notation.kept)), doubt
+    return notation, f"{min(unsure)!r} is read as a missing label; if it is a class, rename it" if unsure else None
 
 
 def _notes(doubts: Mapping[str, str]) -> tuple[str, ...]:
@@ -119,6 +153,5 @@ def _notes(doubts: Mapping[str, str]) -> tuple[str, ...]:
     notes = []
     for doubt in dict.fromkeys(doubts.values()):
         names = [repr(name) for name in doubts if doubts[name] == doubt]
-        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-        notes.append(f"column{'s' * (len(names) > 1)} {listed}: {doubt}")
+        notes.append(f"column{'s' * (len(names) > 1)} {words.listed(names)}: {doubt}")
     return tuple(notes)

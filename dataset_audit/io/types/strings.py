@@ -9,6 +9,8 @@ from dataset_audit.io.arrow import Mask, among, matches, matches_among
 from dataset_audit.io.types.survey import Kind
 
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")
+# The null words that people also use as names.
+NAME_LIKE = ("NA", "N/A", "n/a", "NULL", "null", "Null")
 # In lower case. These are values to a training script, so they are kept and reported.
 PLACEHOLDERS = (
     *("?", "??", "???", "-", "--", "---", "–", "—", ".", "..", "*", "unknown", "unk", "missing", "undefined"),
@@ -25,7 +27,7 @@ _SECOND_LETTERS = {
 }  # fmt: skip
 COUNTRIES = (
     *(first + second for first, seconds in _SECOND_LETTERS.items() for second in seconds),
-    *("UK", "XK", "EU", "OC", "AN", "AP"),
+    *("UK", "XK", "EU", "OC", "AN", "AP", "ANZ", "APAC", "APJ", "CIS", "EMEA", "LATAM", "MEA", "MENA", "ROW"),
 )
 
 _LOWER_CASE_WORD = r"[\p{Ll}\p{Lo}]\S*"
@@ -62,5 +64,5 @@ def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
         Kind.TWO_LETTERS: two_letters & ~countries,
         Kind.SENTENCE: sentences,
         Kind.WITH_UNIT: with_unit,
-        Kind.WORD: ~(two_letters | sentences | with_unit),
+        Kind.WORD: ~(countries | two_letters | sentences | with_unit),
     }

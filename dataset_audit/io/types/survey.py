@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
 MAX_WORDS = 50
+MAX_SPELLINGS = 10_000
 MAX_MISFIT_ROWS = 1_000
 
 
@@ -65,14 +66,17 @@ class Misfits:
 class ColumnSurvey:
     """One column.
 
-    `words` counts each text that is no number, date or placeholder, and is None if there are many. `low` and `high`
+    `words` are the texts that are no number, date or placeholder, and None if there are many. `low` and `high`
     bound the numbers, and `lengths` holds the shortest and longest list. `is_categorical` says that the frame or file
     declares the column so. `placeholders` holds the misfits that stand for a missing value, by their text, and
     `misfits` the others. `placeholder_levels` are such texts in a column of any type.
+
+    `spellings` are the distinct texts before trimming, and None if there are many. `null_words` counts the cells
+    that say NA or the like, and `typed_words` are those of them that came as strings in typed data.
     """
 
     kinds: Counter[Kind] = field(default_factory=Counter)
-    words: Counter[str] | None = field(default_factory=Counter)
+    words: frozenset[str] | None = frozenset()
     low: float = math.inf
     high: float = -math.inf
     lengths: frozenset[int] = frozenset()
@@ -80,6 +84,9 @@ class ColumnSurvey:
     misfits: Misfits = Misfits()
     placeholders: Mapping[str, Misfits] = field(default_factory=dict)
     placeholder_levels: frozenset[str] = frozenset()
+    spellings: frozenset[str] | None = frozenset()
+    null_words: Counter[str] = field(default_factory=Counter)
+    typed_words: frozenset[str] = frozenset()
 
     def count(self, *kinds: Kind) -> int:
         return sum(self.kinds.get(kind, 0) for kind in kinds)
@@ -90,14 +97,13 @@ class ColumnSurvey:
         return self.misfits.count + sum(cells.count for cells in self.placeholders.values())
 
     def merge(self, other: ColumnSurvey) -> ColumnSurvey:
-        words = None if self.words is None or other.words is None else self.words + other.words
         lengths = self.lengths | other.lengths
         placeholders = dict(self.placeholders)
         for text, cells in other.placeholders.items():
             placeholders[text] = placeholders.get(text, Misfits()).merge(cells)
         return ColumnSurvey(
             kinds=self.kinds + other.kinds,
-            words=None if words is None or len(words) > MAX_WORDS else words,
+            words=_union(self.words, other.words, MAX_WORDS),
             low=min(self.low, other.low),
             high=max(self.high, other.high),
             lengths=frozenset({min(lengths), max(lengths)}) if lengths else lengths,
@@ -105,7 +111,14 @@ class ColumnSurvey:
             misfits=self.misfits.merge(other.misfits),
             placeholders=placeholders,
             placeholder_levels=self.placeholder_levels | other.placeholder_levels,
+            spellings=_union(self.spellings, other.spellings, MAX_SPELLINGS),
+            null_words=self.null_words + other.null_words,
+            typed_words=self.typed_words | other.typed_words,
         )
+
+
+def _union(ours: frozenset[str] | None, theirs: frozenset[str] | None, most: int) -> frozenset[str] | None:
+    return None if ours is None or theirs is None or len(both := ours | theirs) > most else both
 
 
 @dataclass(frozen=True)

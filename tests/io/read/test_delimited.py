@@ -1,5 +1,10 @@
+import pickle
+import random
+import re
+
 import pytest
 
+from dataset_audit import audit
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read import parts
 from loaded import load
@@ -71,6 +76,69 @@ def test_quotes_never_swallow_rows(text, cells):
     assert (loaded.values["t"], loaded.malformed) == (cells, {})
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize(("opens", "closes"), [(0, 299), (10, 60), (250, 253), (260, 299)])
+@pytest.mark.parametrize("columns", [(1, 1), (0, 2), (2, 0)])
+def test_two_lone_quotes_swallow_no_rows(delimiter, opens, closes, columns):
+    rows = [[f"town {row}", f"a disk of size {row}", f"kind {row % 7}"] for row in range(300)]
+    rows[opens][columns[0]] = '"' + rows[opens][columns[0]]
+    rows[closes][columns[1]] += '"'
+    loaded = load("\n".join(map(delimiter.join, ["abc", *rows])).encode())
+    assert [list(row) for row in zip(*loaded.values.values(), strict=True)] == rows
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["Dear Al\nwell, yes\nno, never\nso, so\nbye, now", "x,y\n1,2\n3,4\n5,6", "tags\na,b\nc,d\ne,f", "Sum\n1,000"],
+)
+def test_a_cell_of_several_lines_is_one_cell(cell):
+    assert load(f'n,t\n1,a\n2,"{cell}"\n3,b\n'.encode()).values["t"] == ["a", cell, "b"]
+
+
+@pytest.mark.parametrize(("lines", "rows", "read_as"), [(1, 301, "one cell"), (5, 306, "a plain character")])
+def test_lines_that_may_be_a_cell_or_rows_are_named(lines, rows, read_as, tmp_path):
+    (path := tmp_path / "a.csv").write_text("n,t\n" + '1,"a\nb"\n' * 300 + '2,"x' + "\n3,y" * lines + '"\n')
+    report = audit(path, select="malformed-rows")
+    assert report.datasets[0].rows == rows
+    assert re.search(rf"a.csv, row 302: [^:]* read as {read_as}", report.to_json())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,sizekind\n1,5,x\n2,6,y\n3,7,x\n",
+        "id\tsizekind\n1\t5\tx\n2\t6\ty\n3\t7\tx\n",
+        "ab\tc\n0.5\t5\tx\n-0.7\t6\ty\n0.9\t7\tx\n",
+        '"name""size","kind"\n"a",5,"x"\n"b",6,"y"\n"c",7,"x"\n',
+        "sizekind\n1.5,x\n2.5,y\n3.5,x\n4.5,y\n",
+    ],
+)
+def test_a_header_that_lost_a_delimiter_is_refused(text):
+    with pytest.raises(AuditError, match="header"):
+        load(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS"),
+        (b"outs:\n- md5: 4d7a\n  size: 12345\n  path: data.csv\n", "DVC"),
+        (b"../.git/annex/objects/Xk/2f/SHA256E-s12--4d7a.csv/SHA256E-s12--4d7a.csv", "git-annex"),
+        (b"<!DOCTYPE html>\n<p>Sorry, not found</p>\n<p>Go back, please</p>\n", "HTML"),
+        (b"<Error><Code>AccessDenied</Code>\n</Error>\n", "XML"),
+        (b"%PDF-1.7\n1 0 obj\n", "PDF"),
+        (pickle.dumps(["a,b"] * 9), "pickle"),
+        (random.Random(0).randbytes(3000), "binary"),
+        (b"model:\n  depth: 3\n  rate: 0.1\n", "no column's name"),
+        (b"import os\ndef f():\n    a = 1\n    return a\n", "plain text"),
+        (b"a, b\nc, d, e\nf, g\nh, i, j, k\nl, m, n, o, p\n", "not a table"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_its_cause(data, cause):
+    with pytest.raises(AuditError, match=cause):
+        load(data)
+
+
 def test_a_malformed_row_keeps_its_own_text():
     assert load(b'a,b\n1,x\n2,"y" z,w\n3,x\n4,x\n').malformed == {3: '2,"y" z,w'}
 
@@ -100,6 +168,8 @@ def test_a_value_under_no_header_is_not_lost():
     ("text", "names"),
     [
         ('"a","b"\n"1",5,6\n"2",7,8\n', ["row_id", "a", "b"]),
+        ("a\tb\nTP53\t5\t6\nMYC\t7\t8\n", ["row_id", "a", "b"]),
+        ("<TICKER>,<CLOSE>\nA,5\nB,7\n", ["<TICKER>", "<CLOSE>"]),
         (",a\n0,5.5\n1,7.5\n", ["Unnamed: 0", "a"]),
         ("a,a,a.1,a\n1,2,3,4\n", ["a", "a.2", "a.1", "a.3"]),
         ("0,1,label\n.5,.7,x\n.1,.2,y\n", ["0", "1", "label"]),
