@@ -53,7 +53,7 @@ def test_the_examples_in_a_docstring_run(name):
     for examples in doctest.DocTestFinder().find(public, name, globs={}):
         runner.run(examples)
     assert runner.failures == 0
-    assert runner.tries or name not in ("audit", "Report", "rule", "testing")
+    assert runner.tries or name in ("AuditError", "Batch", "Dataset", "Finding", "Remedy", "Severity", "Table")
 
 
 @pytest.mark.parametrize("module", ["", ".rule", ".evidence", ".testing"])

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = """
     __version__ formats templates utils errors evidence remedies.steps findings rule stats config
     io.arrow io.atomic io.types io.read scan models data io.write
-    models.encoding models.features models.cross_validation
+    models.encoding models.cross_validation
     analysis.values analysis.duplicates analysis.leakage analysis.experiments analysis.sources
     analysis.privacy analysis.values.shares analysis.graph analysis.labels
     analysis.shift analysis.drift analysis.shortcuts analysis.slices analysis.text

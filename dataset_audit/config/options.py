@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypeVar
 
 from dataset_audit.errors import AuditError, unknown
 
 PathLike = str | os.PathLike[str]
 Function = TypeVar("Function", bound=Callable[..., Any])
-Names = str | Sequence[str]
-
-
-class TableOptions(TypedDict, total=False):
-    target: str | None
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def apply_policy(job: Job, results: Results, families: Mapping[str, str]) -> Ver
     for finding in results.findings:
         severity = policy.rules.get(finding.rule, {}).get("severity", finding.severity)
         rated = replace(finding, severity=Severity(severity))
-        (suppressed if _is_ignored(rated, policy, families) else kept).append(rated)
+        (suppressed if is_ignored(policy, rated.rule, families.get(rated.rule), rated.columns) else kept).append(rated)
     kept.sort(key=lambda finding: -finding.severity.rank)
     listed = {rule.name for rule in results.rules}
     command = results.command and with_gate_options(results.command, job)
@@ -78,12 +78,12 @@ def refused(job: Job, error: AuditError) -> Verdict:
     return Verdict(job.policy.name or path, results, problems=(problem,))
 
 
-def _is_ignored(finding: Finding, policy: Policy, families: Mapping[str, str]) -> bool:
+def is_ignored(policy: Policy, rule: str, family: str | None, columns: Sequence[str]) -> bool:
     """A joint fault is ignored only when all its columns are."""
-    names = {finding.rule, families.get(finding.rule), _EVERY_RULE}
+    names = {rule, family, _EVERY_RULE}
     globs = [glob for glob, selectors in policy.per_column_ignores.items() if names.intersection(selectors)]
-    return bool(finding.columns) and all(
-        any(column == glob or fnmatchcase(column, glob) for glob in globs) for column in finding.columns
+    return bool(columns) and all(
+        any(column == glob or fnmatchcase(column, glob) for glob in globs) for column in columns
     )
 
 

@@ -37,6 +37,10 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[str], *, overwrite: 
             raise AuditError(f"{output} exists; pass --force to overwrite it")
 
 
+def is_input(path: Path, inputs: Iterable[str]) -> bool:
+    return any(_identity(path) == _identity(read) for typed in inputs for read in _paths_of(typed))
+
+
 def _paths_of(typed: str) -> Iterator[str]:
     """Every file, folder and link that an input names, matches or holds."""
     if typed == "-":

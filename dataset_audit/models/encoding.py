@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.data.columns.tabular import Category, Tabular
+from dataset_audit.data.columns.tabular import ONE_HOT_LEVELS, Category, Tabular
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.inputs import Inputs
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
-from dataset_audit.utils.arrays import Floats
+from dataset_audit.stats.association import group_means
+from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 MOST_DIMENSIONS = 96
 LEVELS_SCREENED = 3
+ENCODING_FOLDS, CLASSES_ENCODED, PRIOR_ROWS = 5, 20, 5
 
 
 def quantile_encoded(data: Dataset, sample: Batch, column: str) -> Floats:
@@ -56,3 +60,46 @@ def screening_matrix(data: Dataset, sample: Batch, columns: Sequence[str]) -> tu
             continue
         names += [column.name] * blocks[-1].shape[1]
     return names, np.hstack(blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Rows for scikit-learn's estimators. `levels` hashes the categories with too many levels for one-hot flags."""
+
+    matrix: Floats
+    levels: Hashes
+
+    @classmethod
+    def of(cls, data: Dataset, sample: Batch, columns: Sequence[str]) -> Design:
+        many = [
+            name for name in data.features(ColumnType.CATEGORY) if data.train.profiles[name].distinct > ONE_HOT_LEVELS
+        ]
+        levels = np.array([sample.hashes(name) for name in many if name in columns], np.uint64).reshape(-1, len(sample))
+        # A graph's rows may have no features, but an estimator needs a column.
+        blocks = [data.column(name).design(sample) for name in columns] or [np.zeros((len(sample), 1))]
+        return cls(np.hstack(blocks), levels.T)
+
+    def take(self, rows: Mask) -> Design:
+        return Design(self.matrix[rows], self.levels[rows])
+
+    def fitted(self, labels: Floats, classes: int, unseen: Design) -> tuple[Floats, Floats]:
+        """The matrices of these labelled rows and of others, with out-of-fold target encoding of `levels`."""
+        pooled = np.vstack([self.levels, unseen.levels])
+        means = [target_means(dense_codes(hashes), labels, classes) for hashes in pooled.T]
+        matrix = np.hstack([np.vstack([self.matrix, unseen.matrix]), *means])
+        return matrix[: len(labels)], matrix[len(labels) :]
+
+
+def target_means(codes: Ints, labels: Floats, classes: int) -> Floats:
+    """The standardised target's mean by code, shrunk to zero. The first rows have `labels`, but not for themselves."""
+    encoded = np.arange(classes == 2, min(classes, CLASSES_ENCODED))
+    answers = (labels[:, None] == encoded).astype(float) if classes else labels[:, None]
+    answers = (answers - answers.mean(axis=0)) / np.maximum(answers.std(axis=0), 1e-12)
+    folds = np.r_[np.arange(len(labels)) % ENCODING_FOLDS, np.full(len(codes) - len(labels), ENCODING_FOLDS)]
+    means = np.empty((len(codes), answers.shape[1]))
+    for fold in range(ENCODING_FOLDS + 1):
+        known = np.flatnonzero(folds[: len(labels)] != fold)
+        sizes = np.bincount(codes[known], minlength=codes.max() + 1)[:, None]
+        shrunk = group_means(codes[known], answers[known], len(sizes)) * sizes / (sizes + PRIOR_ROWS)
+        means[folds == fold] = shrunk[codes[folds == fold]]
+    return means

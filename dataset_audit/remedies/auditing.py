@@ -1,22 +1,64 @@
-"""Ask the audit for only what a remedy needs."""
+"""The audit as the remedies see it. They act on the gate's findings, and decide nothing again."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from dataset_audit.analysis.leakage.target import known_leaks
+from dataset_audit.config.jobs import Job
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.target import Target
-from dataset_audit.engine import catalog, run
+from dataset_audit.engine import catalog, gate, run
 from dataset_audit.errors import AuditError
-from dataset_audit.findings import Results, Status
-from dataset_audit.rule import Skip
+from dataset_audit.findings import Finding, Status
+from dataset_audit.remedies.steps import Step
+from dataset_audit.rule import Rule, Skip
+from dataset_audit.utils.caching import memoised
+
+Kind = TypeVar("Kind", bound=Step)
 
 
-def ask(data: Dataset, *names: str) -> Results:
-    """What these rules find. A remedy must not take a crashed rule's silence for sound data."""
-    results = run.run_rules(data, [rule for rule in catalog.discover() if rule.name in names])
-    for rule in results.rules:
-        if rule.status is Status.CRASHED:
-            raise AuditError(f"the rule {rule.name} crashed: {rule.reason}")
-    return results
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """An open dataset under its job's policy. Only the rules that a remedy asks about are run."""
+
+    job: Job
+    data: Dataset
+
+    def measured(self, *names: str) -> tuple[Finding, ...]:
+        """What these rules find, whatever the config ignores. A crashed rule's silence must not pass for sound data."""
+        results = run.run_rules(self.data, [self._rules()[name] for name in names])
+        for rule in results.rules:
+            if rule.status is Status.CRASHED:
+                raise AuditError(f"the rule {rule.name} crashed: {rule.reason}")
+        return results.findings
+
+    def findings(self, *names: str) -> list[Finding]:
+        """The gate's findings of these rules, or with no name of all that it runs."""
+        names = names or tuple(rule.name for rule in catalog.choose([*self._rules().values()], self.data.settings))
+        found = self.measured(*(name for name in names if not self.ignores(name)))
+        return [finding for finding in found if not self.ignores(finding.rule, *finding.columns)]
+
+    def calling_for(self, kind: type[Kind], rule: str) -> list[tuple[Finding, Kind]]:
+        """A rule's findings that recommend a step of this kind, each with its step."""
+        steps = ((finding, remedy.step) for finding in self.findings(rule) for remedy in finding.remedies)
+        return [(finding, step) for finding, step in steps if isinstance(step, kind)]
+
+    def ignores(self, name: str, *columns: str) -> bool:
+        """The config turns a rule off, or exempts these columns from it. `select` narrows only the gate."""
+        rules = self._rules()
+        is_on = rules[name] in catalog.choose([*rules.values()], replace(self.data.settings, select=()))
+        return not is_on or gate.is_ignored(self.job.policy, name, rules[name].family, columns)
+
+    def features(self) -> list[str]:
+        """The features that the audit's probe learns from, and those whose leak the config exempts."""
+        leaks = [leak.columns for leak in known_leaks(self.data) if not self.ignores("target-leakage", *leak.columns)]
+        return [column for column in self.data.features() if not any(column in columns for columns in leaks)]
+
+    @memoised
+    def _rules(self) -> dict[str, Rule]:
+        return {rule.name: rule for rule in catalog.discover(self.job.rule_files)}
 
 
 def require_label(data: Dataset, what: str, *, classes: bool = False) -> Target:

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.config.commands import Invocation
 from dataset_audit.config.jobs import Job
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.target import Target
 from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.write.output_schema import storage_for
+from dataset_audit.remedies.rows import Rows
 from dataset_audit.reporting.sentences import pasteable, printable
 from dataset_audit.reporting.text import inert
+from dataset_audit.scan.binning import Levels
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Floats
+from dataset_audit.utils.arrays import Floats, Ints
 
 CLASSES_SHOWN = 5
 # Where a returned frame keeps the text that the command would have printed.
@@ -28,33 +30,55 @@ SUMMARY_KEY = "dataset_audit"
 
 @dataclass(frozen=True, repr=False)
 class Outcome:
-    """The `files` written, the `command` that audits them, and the leakage `findings` of a split's own check."""
+    """The `files` written, the `command` that audits them, and the leakage `findings` of a split's own check.
+
+    A split is `unchecked` if its result could not be read back.
+    """
 
     lines: tuple[str, ...]
     files: tuple[Path, ...] = ()
     command: str | None = None
     findings: tuple[Finding, ...] = ()
+    unchecked: bool = False
 
     @property
     def exit_status(self) -> int:
-        return int(any(finding.severity is Severity.ERROR for finding in self.findings))
+        return 2 if self.unchecked else int(any(finding.severity is Severity.ERROR for finding in self.findings))
 
     def __repr__(self) -> str:
         check = ["", "Audit the result with:", f"  {pasteable(self.command)}"] if self.command else []
         return "\n".join(map(inert, [*map(printable, self.lines), *check]))
 
 
-def make_up(label: Target | None, values: Floats | None, count: int, weights: Floats | None = None) -> str:
-    """`800 rows: no 70%, yes 30%`, from the rows' class numbers or values."""
-    size = words.counted(count, "row")
-    if label is None or values is None or np.isnan(values).all():
+def pooled_labels(rows: Rows) -> tuple[Floats | None, tuple[str, ...]]:
+    """Each row's class number or value, and the names of the classes. Those that train lacks come last."""
+    data = rows.data
+    if (target := data.target) is None or target.levels is None:
+        return None if target is None else rows.gather(target.values), ()
+    held = (level for table in data.held_out for level in table.profiles[target.column].counts or ())
+    levels = Levels(target.column, tuple(dict.fromkeys([*target.levels.values, *held])))
+    codes = rows.gather(levels.codes)
+    return np.where(codes < levels.size - 1, codes, np.nan), privacy.names(data, levels)[:-1]
+
+
+def make_up(
+    data: Dataset, classes: Sequence[str], labels: Floats | None, rows: Ints, weights: Floats | None = None
+) -> str:
+    """`800 rows: no 70%, yes 30%` of the rows at these positions."""
+    size = words.counted(len(rows), "row")
+    if labels is None:
         return size
-    known = ~np.isnan(values)
-    weights = np.ones(known.sum()) if weights is None or not weights[known].any() else weights[known]
-    if not label.classes:
-        return f"{size}: mean {label.column} {words.number(float(np.average(values[known], weights=weights)))}"
-    shares = np.bincount(values[known].astype(np.intp), weights, len(label.classes)) / weights.sum()
-    named = [f"{name} {words.percent(share)}" for name, share in zip(label.classes, shares, strict=True)]
+    known = rows[~np.isnan(labels[rows])]
+    size += f", {len(rows) - len(known):,} without a label" if len(known) < len(rows) else ""
+    if not len(known):
+        return size
+    values, weights = labels[known], weights[known] if weights is not None and weights[known].any() else None
+    if not classes:
+        return f"{size}: mean {data.roles.target} {words.number(float(np.average(values, weights=weights)))}"
+    totals = np.bincount(values.astype(np.intp), weights, len(classes))
+    named = [
+        f"{name} {words.percent(total / totals.sum())}" for name, total in zip(classes, totals, strict=True) if total
+    ]
     if len(named) > CLASSES_SHOWN:
         named[CLASSES_SHOWN - 1 : -1] = [f"{len(named) - CLASSES_SHOWN} more"]
     return f"{size}: {', '.join(named)}"

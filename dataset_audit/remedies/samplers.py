@@ -45,6 +45,11 @@ class CrossDatasetSampler(_Sampler):
 
     `sources` names each row's source. With `labels`, the two sets get like shares of each class. `mixed` gives the
     three-stage form, in which a batch from all sources follows each pair. An epoch shows every row at least once.
+
+    >>> from dataset_audit import CrossDatasetSampler
+    >>> sources = ["a", "a", "b", "b"]
+    >>> sorted({sources[row] for row in batch}.pop() for batch in CrossDatasetSampler(sources, batch_size=2))
+    ['a', 'b']
     """
 
     def __init__(
@@ -79,6 +84,12 @@ class AnnealedBalanceSampler(_Sampler):
     """Classes start equally common, and return in even steps to their natural shares by the last of `epochs`.
 
     Every epoch has as many rows as `labels`; the last, and any after it, shows each row once.
+
+    >>> from dataset_audit import AnnealedBalanceSampler
+    >>> labels = [0] * 90 + [1] * 10
+    >>> sampler = AnnealedBalanceSampler(labels, batch_size=100, epochs=3)
+    >>> [sum(labels[row] for row in next(iter(sampler))) for epoch in range(3)]
+    [50, 30, 10]
     """
 
     def __init__(self, labels: ArrayLike, batch_size: int, epochs: int, *, seed: int = 0) -> None:

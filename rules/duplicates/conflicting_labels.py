@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import repeats, repeats_by_chance
+from dataset_audit.analysis.duplicates.exact import (
+    conflicts_by_chance,
+    repeats,
+)
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -12,7 +15,6 @@ from dataset_audit.remedies.steps import (
     DropConflicts,
 )
 from dataset_audit.rule import Role, rule
-from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.utils import words
 
 
@@ -34,7 +36,7 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     ## When to ignore it
     The outcome is random given the inputs, as a click or an admission is.
     """
-    label, found, rows = data.label, repeats(data), data.train.rows
+    label, found = data.label, repeats(data)
     torn = found.conflicts.count
     if not torn:
         return
@@ -44,10 +46,7 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     ceiling = f"accuracy cannot pass {100 * (1 - lost):.4g}%" if label.classes else f"R² cannot pass {1 - lost:.4g}"
     if lost < 1e-4:
         ceiling = "no model can get all of them right"
-    copied = beyond_chance(rows - found.inputs - found.copies.count, repeats_by_chance(data)[1])
-    if not label.classes:
-        # Like cases have unlike amounts all the time. Only rows that agree in a fine measurement are one case.
-        copied &= any(2 * data.train.profiles[column].distinct >= rows for column in data.features())
+    copied = conflicts_by_chance(data) < 1
     remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
     if copied:
         remedy = Remedy("Review these rows, or remove them.", DropConflicts())

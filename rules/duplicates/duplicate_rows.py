@@ -3,7 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dataset_audit.analysis.duplicates.exact import COPY_COUNTS, repeats, repeats_by_chance
+from dataset_audit.analysis.duplicates.exact import (
+    COPY_COUNTS,
+    has_copies,
+    repeats,
+    repeats_by_chance,
+)
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.data.dataset import Dataset
@@ -15,7 +20,6 @@ from dataset_audit.remedies.steps import (
     Split,
 )
 from dataset_audit.rule import rule
-from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.utils import words
 
 FEWEST_WARNED = 10
@@ -38,13 +42,10 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     ## When to ignore it
     The repeats are real events, and will recur as often in use.
     """
+    if not has_copies(data):
+        return
     found, rows = repeats(data), data.train.rows
-    copies = found.copies.count
-    if not copies:
-        return
-    expected = repeats_by_chance(data)[0]
-    if not beyond_chance(copies, expected):
-        return
+    copies, expected = found.copies.count, repeats_by_chance(data)[0]
     many = copies - expected >= max(warning_share * rows, FEWEST_WARNED)
     ids, keys, damage = data.roles.having("id"), identity(data).keys, None
     if many and data.target:

@@ -5,7 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import is_coarse, overlap, overlap_by_chance, repeats
+from dataset_audit.analysis.duplicates.exact import (
+    has_overlap,
+    is_coarse,
+    overlap,
+    overlap_by_chance,
+    repeats,
+)
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, find_near_duplicates
 from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts, whole_families
@@ -21,7 +27,6 @@ from dataset_audit.remedies.steps import (
 )
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.collisions import beyond_chance
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Mask
@@ -59,13 +64,9 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
 
 
 def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]:
-    copied, _ = overlap(data, table)
-    if not copied.count:
+    if not has_overlap(data, table):
         return
-    same = identity(data, table)
-    expected = overlap_by_chance(data, table)
-    if not beyond_chance(copied.count, expected):
-        return
+    copied, same, expected = overlap(data, table)[0], identity(data, table), overlap_by_chance(data, table)
     excess = (copied.count - expected) / table.rows
     severity = (
         Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 2 else Severity.INFO

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -111,6 +112,44 @@ def repeats_by_chance(data: Dataset) -> tuple[float, float]:
     return max(copies, min(torn * odds, rows), natural * found.copies.count), max(conflicts, found.copies.count / odds)
 
 
+def has_copies(data: Dataset) -> bool:
+    """More rows repeat an earlier one, label and all, than chance explains."""
+    copies = repeats(data).copies.count
+    return bool(copies) and beyond_chance(copies, repeats_by_chance(data)[0])
+
+
+def conflicts_by_chance(data: Dataset) -> float:
+    """The share of the repeats with another label that chance explains: 1 unless they are beyond it."""
+    found, rows = repeats(data), data.train.rows
+    seen = rows - found.inputs - found.copies.count
+    # Like cases have unlike amounts all the time. Only rows that agree in a fine measurement are one case.
+    may_be_one_case = data.label.classes or any(
+        2 * data.train.profiles[name].distinct >= rows for name in data.features()
+    )
+    expected = repeats_by_chance(data)[1]
+    return expected / seen if may_be_one_case and beyond_chance(seen, expected) else 1.0
+
+
+def has_overlap(data: Dataset, held_out: Table) -> bool:
+    """More held-out rows appear in train than chance explains."""
+    copied = overlap(data, held_out)[0].count
+    return bool(copied) and beyond_chance(copied, overlap_by_chance(data, held_out))
+
+
+def commonness(data: Dataset, same: Identity) -> Callable[[Batch], Floats]:
+    """Gives each row's log-probability if columns were independent. Rows that match by chance are the common ones."""
+    tallies = [np.unique(hashes, return_counts=True) for hashes in same.parts(data.train.sample)]
+
+    def of_rows(batch: Batch) -> Floats:
+        total = np.zeros(len(batch))
+        for hashes, (values, counts) in zip(same.parts(batch), tallies, strict=True):
+            places = np.searchsorted(values, hashes).clip(max=len(values) - 1)
+            total += np.log(np.where(values[places] == hashes, counts[places], 0.5) / counts.sum())
+        return total
+
+    return of_rows
+
+
 def is_coarse(data: Dataset) -> bool:
     """The columns have so few values that rows repeat, and so lie close, by chance."""
     return sum(repeats_by_chance(data)) > 0.02 * data.train.rows
@@ -120,7 +159,7 @@ def overlap_by_chance(data: Dataset, held_out: Table) -> float:
     """How many held-out rows chance would give whose inputs stand in train."""
     rows, found = data.train.rows, repeats(data)
     modelled = expected_matches(chances(data, identity(data, held_out)), rows, held_out.rows)
-    if beyond_chance(found.copies.count, repeats_by_chance(data)[0]):
+    if has_copies(data):
         return modelled
     # The training rows hold no copies, so a fresh row matches one of them as often as they match each other.
     return max(modelled, held_out.rows * (1 - found.lone_inputs / rows))

@@ -88,13 +88,18 @@ def find_leaks(data: Dataset) -> tuple[Leak, ...]:
     return (*leaks, *(twin for twin in twins if any(twin.unexplained <= 2 * leak.unexplained for leak in leaks)))
 
 
+def known_leaks(data: Dataset) -> tuple[Leak, ...]:
+    """The leaks, or none where there is no target or too few rows to look for them."""
+    try:
+        return find_leaks(data)
+    except Skip:
+        return ()
+
+
 @memoised
 def honest_features(data: Dataset) -> tuple[str, ...]:
     """The features less those that leak the target: the columns for every other probe."""
-    try:
-        return _without(data, find_leaks(data))
-    except Skip:
-        return data.features()
+    return _without(data, known_leaks(data))
 
 
 def honest_predictions(data: Dataset) -> Predicted:

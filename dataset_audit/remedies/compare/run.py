@@ -8,26 +8,23 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.config import remedy_options
-from dataset_audit.config.options import Names, TableOptions
+from dataset_audit.config.options import with_keywords
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.opening import Progress, job_count, no_progress, open_dataset
 from dataset_audit.data.target import Target
 from dataset_audit.errors import AuditError
 from dataset_audit.models.cross_validation import FEWEST_ROWS, MOST_CLASSES
+from dataset_audit.models.encoding import Design
 from dataset_audit.models.estimators import CLASSIFIERS_ONLY
-from dataset_audit.models.features import Features
 from dataset_audit.remedies import resamplers
-from dataset_audit.remedies.auditing import require_label
+from dataset_audit.remedies.auditing import Audit, require_label
 from dataset_audit.remedies.compare.candidates import Candidate, Fold, candidates
 from dataset_audit.remedies.compare.comparison import Comparison
 from dataset_audit.remedies.compare.graph_candidates import GRAPH_NOTE, graph_candidates
@@ -47,19 +44,18 @@ _METRIC_FOR_GOAL = {"rank": "auc", "probability": "log-loss"}
 Scores = Mapping[str, float]
 
 
-class CompareOptions(TableOptions, total=False):
-    repeats: int | None
-    models: Names
-    resample: Names
-    metric: str | None
-    test_size: float | None
-    gap: str | float | timedelta | None
-
-
-def compare(train: object, test: object = None, **options: Unpack[CompareOptions]) -> Comparison:
+@with_keywords(remedy_options.COMPARE)
+def compare(train: object, test: object = None, **options: Any) -> Comparison:
     """Score remedies and models over repeated leak-free splits of `train`. Keywords mirror `audit compare`.
 
     A test set takes no part, so that it stays fit to judge whatever is chosen.
+
+    >>> import numpy as np, pandas as pd
+    >>> from dataset_audit import compare
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    >>> comparison = compare(pd.DataFrame({"x": x, "y": 2 * x + noise}), target="y", repeats=2)
+    >>> 0.7 < comparison.score("linear", "nothing", "r2").mean < 0.9
+    True
     """
     return run_compare(train, {**options, "test": test})
 
@@ -72,7 +68,7 @@ def run_compare(train: object, given: Mapping[str, Any], progress: Progress = no
         if data.settings.edges is not None:
             field = [*graph_candidates(data), *(field if options.keys() & {"models", "resample"} else ())]
             notes.append(GRAPH_NOTE)
-        trial = _Trial.of(data, options.get("gap"), notes)
+        trial = _Trial.of(Audit(job, data), options.get("gap"), notes)
         repeats, test_size = options.get("repeats", REPEATS), options.get("test_size", TEST_SIZE)
         splits = list(trial.constraints.repeated(repeats, test_size, data.random("compare")))
         results = list(_run(trial, field, splits, job_count(data.settings), progress))
@@ -147,24 +143,27 @@ class _Trial:
     """The labelled sample that is split again and again."""
 
     label: Target
-    features: Features
-    frame: pd.DataFrame
+    design: Design
     labels: Floats
     ids: Ints
     constraints: Constraints
     seed: int
 
     @classmethod
-    def of(cls, data: Dataset, gap: object, notes: list[str]) -> _Trial:
+    def of(cls, audit: Audit, gap: object, notes: list[str]) -> _Trial:
+        data = audit.data
         label, rows = data.label, Rows(data, [data.train])
         sample = label.labelled(data.train.sample)
         if len(sample) < FEWEST_ROWS or len(label.classes) > MOST_CLASSES:
             raise AuditError(f"compare needs at least {FEWEST_ROWS} labelled rows, of at most {MOST_CLASSES} classes")
-        plan = plan_split(rows, gap, keeps_links=False)
+        plan = plan_split(audit, rows, gap, keeps_links=False)
         notes[:0] = plan.notes
         sources = {grouping.column for grouping in plan.groupings}
-        columns = [column for column in honest_features(data) if column not in sources]
-        if leaking := [column for column in data.features() if column not in honest_features(data)]:
+        features = audit.features()
+        columns = [column for column in features if column not in sources]
+        if not columns and data.settings.edges is None:
+            raise AuditError("there are no features to learn from")
+        if leaking := [column for column in data.features() if column not in features]:
             notes.append(f"Left out {words.listed(leaking)}, since the target leaks through them.")
         if len(data.train.sample) < data.train.rows:
             notes.append(f"Measured on a sample of the {data.train.rows:,} rows.")
@@ -172,17 +171,18 @@ class _Trial:
             notes.append("The test set takes no part, so that it can still judge what you choose.")
         if data.roles.weight:
             notes.append(f"The weights in {data.roles.weight} are not used.")
-        features, constraints = Features(data, columns), plan.constraints.take(rows.positions(sample.ids))
+        design, constraints = Design.of(data, sample, columns), plan.constraints.take(rows.positions(sample.ids))
         labels, seed = label.values(sample), data.settings.seed
-        return cls(label, features, features.frame(sample), labels, sample.ids, constraints, seed)
+        return cls(label, design, labels, sample.ids, constraints, seed)
 
     def score(self, field: Sequence[Candidate], sides: Ints, number: int) -> list[Scores | str]:
         """Each contender's scores on one split, or why it has none."""
-        known, unseen, encoder = sides == TRAIN, sides == TEST, self.features.encoder()
+        known, unseen = sides == TRAIN, sides == TEST
+        matrices = self.design.take(known).fitted(self.labels[known], len(self.label.classes), self.design.take(unseen))
         fold = Fold(
-            matrix=encoder.fit_transform(self.frame[known]),
+            matrix=matrices[0],
             labels=self.labels[known],
-            unseen=encoder.transform(self.frame[unseen]),
+            unseen=matrices[1],
             train_ids=self.ids[known],
             test_ids=self.ids[unseen],
             constraints=self.constraints.take(known),

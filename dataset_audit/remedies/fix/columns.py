@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.analysis.values.contents import used_columns
 from dataset_audit.analysis.values.sentinels import sentinels
 from dataset_audit.analysis.values.shares import respellings
 from dataset_audit.config.settings import Settings
@@ -22,8 +20,14 @@ from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.parts import Cells, Part
 from dataset_audit.io.types.schema import ColumnType, Schema
 from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text
-from dataset_audit.remedies.auditing import ask, require_label
-from dataset_audit.remedies.fix.recipe import Recipe
+from dataset_audit.remedies.auditing import Audit, require_label
+from dataset_audit.remedies.steps import (
+    BlankMissing,
+    DropColumns,
+    DropLeaks,
+    Step,
+    UnifySpellings,
+)
 from dataset_audit.utils import words
 
 
@@ -43,16 +47,14 @@ class ColumnRepairs:
     dropped: tuple[str, ...]
 
     @classmethod
-    def plan(cls, data: Dataset, recipe: Recipe) -> ColumnRepairs:
-        dropped = _dropped(data, recipe)
-        levelled = [name for name in used_columns(data) if data.type_of(name) is ColumnType.CATEGORY]
-        spellings = {
-            name: respellings(data, name) for name in levelled if recipe.unify_spellings and name not in dropped
-        }
-        disguises = _disguises(data) if recipe.blank_missing else {}
+    def plan(cls, audit: Audit, steps: Sequence[Step]) -> ColumnRepairs:
+        data, dropped = audit.data, _dropped(audit, steps)
+        misspelt = audit.calling_for(UnifySpellings, "spelling-variants") if UnifySpellings() in steps else []
+        spellings = {name: respellings(data, name) for finding, _ in misspelt for name in finding.columns}
+        disguises = _disguises(audit) if BlankMissing() in steps else {}
         return cls(
             data.schema,
-            {name: usual for name, usual in spellings.items() if usual},
+            {name: usual for name, usual in spellings.items() if name not in dropped},
             {name: found for name, found in disguises.items() if name not in dropped},
             dropped,
         )
@@ -64,17 +66,19 @@ class ColumnRepairs:
         """Dropped columns stay in the piece; it is the output's form that leaves them out."""
         for column, usual in self.spellings.items():
             if piece.has(column) and holds_text(piece.cells.column(column)):
-                places = pc.index_in(_trimmed(piece, column), pa.array(usual.keys(), pa.string()))
+                places = pc.index_in(self._typed(piece, column).cast(pa.string()), pa.array(usual.keys(), pa.string()))
                 respelt = pa.array(usual.values(), pa.string()).take(places.drop_null())
                 piece = piece.with_cells(column, mask_of(places.is_valid()), respelt)
         for column, found in self.disguises.items():
             if piece.has(column):
                 disguised = among(_trimmed(piece, column), found.texts)
                 if found.values:
-                    typed = self.schema.convert(piece.cells.select([column]))[0].column(0)
-                    disguised |= np.isin(floats_of(typed), found.values)
+                    disguised |= np.isin(floats_of(self._typed(piece, column)), found.values)
                 piece = piece.with_cells(column, disguised, pa.nulls(disguised.sum()))
         return piece
+
+    def _typed(self, piece: RawBatch, column: str) -> pa.Array:
+        return self.schema.convert(piece.cells.select([column]))[0].column(0)
 
     def repaired(self, source: TableInput) -> TableInput:
         """The source as it reads once repaired, with its rows numbered as before."""
@@ -105,13 +109,12 @@ def real_names(data: Dataset, names: tuple[str, ...]) -> tuple[str, ...]:
     return roles.with_real_names(Settings(exclude=names), data.train.columns).exclude
 
 
-def _dropped(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
-    dropped = list(real_names(data, recipe.drop))
-    if recipe.drop_leaks:
+def _dropped(audit: Audit, steps: Sequence[Step]) -> tuple[str, ...]:
+    data, drops = audit.data, [step for step in steps if isinstance(step, DropColumns)]
+    if DropLeaks() in steps:
         require_label(data, "--drop-leaks")
-        remedies = [remedy for leak in ask(data, "target-leakage").findings for remedy in leak.remedies]
-        for action in filter(None, (remedy.step for remedy in remedies)):
-            dropped += cast("tuple[str, ...]", action.options.get("drop", ()))
+        drops += [step for _, step in audit.calling_for(DropColumns, "target-leakage")]
+    dropped = [column for step in drops for column in real_names(data, step.drop)]
     if needed := [column for column in dropped if data.roles.of[column] in ("target", "split")]:
         raise AuditError(f"cannot drop {words.listed(map(repr, needed))}: the labels or the split would be lost")
     if set(dropped) == set(data.train.columns):
@@ -119,9 +122,10 @@ def _dropped(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
     return tuple(dict.fromkeys(dropped))
 
 
-def _disguises(data: Dataset) -> dict[str, Disguises]:
+def _disguises(audit: Audit) -> dict[str, Disguises]:
+    data = audit.data
     texts: dict[str, list[str]] = {}
-    for finding in ask(data, "disguised-missing").findings:
+    for finding in audit.findings("disguised-missing"):
         texts.setdefault(finding.columns[0], []).append(finding.subject)
     disguises = {}
     for column, found in texts.items():

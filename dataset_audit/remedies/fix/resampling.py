@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from dataset_audit.data.columns.tabular import Number
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
+from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.remedies.resamplers import RANDOM_SAMPLERS, resample
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.utils.arrays import Floats, Ints
@@ -38,24 +40,27 @@ def resample_rows(rows: Rows, method: str, positions: Ints, labels: Ints) -> tup
         found = resample(method, np.zeros((len(positions), 1)), labels, data.settings.seed)
         return positions[found.kept], NewRows(np.sort(positions[found.donors]))
 
-    from dataset_audit.models.features import Features
-
     most = min(MOST_ROWS_CONDENSED if method == "condensed" else MOST_ROWS, MOST_CELLS // len(data.train.columns))
     if len(positions) > most:
         raise AuditError(
             f"--resample {method} takes at most {most:,} rows of this width, and there are {len(positions):,}; "
             "use --weights class, random-under or random-over, which have no limit"
         )
-    features = Features(data, data.features())
-    encoder = features.encoder()
+    if not data.features():
+        raise AuditError("there are no features to compare rows by")
+    columns, batch = list(map(data.column, data.features())), data.train.fetch(rows.ids[positions])
+    blocks = [column.design(batch) for column in columns]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        matrix = encoder.fit_transform(features.frame(data.train.fetch(rows.ids[positions])))
-        found = resample(method, matrix, labels, data.settings.seed)
+        found = resample(method, np.hstack(blocks), labels, data.settings.seed)
     if not len(found.donors):
         return positions[found.kept], NewRows()
     order = np.argsort(found.donors, kind="stable")
-    values = features.in_own_units(encoder, found.points[order])
-    numbers = {column: _plausible(data, column, own) for column, own in zip(features.numbers, values.T, strict=True)}
+    new = np.split(found.points[order], np.cumsum([block.shape[1] for block in blocks])[:-1], axis=1)
+    numbers = {
+        column.name: _plausible(data, column.name, column.from_design(block))
+        for column, block in zip(columns, new, strict=True)
+        if isinstance(column, Number) and column.type is ColumnType.NUMBER
+    }
     return positions[found.kept], NewRows(positions[found.donors[order]], numbers)
 
 

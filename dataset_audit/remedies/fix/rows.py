@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import overlap, repeats
+from dataset_audit.analysis import privacy
+from dataset_audit.analysis.duplicates.exact import (
+    commonness,
+    conflicts_by_chance,
+    overlap,
+    overlap_by_chance,
+    repeats,
+    repeats_by_chance,
+)
+from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.labels.issues import label_issues
-from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Table
 from dataset_audit.errors import AuditError
-from dataset_audit.remedies.auditing import require_label
+from dataset_audit.findings import Finding
+from dataset_audit.remedies.auditing import Audit, require_label
 from dataset_audit.remedies.fix.columns import real_names
 from dataset_audit.remedies.fix.pseudo_labels import self_train
-from dataset_audit.remedies.fix.recipe import Recipe
 from dataset_audit.remedies.fix.resampling import NewRows, resample_rows
 from dataset_audit.remedies.fix.weights import weigh
 from dataset_audit.remedies.graph import propagated, why_not_propagate
 from dataset_audit.remedies.rows import Rows
+from dataset_audit.remedies.steps import (
+    DropConflicts,
+    DropDuplicates,
+    DropLabelIssues,
+    DropOverlap,
+    PseudoLabel,
+    Relabel,
+    Resample,
+    Reweight,
+    Step,
+)
 from dataset_audit.rule import Skip
 from dataset_audit.stats.weights import effective_rows
 from dataset_audit.utils import words
@@ -31,6 +52,7 @@ class RowRepairs:
     `labels` are class numbers or values, as they will be written. `confidence` is NaN but for rows whose label changed.
     """
 
+    audit: Audit
     rows: Rows
     labels: Floats | None
     fates: Ints
@@ -42,22 +64,16 @@ class RowRepairs:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def plan(cls, data: Dataset, recipe: Recipe) -> RowRepairs:
+    def plan(cls, audit: Audit, steps: Sequence[Step]) -> RowRepairs:
+        data = audit.data
         rows = Rows(data, [data.train])
         labels = rows.gather(data.target.values) if data.target else None
-        repairs = cls(rows, labels, np.zeros(len(rows), np.int8), np.full(len(rows), np.nan, np.float32))
+        repairs = cls(audit, rows, labels, np.zeros(len(rows), np.int8), np.full(len(rows), np.nan, np.float32))
         try:
-            repairs._drop_copies(recipe)
-            if recipe.drop_suspects or recipe.relabel:
-                repairs._treat_suspects(relabel=recipe.relabel)
-            if not repairs.kept.any():
-                raise AuditError("no training row would remain")
-            if recipe.pseudo_label:
-                repairs._pseudo_label(recipe.pseudo_label)
-            if recipe.resample:
-                repairs._resample(recipe.resample)
-            if recipe.weights:
-                repairs._weigh(recipe.weights, real_names(data, recipe.by))
+            for step in steps:
+                repairs._apply(step)
+                if not repairs.kept.any():
+                    raise AuditError("no training row would remain")
         except Skip as skip:
             raise AuditError(f"the repair cannot be made: {skip.reason}") from None
         return repairs
@@ -78,31 +94,72 @@ class RowRepairs:
         self.reasons.append(reason)
         self.notes.append(f"Dropped {words.counted(dropped.sum(), 'row')}: {reason}.")
 
-    def _drop_copies(self, recipe: Recipe) -> None:
-        data = self.rows.data
-        if recipe.drop_overlap:
-            if not data.held_out:
-                raise AuditError("--drop-overlap needs a test set")
-            for table in data.held_out:
-                self._drop(self.rows.mask(overlap(data, table)[1].ids), f"also in {table.name}")
-        if recipe.drop_conflicts:
-            require_label(data, "--drop-conflicts")
-            self._drop(self.rows.mask(repeats(data).conflicts.ids), "the same inputs have another label")
-        if recipe.drop_duplicates:
-            self._drop(self.rows.mask(repeats(data).copies.ids), "the same as an earlier row")
+    def _apply(self, step: Step) -> None:
+        data = self.audit.data
+        match step:
+            case DropOverlap():
+                if not data.held_out:
+                    raise AuditError("--drop-overlap needs a test set")
+                for finding in self._calling_for(step, "train-test-overlap"):
+                    table = next(table for table in data.held_out if table.name == finding.dataset)
+                    copied, originals = overlap(data, table)
+                    # Only the rows that are no copies can match by chance.
+                    expected = overlap_by_chance(data, table)
+                    by_chance = expected * (table.rows - copied.count) / (table.rows - expected)
+                    rare = self._beyond_chance(table, copied.ids, by_chance / copied.count)
+                    self._drop(self.rows.mask(originals.ids) & rare, f"also in {table.name}")
+            case DropConflicts():
+                require_label(data, "--drop-conflicts")
+                if self._calling_for(step, "conflicting-labels"):
+                    ids = repeats(data).conflicts.ids
+                    rare = self._beyond_chance(data.train, ids, conflicts_by_chance(data))
+                    self._drop(self.rows.mask(ids) & rare, "the same inputs have another label")
+            case DropDuplicates() if self._calling_for(step, "duplicate-rows"):
+                ids = repeats(data).copies.ids
+                rare = self._beyond_chance(data.train, ids, repeats_by_chance(data)[0] / len(ids))
+                self._drop(self.rows.mask(ids) & rare, "the same as an earlier row")
+            case DropLabelIssues() | Relabel():
+                require_label(data, f"--{step.flag}".replace("_", "-"))
+                label_issues(data)  # Raises where the rule would be skipped.
+                if self._calling_for(step, "label-noise"):
+                    self._treat_label_issues(relabel=step == Relabel())
+            case PseudoLabel(confidence):
+                self._pseudo_label(confidence)
+            case Resample(method):
+                self._resample(method)
+            case Reweight(kind, by):
+                self._weigh(kind, real_names(data, by))
 
-    def _treat_suspects(self, *, relabel: bool) -> None:
-        label = require_label(self.rows.data, "--relabel" if relabel else "--drop-suspects")
-        suspects = label_issues(self.rows.data)
+    def _calling_for(self, step: Step, rule: str) -> list[Finding]:
+        found = [finding for finding, _ in self.audit.calling_for(type(step), rule)]
+        if not found:
+            self.notes.append(f"--{step.flag} changed nothing: no finding of {rule} calls for it.".replace("_", "-"))
+        return found
+
+    def _beyond_chance(self, table: Table, matched: Ints, chance_share: float) -> Mask:
+        """The training rows that are rarer than the commonest `chance_share` of a table's matched rows."""
+        data, spared = self.audit.data, int(chance_share * len(matched))
+        if not spared:
+            return np.ones(len(self.rows), bool)
+        of_rows, own = commonness(data, identity(data, table)), Rows(data, [table])
+        # Equal rows go or stay together, so those at the limit stay only if most of them lie within it.
+        levels, counts = np.unique(-own.gather(of_rows)[own.positions(matched)], return_counts=True)
+        common = levels[np.cumsum(counts) - counts / 2 <= spared]
+        if len(common):
+            self.notes.append(f"Chance explains about {spared:,} of the matches, so the commonest rows stay.")
+        return np.asarray(-self.rows.gather(of_rows) > common.max(initial=-np.inf))
+
+    def _treat_label_issues(self, *, relabel: bool) -> None:
+        label, issues = self.rows.data.label, label_issues(self.rows.data)
         if not relabel:
-            self._drop(self.rows.mask(suspects.ids), "the label is probably wrong")
+            self._drop(self.rows.mask(issues.ids), "the label is probably wrong")
             return
         assert self.labels is not None
-        positions = self.rows.positions(suspects.ids)
+        positions = self.rows.positions(issues.ids)
         self.labels[positions] = [
-            label.classes.index(text) if label.classes else float(text) for text in suspects.suggestions
+            label.classes.index(text) if label.classes else float(text) for text in issues.suggestions
         ]
-        self.confidence[positions] = suspects.scores
+        self.confidence[positions] = issues.scores
         self.notes.append(f"Relabelled {words.counted(self.kept[positions].sum(), 'row')}, as a model suggests.")
 
     def _pseudo_label(self, least: float) -> None:
@@ -132,7 +189,7 @@ class RowRepairs:
             )
             if not doubt:
                 return propagated(self.rows, labels, known, asked)
-        return self_train(self.rows, labels, known, asked, least)
+        return self_train(self.audit, self.rows, labels, known, asked, least)
 
     def _resample(self, method: str) -> None:
         require_label(self.rows.data, "--resample", classes=True)
@@ -154,7 +211,7 @@ class RowRepairs:
 
     def _weigh(self, kind: str, by: tuple[str, ...]) -> None:
         data, positions = self.rows.data, np.flatnonzero(self.kept)
-        self.weights, purpose = weigh(self.rows, kind, by, self.labels, self.kept)
+        self.weights, purpose = weigh(self.audit, self.rows, kind, by, self.labels, self.kept)
         worth = effective_rows(self.weights[positions])
         self.notes.append(f"Weighted the rows so that {purpose}.")
         self.notes.append(
@@ -178,11 +235,11 @@ class RowRepairs:
 
     def _correct(self, factors: Floats) -> None:
         """`factors` say how much commoner each class has become."""
-        label = self.rows.data.label
+        label, names = self.rows.data.label, privacy.class_names(self.rows.data)
         if len(factors) == 2 and factors.all():
             odds = factors[1 - label.positive] / factors[label.positive]
-            advice = f"multiply the predicted odds of {label.classes[label.positive]} by {odds:.4g}"
+            advice = f"multiply the predicted odds of {names[label.positive]} by {odds:.4g}"
         else:
-            named = (f"{name} by {factor:.4g}" for name, factor in zip(label.classes, factors, strict=True) if factor)
+            named = (f"{name} by {factor:.4g}" for name, factor in zip(names, factors, strict=True) if factor)
             advice = f"divide those of {words.listed(named, 100)}, and scale them to add up to 1"
         self.notes.append(f"To get true probabilities, {advice}.")

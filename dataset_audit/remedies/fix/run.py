@@ -6,27 +6,46 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, overload
 
+import numpy as np
+
+from dataset_audit.analysis import privacy
 from dataset_audit.config import remedy_options
 from dataset_audit.config.commands import flags
 from dataset_audit.config.jobs import Job
-from dataset_audit.config.options import Names, PathLike, TableOptions
+from dataset_audit.config.options import PathLike, with_keywords
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.opening import Progress, no_progress, open_dataset
 from dataset_audit.data.roles import WEIGHT_NAME
-from dataset_audit.engine import catalog, run
+from dataset_audit.data.table import Table
 from dataset_audit.errors import AuditError
 from dataset_audit.io.atomic import check_outputs
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for, suffixes
 from dataset_audit.io.write.transaction import atomic_writes
 from dataset_audit.io.write.typed import FrameWriter
+from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.fix.columns import ColumnRepairs
-from dataset_audit.remedies.fix.recipe import Recipe
 from dataset_audit.remedies.fix.rewrite import Record, Rewriter, added_columns
 from dataset_audit.remedies.fix.rows import RowRepairs
-from dataset_audit.remedies.outcome import SUMMARY_KEY, Outcome, aligned, check_command, make_up, output_settings
+from dataset_audit.remedies.outcome import (
+    SUMMARY_KEY,
+    Outcome,
+    aligned,
+    check_command,
+    make_up,
+    output_settings,
+    pooled_labels,
+)
+from dataset_audit.remedies.resamplers import require_library
+from dataset_audit.remedies.rows import Rows
+from dataset_audit.remedies.steps import (
+    RowStep,
+    plan,
+    steps_of,
+)
 from dataset_audit.utils import words
 
 if TYPE_CHECKING:
@@ -35,35 +54,23 @@ if TYPE_CHECKING:
 REPAIRS_LISTED = 12
 
 
-class FixOptions(TableOptions, total=False):
-    predictions: object
-    test_out: PathLike | None
-    force: bool
-    drop: Names
-    drop_leaks: bool
-    blank_missing: bool
-    unify_spellings: bool
-    drop_duplicates: bool
-    drop_overlap: bool
-    drop_conflicts: bool
-    drop_suspects: bool
-    relabel: bool
-    pseudo_label: float | None
-    weights: str | None
-    by: Names
-    resample: str | None
-
-
 @overload
-def fix(train: object, test: None = None, *, out: None = None, **options: Unpack[FixOptions]) -> pd.DataFrame: ...
+def fix(train: object, test: None = None, *, out: None = None, **options: Any) -> pd.DataFrame: ...
 @overload
-def fix(train: object, test: object, *, out: None = None, **options: Unpack[FixOptions]) -> Any: ...
+def fix(train: object, test: object, *, out: None = None, **options: Any) -> Any: ...
 @overload
-def fix(train: object, test: object = None, *, out: PathLike, **options: Unpack[FixOptions]) -> Outcome: ...
+def fix(train: object, test: object = None, *, out: PathLike, **options: Any) -> Outcome: ...
+@with_keywords(remedy_options.FIX)
 def fix(train: object, test: object = None, **options: Any) -> Any:
     """Repair a training table. Keywords mirror the options of `audit fix`; the inputs are never changed.
 
     With `out`, files are written. Without, the result is a frame or, given `test`, a pair of frames.
+
+    >>> import pandas as pd
+    >>> from dataset_audit import fix
+    >>> cards = pd.DataFrame({"amount": [5, 9, 12, 800], "fraud": ["no", "no", "no", "yes"]})
+    >>> fix(cards, target="fraud", weights="class")["sample_weight"].round(2).tolist()
+    [0.67, 0.67, 0.67, 2.0]
     """
     outcome, frames = run_fix(train, {**options, "test": test})
     if not frames:
@@ -78,23 +85,26 @@ def run_fix(
 ) -> tuple[Outcome, list[pd.DataFrame]]:
     job, options = remedy_options.job_and_options(train, given, remedy_options.FIX)
     outputs = _outputs(job, options.pop("out", None), options.pop("test_out", None), options.pop("force", False))
-    recipe = Recipe(**options)
-    with open_dataset(job.train, job.test, replace(job.settings, all_rows=recipe.touches_rows), progress) as data:
-        sources = list({id(table.input): table.input for table in data.tables}.values())
-        for path, source in zip(outputs, sources, strict=False):
+    steps = plan(steps_of("fix", options))
+    if "resample" in options:
+        require_library("--resample")
+    all_rows = any(isinstance(step, RowStep) for step in steps)
+    with open_dataset(job.train, job.test, replace(job.settings, all_rows=all_rows), progress) as data:
+        for path, source in zip(outputs, data.inputs, strict=False):
             storage_for(path.name, source)
         progress("planning repairs", None)
-        columns = ColumnRepairs.plan(data, recipe)
+        columns = ColumnRepairs.plan(Audit(job, data), steps)
         with _reopened(data, columns, progress) as repaired:
-            rows = RowRepairs.plan(repaired, recipe)
-            forms = [OutputSchema(data, [source], columns.dropped) for source in sources]
+            rows = RowRepairs.plan(Audit(job, repaired), steps)
+            forms = [OutputSchema(data, [source], columns.dropped) for source in data.inputs]
             forms[0] = replace(forms[0], added=added_columns(rows))
             progress("writing", None)
             record, files, frames = _deliver(forms, columns, rows, outputs)
-            lines = [*_changes(columns, record), *rows.notes, *_sizes(rows)]
+            lines = [*_changes(columns, record), *rows.notes, *_sizes(data, rows, len(outputs))]
         lines += _remarks(data, columns, outputs, files)
-        if recipe == Recipe():
-            lines += _other_repairs(data, job, progress)
+        if not steps:
+            progress("running rules", None)
+            lines += _other_repairs(Audit(job, data))
         command = _command(job, data, columns, rows, outputs) if outputs else None
     return Outcome(tuple(lines), files, command), frames
 
@@ -161,18 +171,23 @@ def _changes(columns: ColumnRepairs, record: Record) -> list[str]:
             lines.append(f"{change.capitalize()} {cells} of {words.listed(counts, 8)}.")
     if columns.dropped:
         lines.append(f"Dropped the column{'s' * (len(columns.dropped) > 1)} {words.listed(columns.dropped, 100)}.")
-    return lines if lines or columns else ["No cell needed respelling."]
+    return lines
 
 
-def _sizes(rows: RowRepairs) -> list[str]:
-    label, final = rows.rows.data.target, rows.final_positions
-    before, after = (
-        (None, None) if label is None or rows.labels is None else (rows.rows.gather(label.values), rows.labels[final])
-    )
-    table = [("before", make_up(label, before, len(rows.rows))), ("after", make_up(label, after, len(final)))]
-    if rows.weights is not None and label:
-        table.append(("weighted", make_up(label, after, len(final), rows.weights[final])))
-    return aligned(table)
+def _sizes(data: Dataset, repairs: RowRepairs, outputs: int) -> list[str]:
+    """The training rows as they were read and as they are written, and the held-out rows that are written too."""
+
+    def as_read(data: Dataset, table: Table) -> str:
+        labels, classes = pooled_labels(Rows(data, [table]))
+        return make_up(data, classes, labels, np.arange(table.rows))
+
+    repaired, final = repairs.audit.data, repairs.final_positions
+    after = partial(make_up, repaired, privacy.class_names(repaired), repairs.labels, final)
+    lines = [("before", as_read(data, data.train)), ("after", after())]
+    if repairs.weights is not None and repaired.target:
+        lines.append(("weighted", after(repairs.weights)))
+    written = (table for table in repaired.held_out if outputs != 1 or table.input is repaired.train.input)
+    return aligned([*lines, *((table.name, as_read(repaired, table)) for table in written)])
 
 
 def _remarks(data: Dataset, columns: ColumnRepairs, outputs: Sequence[Path], files: Sequence[Path]) -> list[str]:
@@ -187,20 +202,19 @@ def _remarks(data: Dataset, columns: ColumnRepairs, outputs: Sequence[Path], fil
     return remarks
 
 
-def _other_repairs(data: Dataset, job: Job, progress: Progress) -> list[str]:
-    """What else the findings call for, for the user to choose from."""
-    rules = catalog.choose(catalog.discover(job.rule_files), data.settings)
+def _other_repairs(audit: Audit) -> list[str]:
+    """What the findings call for, for the user to choose from."""
     calls: dict[str, str] = {}
-    for finding in run.run_rules(data, rules, progress).findings:
+    for finding in audit.findings():
         for remedy in finding.remedies:
             if remedy.step and remedy.step.verb in ("fix", "split"):
                 call = shlex.join([remedy.step.verb, *flags(remedy.step.options)])
                 calls.setdefault(call, f"{finding.rule}: {remedy.text}")
     if not calls:
-        return ["The findings call for no other repair."]
+        return ["Nothing was changed, and the findings call for no repair."]
     more = [f"  ... and {len(calls) - REPAIRS_LISTED:,} more"] if len(calls) > REPAIRS_LISTED else []
     listed = [f"  {options}  ({why})" for options, why in list(calls.items())[:REPAIRS_LISTED]]
-    return ["", "The findings also call for these, which were not applied:", *listed, *more]
+    return ["", "Nothing was changed. The findings call for these:", *listed, *more]
 
 
 def _command(job: Job, data: Dataset, columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]) -> str:

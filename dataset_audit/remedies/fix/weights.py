@@ -11,12 +11,12 @@ from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.auditing import require_label
+from dataset_audit.remedies.auditing import Audit, require_label
 from dataset_audit.remedies.rows import Rows
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Binning
 from dataset_audit.stats.ranks import dense_codes
-from dataset_audit.stats.significance import ALPHA
 from dataset_audit.stats.weights import balancing_weights
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints, Mask
@@ -28,13 +28,15 @@ HEAVIEST_SHIFT_WEIGHT = 20
 HALF_LIVES = 4
 
 
-def weigh(rows: Rows, kind: str, by: Sequence[str], labels: Floats | None, kept: Mask) -> tuple[Floats, str]:
+def weigh(
+    audit: Audit, rows: Rows, kind: str, by: Sequence[str], labels: Floats | None, kept: Mask
+) -> tuple[Floats, str]:
     """Each row's weight, times any that it had, with a mean of 1 over the `kept` rows; and what the weights do."""
     data, column = rows.data, rows.data.roles.weight
     given = rows.gather(lambda batch: np.nan_to_num(batch.numbers(column))) if column else np.ones(len(rows))
     given = given * kept
     if kind == "shift":
-        factors, purpose = _towards_test(rows, by)
+        factors, purpose = _towards_test(audit, rows, by)
     elif kind == "recency":
         factors, purpose = _recent(rows)
     elif kind == "subgroup":
@@ -120,8 +122,8 @@ def _recent(rows: Rows) -> tuple[Floats, str]:
     return 0.5 ** ages.clip(0, HALF_LIVES), f"a row counts half as much for every {length} of {time} further back"
 
 
-def _towards_test(rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
-    """The odds that a row like this one is a test row, from a logistic model of the columns that shift."""
+def _towards_test(audit: Audit, rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
+    """The odds that a row like this one is a test row, from a logistic model of the columns that the audit names."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import OneHotEncoder
 
@@ -131,10 +133,12 @@ def _towards_test(rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
     test = data.held_out[0]
     sample = Batch.join([data.train.sample, test.sample])
     is_test = np.arange(len(sample)) >= len(data.train.sample)
-    shared = [name for name in by or data.features(*TABULAR) if test.profiles[name].filled]
-    columns = [name for name in shared if by or _differs(data.codes(sample, name), is_test, len(shared))]
+    named = dict.fromkeys(
+        by or (name for found, _ in audit.calling_for(Reweight, "feature-shift") for name in found.columns)
+    )
+    columns = [name for name in named if test.profiles[name].filled and data.type_of(name) in TABULAR]
     if not columns:
-        return np.ones(len(rows)), f"nothing changes: no column differs between train and {test.name} beyond chance"
+        return np.ones(len(rows)), "nothing changes: no finding of feature-shift calls for weights"
     binnings = [data.binning(name, SHIFT_RANGES) for name in columns]
     encoder = OneHotEncoder(categories=[range(binning.size) for binning in binnings])
     matrix = encoder.fit_transform(np.stack([binning.codes(sample) for binning in binnings], axis=1))
@@ -147,11 +151,3 @@ def _towards_test(rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
     return np.minimum(
         odds / odds.mean(), HEAVIEST_SHIFT_WEIGHT
     ), f"train resembles {test.name} in {words.listed(columns)}"
-
-
-def _differs(codes: Ints, is_test: Mask, tests: int) -> bool:
-    from scipy.stats import chi2_contingency
-
-    codes = dense_codes(codes)
-    table = [np.bincount(codes[side], minlength=codes.max() + 1) for side in (is_test, ~is_test)]
-    return bool(chi2_contingency(table).pvalue < 10 * ALPHA / tests)

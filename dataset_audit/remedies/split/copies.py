@@ -7,61 +7,70 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import chances
+from dataset_audit.analysis.duplicates.exact import (
+    conflicts_by_chance,
+    has_copies,
+    has_overlap,
+    is_coarse,
+)
 from dataset_audit.analysis.duplicates.identity import Identity, identity
-from dataset_audit.analysis.duplicates.near import NEAR, WHOLE_TABLE_ROWS, find_near_duplicates
+from dataset_audit.analysis.duplicates.near import NEAR, WHOLE_TABLE_ROWS, compared_as_points
 from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts
 from dataset_audit.data.columns import SPATIAL
 from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import LEAF_ROWS, components, find_neighbours
-from dataset_audit.remedies.auditing import ask
+from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.split.constraints import joined
 from dataset_audit.rule import Skip
 from dataset_audit.scan import sampling
-from dataset_audit.stats.collisions import beyond_chance, expected_repeats
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints
 
-Links = tuple[Ints, Ints]
+Pairs = tuple[Ints, Ints]
 SMALL_LEAF_ROWS = 200
 ROWS_FETCHED = 100_000
 SEARCHES = 3
-# A table with this many rows for each distinct one may be a tally of a few situations.
-ROWS_PER_SITUATION = 10
 
 
-def find_copies(rows: Rows, *, is_free: bool) -> tuple[Ints, list[str]]:
-    """One code for each set of rows that must stay together, and what to tell the user.
+def find_copies(audit: Audit, rows: Rows) -> tuple[Ints, list[str]]:
+    """One code for each set of rows that the audit takes for copies, and what to tell the user.
 
-    In a split that `is_free` of sources and time, joining rows that are near by chance costs nothing.
+    The config's ignores do not apply: real repeats need no repair, but would still leak across a split.
     """
-    data, alone = rows.data, np.arange(len(rows))
+    data, exact = rows.data, np.arange(len(rows))
     try:
         same = identity(data, rows.tables[1] if len(rows.tables) > 1 else None)
     except Skip:
-        return alone, []
-    keys = rows.gather(same.keys)
-    exact = joined([keys])
-    distinct = int(exact.max()) + 1
-    is_tally = distinct * ROWS_PER_SITUATION <= len(rows)
-    # In a graph, rows that are equal or near by chance would tie unrelated communities together.
-    has_graph = data.settings.edges is not None
-    may_be_chance = is_tally or (has_graph and distinct < len(rows))
-    if may_be_chance and not beyond_chance(len(rows) - distinct, expected_repeats(chances(data, same), len(rows))):
-        if is_tally:
-            return alone, ["So few distinct rows repeat by necessity, so equal rows may fall on both sides."]
-        exact, distinct = alone, len(rows)
-
-    links = [*_text_links(rows), *_point_links(rows, same, is_free and not has_graph)]
-    copies = joined([exact], links) if links else exact
-    counts = {"equal to": len(rows) - distinct, "very near": distinct - int(copies.max()) - 1}
+        return exact, []
+    equal = joined([rows.gather(same.keys)])
+    notes = []
+    if equal.max() < exact.max() and not _has_exact_copies(rows):
+        notes.append("Rows repeat no more than chance explains, so equal rows may fall on both sides.")
+    else:
+        exact = equal
+    pairs = [*_text_pairs(rows), *_point_pairs(audit, rows, same)]
+    copies = joined([exact], pairs) if pairs else exact
+    counts = {"equal to": len(rows) - 1 - int(exact.max()), "very near": int(exact.max() - copies.max())}
     found = [f"{words.counted(count, 'row')} {kind} another" for kind, count in counts.items() if count]
-    return copies, [f"Kept to one side: {words.listed(found)}."] if found else []
+    return copies, [f"Kept to one side: {words.listed(found)}.", *notes] if found else notes
 
 
-def _text_links(rows: Rows) -> Iterator[Links]:
+def _has_exact_copies(rows: Rows) -> bool:
+    data = rows.data
+    with suppress(Skip):
+        if conflicts_by_chance(data) < 1:
+            return True
+    # Copies within a held-out table, or between two, are no finding, but pooling would let them cross.
+    return (
+        has_copies(data)
+        or any(has_overlap(data, table) for table in rows.tables[1:])
+        or (len(rows.tables) > 1 and not is_coarse(data))
+    )
+
+
+def _text_pairs(rows: Rows) -> Iterator[Pairs]:
     if not telling_texts(rows.data):
         return
     for held_out in (None, *rows.tables[1:]):
@@ -71,15 +80,10 @@ def _text_links(rows: Rows) -> Iterator[Links]:
             yield positions, positions[np.unique(found.families, return_index=True)[1][found.families]]
 
 
-def _point_links(rows: Rows, same: Identity, is_free: bool) -> Iterator[Links]:
-    data = rows.data
-    try:
-        if find_near_duplicates(data).crowded and len(rows.tables) == 1:
-            return
-    except Skip:
-        return
-    is_small = len(rows) <= WHOLE_TABLE_ROWS
-    if not (is_small and is_free and not find_near_duplicates(data).crowded) and not _audit_finds_some(rows):
+def _point_pairs(audit: Audit, rows: Rows, same: Identity) -> Iterator[Pairs]:
+    data, is_small = rows.data, len(rows) <= WHOLE_TABLE_ROWS
+    found = audit.measured("near-duplicates", *["train-test-overlap"] * (len(rows.tables) > 1))
+    if not any(finding.subject != "exact" for finding in found) or not compared_as_points(data):
         return
     columns = [column for column in data.features(*SPATIAL) if column in same.columns]
     keys = rows.gather(lambda batch: batch.key(columns))
@@ -88,13 +92,6 @@ def _point_links(rows: Rows, same: Identity, is_free: bool) -> Iterator[Links]:
     has_twin = np.flatnonzero((np.bincount(families) > 1)[families][originals])
     heads = firsts[np.unique(families, return_index=True)[1]]
     yield has_twin, heads[families[originals[has_twin]]]
-
-
-def _audit_finds_some(rows: Rows) -> bool:
-    if ask(rows.data, "near-duplicates").findings:
-        return True
-    across = ask(rows.data, "train-test-overlap").findings if len(rows.tables) > 1 else ()
-    return any(finding.subject != "exact" for finding in across)
 
 
 def _points(rows: Rows, positions: Ints, columns: list[str]) -> Floats:

@@ -11,7 +11,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.findings import Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.auditing import ask
+from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.graph import keeping_links
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.split.constraints import Constraints
@@ -35,19 +35,20 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> Plan:
+def plan_split(audit: Audit, rows: Rows, gap: object = None, *, keeps_links: bool = True) -> Plan:
     data = rows.data
     groupings, time = data.groupings, data.settings.time
     if gap is not None and (time := data.roles.time) is None:
         raise AuditError("--gap needs --time")
     is_hinted = bool(groupings or time)
     if not is_hinted:
-        groupings, time = known_sources(data), _leaking_time(data)
+        groupings = tuple(each for each in known_sources(data) if not audit.ignores("source-leakage", each.column))
+        time = _leaking_time(audit)
     notes = [_method(data, groupings, time) + ("" if is_hinted else _origin(groupings, time))]
 
-    copies, copy_notes = find_copies(rows, is_free=not groupings and not time)
+    copies, copy_notes = find_copies(audit, rows)
     times = None if time is None else rows.gather(data.time.values)
-    unusable = _unusable(rows) | ({} if times is None else {"with no time": ~np.isfinite(times)})
+    unusable = _unusable(rows, groupings) | ({} if times is None else {"with no time": ~np.isfinite(times)})
     usable = np.ones(len(rows), bool)
     for reason, mask in unusable.items():
         if mask.any():
@@ -67,10 +68,11 @@ def plan_split(rows: Rows, gap: object = None, *, keeps_links: bool = True) -> P
     return Plan(groupings, time, constraints, (*notes, *copy_notes))
 
 
-def _leaking_time(data: Dataset) -> str | None:
-    if data.roles.time is None:
+def _leaking_time(audit: Audit) -> str | None:
+    data = audit.data
+    if data.roles.time is None or audit.ignores("time-leakage", data.roles.time):
         return None
-    found = ask(data, "time-leakage").findings
+    found = audit.findings("time-leakage")
     # Tables that came in time order are split in time order again.
     was_forward = not found and any(table.profiles[data.roles.time].filled for table in data.held_out)
     return data.roles.time if was_forward or any(each.severity is not Severity.INFO for each in found) else None
@@ -89,7 +91,7 @@ def _origin(groupings: tuple[Grouping, ...], time: str | None) -> str:
     return " The audit found no source or time that leaks; name one with --group or --time."
 
 
-def _unusable(rows: Rows) -> dict[str, Mask]:
+def _unusable(rows: Rows, groupings: tuple[Grouping, ...]) -> dict[str, Mask]:
     data, reasons = rows.data, {}
     for marker in data.roles.having("marker"):
         reason = f"marked {marker}: they were made from rows of both sides, so split first and fix afterwards"
@@ -97,6 +99,9 @@ def _unusable(rows: Rows) -> dict[str, Mask]:
     if (label := data.target) and len(rows.tables) > 1:
         unlabelled = rows.gather(lambda batch: batch.nulls(label.column))
         reasons["of the test set, for lack of a label"] = unlabelled & (row_ids.table_of(rows.ids) > 0)
+    for column in (grouping.column for grouping in groupings):
+        lacking = [row_ids.TABLES.index(table.name) for table in rows.tables if not table.profiles[column].filled]
+        reasons[f"of a table that gives no {column}"] = np.isin(row_ids.table_of(rows.ids), lacking)
     return reasons
 
 
@@ -119,4 +124,7 @@ def _strata(rows: Rows) -> Ints:
 def _source_codes(rows: Rows, grouping: Grouping) -> Ints:
     """A row that names no source is one of its own."""
     keys = rows.gather(grouping.keys)
+    if grouping not in rows.data.groupings:
+        # Only a declared source's names are read as typed. Here the nulls may be one source called NA.
+        return dense_codes(keys)
     return dense_codes(np.where(keys == 0, np.arange(len(keys), dtype=np.uint64), keys))

@@ -14,13 +14,16 @@ from sklearn.model_selection import BaseCrossValidator
 from dataset_audit.config import remedy_options
 from dataset_audit.data.opening import open_dataset
 from dataset_audit.errors import AuditError
+from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.split.constraints import TEST, TRAIN
 from dataset_audit.remedies.split.plan import plan_split
 from dataset_audit.scan import row_ids
+from dataset_audit.scan.hashing import uniform
 from dataset_audit.utils.arrays import Ints
 
-_TARGET, _GROUPS = "(y)", "(groups)"
+_TARGET, _GROUPS, _ROW = "(y)", "(groups)", "(row)"
+DENSE_COLUMNS, PROJECTED_COLUMNS = 64, 16
 
 
 class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
@@ -28,6 +31,12 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
 
     `group` and `time` name columns of X; sources may also come as `groups=`. With none of them, the audit looks for
     a source or a time that leaks. With `test_size`, the splits are drawn apart instead of being folds.
+
+    >>> import numpy as np
+    >>> from dataset_audit import LeakFreeSplit
+    >>> X, patients = np.arange(60.0)[:, None], np.arange(60) % 6
+    >>> [len(set(patients[test])) for train, test in LeakFreeSplit(3).split(X, groups=patients)]
+    [2, 2, 2]
     """
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012 (scikit-learn's protocol)
@@ -56,7 +65,7 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """The positions of each split's training and test rows."""
-        frame = pd.DataFrame({"row": range(X.shape[0])}) if issparse(X) else _as_frame(X)
+        frame = _as_frame(X, self.seed)
         given: dict[str, Any] = {name: getattr(self, name) for name in ("group", "group_pattern", "time", "seed")}
         if y is not None and np.size(y) == len(frame):
             frame[_TARGET], given["target"] = np.ravel(y), _TARGET
@@ -65,11 +74,13 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
                 raise AuditError(f"groups has {len(groups):,} values for {len(frame):,} rows")
             frame[_GROUPS] = np.ravel(groups)
             given["group"] = (*([self.group] if isinstance(self.group, str) else self.group), _GROUPS)
+        # A reader skips wholly empty rows, so every row gets a cell.
+        frame[_ROW], given["exclude"] = np.arange(len(frame)), _ROW
         given |= {"config": False, "test_size": self.test_size, "folds": None if self.test_size else self.n_splits}
         job, options = remedy_options.job_and_options(frame, given, remedy_options.SPLIT)
         with open_dataset(frame, None, job.settings) as data:
             rows = Rows(data, data.tables)
-            constraints, rng = plan_split(rows, self.gap).constraints, data.random("split")
+            constraints, rng = plan_split(Audit(job, data), rows, self.gap).constraints, data.random("split")
         positions = row_ids.number_of(rows.ids)
         if self.test_size:
             splits = constraints.repeated(self.n_splits, options["test_size"], rng)
@@ -79,10 +90,26 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
             yield positions[sides == TRAIN], positions[sides == TEST]
 
 
-def _as_frame(table: Any) -> pd.DataFrame:
+def _as_frame(table: Any, seed: int) -> pd.DataFrame:
     """A frame that can gain columns without the caller's doing so."""
+    if issparse(table):
+        table = table.tocsr().sorted_indices()
+        # A random projection keeps equal rows equal, and near ones near.
+        is_wide = table.shape[1] > DENSE_COLUMNS
+        table = _projected(table, seed) if is_wide else table.toarray()
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if isinstance(table, np.ndarray) and table.ndim > 2:
         table = table.reshape(len(table), -1)
     return pd.DataFrame(table).copy(deep=False)
+
+
+def _projected(rows: Any, seed: int) -> Any:
+    """Hashes of a column's number stand in for a random matrix, which could be too large to hold."""
+    keys = rows.indices.astype(np.uint64)
+    values, owners = (
+        np.nan_to_num(rows.data.astype(float), nan=np.pi),
+        np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)),
+    )
+    weights = (values * (uniform(keys, seed + axis) - 0.5) for axis in range(PROJECTED_COLUMNS))
+    return np.stack([np.bincount(owners, each, rows.shape[0]) for each in weights], axis=1)
