@@ -111,10 +111,11 @@ def _clustered(codes: Ints, counted: Mask, wrong: Mask, expected: Floats, search
 
     sizes, seen, due = (np.bincount(codes, counted * weights) for weights in (1, wrong, expected))
     # Rows were drawn for sharing a level with an error, so a code's first error does not count.
-    tested = np.flatnonzero((seen > 0) & (sizes > 1))
-    p = np.ones(len(sizes))
-    p[tested] = bdtrc(seen[tested] - 2, sizes[tested].astype(np.intp) - 1, due[tested] / sizes[tested])
-    p[seen < LEAST_RATIO * due] = 1
+    tested = (seen > 0) & (sizes > 1)
+    large, p = tested & (seen > 1) & (seen >= LEAST_RATIO * due), np.ones(len(sizes))
+    p[large] = bdtrc(seen[large] - 2, sizes[large].astype(np.intp) - 1, due[large] / sizes[large])
+    if p.min() > ALPHA / searches:
+        return np.zeros(len(codes), bool)
     rates = np.ones(len(sizes))
     rates[tested] = false_discovery_control(p[tested])
     clustered: Mask = ((p <= ALPHA) | (rates <= FALSE_DISCOVERIES))[codes] & (rates.min() <= ALPHA / searches)
