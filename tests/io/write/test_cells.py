@@ -268,6 +268,13 @@ def test_json_has_no_nan():
     assert [row["x"] for row in loaded(Path("out.json"))] == [[None], ["inf"], [1.5]]
 
 
+def test_a_far_time_in_a_struct_is_kept():
+    times = pa.array([{"at": 3_093_527_980_800_000}] * ROWS, pa.struct({"at": pa.timestamp("ms")}))
+    parquet.write_table(pa.table({"n": range(ROWS), "event": times}), "in.parquet")
+    fix("in.parquet", out="out.parquet")
+    assert parquet.read_table("out.parquet").equals(parquet.read_table("in.parquet"))
+
+
 def test_a_workbook_keeps_the_type_of_each_cell():
     times = [dt.date(2024, 1, 31), dt.datetime(2024, 1, 31, 10, 30, 15), dt.time(10, 30), dt.timedelta(hours=30)]
     with xlsxwriter.Workbook("in.xlsx") as book:
