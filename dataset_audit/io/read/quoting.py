@@ -65,17 +65,23 @@ def _is_standard(text: str, end: int, dialect: Dialect) -> bool:
     return bool(matches(pa.array([text[: min(last_quote + 2, end)]], pa.large_string()), pattern)[0])
 
 
+def _standard_rows(dialect: Dialect, layout: Layout) -> str:
+    """A row of several lines needs a closer look if its first line, and one of the next two, could be a row."""
+    delimiter = re.escape(dialect.delimiter)
+    cells = (f"(?>{_standard_cell(dialect, barred)})" for barred in (r"\r\n", ""))
+    one_line, any_lines = (f"{cell}(?:{delimiter}{cell})*+(?:{LINE_END})" for cell in cells)
+    bare = rf"[^{delimiter}\r\n]*+"
+    if dialect.delimiter == "," and not dialect.padded:
+        bare += f"(?:, {bare})*+"  # a comma in prose
+    row = f"(?:{bare}{delimiter}){{{layout.required - 1}}}"
+    suspect = rf'{row}[^\r\n]*+[\r\n]++(?:[^"\r\n]*+[\r\n]++)?{row}'
+    return f"(?:{one_line}|(?!{suspect}){any_lines})*+"
+
+
 def _requoted(text: str, end: int, dialect: Dialect, layout: Layout, final: bool) -> Block:
     """Keep the runs of standard rows, and write the others anew."""
     delimiter = re.escape(dialect.delimiter)
-    # A cell needs a closer look if its second or third line has the delimiters of a row.
-    suspect = (
-        rf'"(?:[^"\r\n]*+(?:""[^"\r\n]*+)*+[\r\n]++){{1,2}}(?:[^{delimiter}\r\n]*+{delimiter}){{{layout.required - 1}}}'
-    )
-    cell = f"(?!{suspect})(?>{_standard_cell(dialect)})"
-    standard_rows = re.compile(
-        "" if dialect.delimiter == " " else rf"(?:{cell}(?:{delimiter}{cell})*+(?:{LINE_END}))*+"
-    )
+    standard_rows = re.compile("" if dialect.delimiter == " " else _standard_rows(dialect, layout))
     padding = " *+" if dialect.padded else ""
     closed = rf'{padding}"{dialect.inside_quotes}" *?{delimiter}'
     opened = rf'{padding}"{dialect.inside_quotes}\\?\Z'
@@ -114,7 +120,7 @@ def _doubt(lines: list[str], dialect: Dialect, layout: Layout) -> str | None:
 
     def is_row(line: str) -> bool:
         cells, _ = next(dialect.records(line))
-        is_prose = not dialect.padded and ", " in line and any(cell.startswith(" ") for cell in cells)
+        is_prose = dialect.delimiter == "," and not dialect.padded and any(cell.startswith(" ") for cell in cells[1:])
         return bool(layout.completed(cells)) and not is_prose and layout.is_aligned(cells)
 
     if not is_row(lines[0]) or sum(map(is_row, lines)) < 0.75 * len(lines):
