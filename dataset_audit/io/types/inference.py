@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from dataset_audit.io.types.survey import DATES, FRACTIONS, NUMBERS, WORDS, Colu
 CLEAR_MAJORITY = 0.9
 FEW_WORDS = 3
 SCALE_POINTS = 12
+SERIAL_DAYS = (25_569, 54_789)  # 1970 and 2050
 
 
 def column_type(column: ColumnSurvey) -> ColumnType:
@@ -71,6 +73,12 @@ def holds_regions(column: ColumnSurvey) -> bool:
     is_one_code = column.words is not None and len(column.words) < 2
     are_other_codes = column.count(Kind.TWO_LETTERS) > countries / 10
     return countries >= 0.4 * column.count(*WORDS, *NUMBERS) > 0 and not is_one_code and not are_other_codes
+
+
+def holds_serial_dates(name: str, column: ColumnSurvey) -> bool:
+    """Whether numbers look like a spreadsheet's dates that have lost their format."""
+    is_named_so = re.search(r"(?i:(?<![a-z])(date|day|datum)(?![a-z]))|[a-z]Date", name) is not None
+    return is_named_so and SERIAL_DAYS[0] <= column.low <= column.high <= SERIAL_DAYS[1]
 
 
 def null_classes(target: ColumnSurvey, quantities: Sequence[ColumnSurvey]) -> set[str]:

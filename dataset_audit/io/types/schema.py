@@ -23,6 +23,7 @@ from dataset_audit.utils import words
 __all__ = ["ColumnType", "Schema", "Survey"]
 
 DAY_OR_MONTH = "nothing tells whether the day or the month comes first"
+SERIAL_DATES = "the numbers look like a spreadsheet's serial dates, and are read as numbers; --time takes them"
 Settled = tuple[Notation, str | None]  # with the doubt that remains
 
 
@@ -90,6 +91,7 @@ class Schema:
             notation, column = replace(self.formats[name].notation, kept=()), survey[name]
             if kind is ColumnType.NUMBER:
                 notation, doubt = self._of_numbers(notation, column, numbers)
+                doubt = SERIAL_DATES if inference.holds_serial_dates(name, column) else doubt
             elif kind is ColumnType.DATETIME:
                 notation, doubt = _of_dates(notation, column)
             else:

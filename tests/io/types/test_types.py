@@ -109,6 +109,10 @@ def test_an_unsettled_date_order_is_named_and_refused_as_time():
     assert column(cells, date_format="%d/%m/%Y").values["x"] == [utc(2024, 2, 1), utc(2024, 4, 3)]
 
 
+def test_serial_dates_are_named():
+    assert "'order_date': the numbers look like" in load(b"order_date,pay\n45300,45300\n45310,45310\n").notes
+
+
 def test_a_format_makes_dates_of_digits_only_in_the_time_column():
     assert column(["20240131"], date_format="%Y%m%d", time="x").values["x"] == [utc(2024, 1, 31)]
     assert column(["20240131"], date_format="%Y%m%d").types["x"] == "number"
