@@ -13,11 +13,12 @@ from dataset_audit.evidence import Interval
 from dataset_audit.findings import Metric
 from dataset_audit.models.encoding import model_inputs
 from dataset_audit.models.inputs import Inputs
-from dataset_audit.models.probe import cross_predict, deal_folds, fit_predict
+from dataset_audit.models.probe import cross_predict, fit_predict
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats import metrics
-from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.folds import REGRESSION_STRATA, assign_folds
+from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import Z_95
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.caching import memoised
@@ -103,7 +104,8 @@ def cross_validate_inputs(data: Dataset, sample: Batch, inputs: Inputs, units: H
     count = min(5 if len(sample) < SMALL_TABLE else 3, int(codes.max()) + 1)
     if count < 2:
         raise Skip("all rows come from one source")
-    folds = deal_folds(codes, labels, count, data.random("folds"))
+    strata = (labels if classes else midranks(labels) * REGRESSION_STRATA).astype(np.intp)
+    folds = assign_folds(codes, strata, [1 / count] * count, data.random("folds"))
     predictions = cross_predict(inputs, labels, folds, classes, data.settings.seed)
     return Predicted(sample, labels, predictions, metrics.metric_for(classes), codes)
 

@@ -7,7 +7,6 @@ import numpy as np
 from dataset_audit.models.inputs import Inputs
 from dataset_audit.models.linear import blend_classes, blend_values, design, ridge
 from dataset_audit.models.tokens import Sparse
-from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.arrays import Floats, Ints
 
@@ -105,17 +104,6 @@ def _telling_columns(matrix: Floats, labels: Floats, classes: int) -> Ints:
     pulls = np.abs(standard.T @ matrix).max(axis=0) / np.maximum(matrix.std(axis=0), 1e-6) / len(matrix) ** 0.5
     telling = int(np.count_nonzero(pulls > critical_z(matrix.shape[1], alpha=1.0)))
     return np.sort(np.argsort(-pulls, kind="stable")[: max(telling, COLUMNS_TRIED)])
-
-
-def deal_folds(units: Ints, labels: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Give each row a fold, so that a unit's rows stay together and the folds have like labels."""
-    units = dense_codes(units)
-    means = np.bincount(units, labels) / np.bincount(units)
-    order = np.lexsort([rng.random(len(means)), means])
-    rounds = np.tile(np.arange(count), (len(order) // count + 1, 1))
-    folds = np.empty(len(order), np.intp)
-    folds[order] = rng.permuted(rounds, axis=1).ravel()[: len(order)]
-    return folds[units]
 
 
 def cross_predict(inputs: Inputs, labels: Floats, folds: Ints, classes: int, seed: int) -> Floats:

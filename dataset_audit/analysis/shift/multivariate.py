@@ -13,8 +13,9 @@ from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned
 from dataset_audit.data.columns import UNSTRUCTURED
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.encoding import model_inputs, screening_matrix
-from dataset_audit.models.probe import deal_folds, fit_predict
+from dataset_audit.models.probe import fit_predict
 from dataset_audit.scan.batch import Batch
+from dataset_audit.stats.folds import assign_folds
 from dataset_audit.stats.metrics import auc
 from dataset_audit.utils.arrays import Mask
 
@@ -50,9 +51,9 @@ def joint_shift(data: Dataset, both: PooledSamples, columns: Sequence[str], *, p
     chosen = [name for name in suspects if name not in source_columns(data) and not tells_time(data, both, name)]
     if len(chosen) < 2 and not unscreened:
         return None
-    if units := source_units(sample, data):
+    if (units := source_units(sample, data)) and units[0].any():
         # Or the classifier would only recognise the sources.
-        fitted = deal_folds(units[0], held.astype(float), 2, data.random("joint shift")) == 0
+        fitted = assign_folds(units[0], held.astype(np.intp), [0.5, 0.5], data.random("joint shift")) == 0
     if np.bincount(2 * held + fitted, minlength=4).min() < FEWEST_ROWS / 4:
         return None
 

@@ -18,11 +18,10 @@ from dataset_audit.remedies.split.constraints import Constraints
 from dataset_audit.remedies.split.copies import find_copies
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.grouping import Grouping
+from dataset_audit.stats.folds import REGRESSION_STRATA
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints, Mask
-
-REGRESSION_STRATA = 10
 
 
 @dataclass(frozen=True, eq=False)
