@@ -1,7 +1,5 @@
 """`audit`: the one way in, for Python and for the command line."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any

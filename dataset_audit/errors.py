@@ -1,7 +1,5 @@
 """The one error that users see, and help with mistyped names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from difflib import get_close_matches
 

@@ -1,7 +1,5 @@
 """The few shapes of data that back a finding. Each holds aggregates, never raw rows, and is drawn by one macro."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal

@@ -1,7 +1,5 @@
 """What an audit returns: plain frozen data."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The `@rule` decorator, and what a rule can need."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass

@@ -6,8 +6,6 @@
 >>> check_rule(find_rule("constant-column"), faulty=Case(sound.assign(ward="north")), sound=Case(sound))
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The three experiments behind every impact: without these columns, with these units held out, on these rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 

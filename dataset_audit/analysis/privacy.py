@@ -1,7 +1,5 @@
 """Whether a report may show a value. Every message, chart and summary that quotes the data asks here."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """`audit init`, which writes the first config of a project."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Commands whose flags come from a table of options. Each flag arrives as the Python keyword of the same name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

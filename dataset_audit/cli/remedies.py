@@ -1,7 +1,5 @@
 """`audit split`, `audit fix` and `audit compare`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

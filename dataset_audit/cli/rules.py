@@ -1,7 +1,5 @@
 """`audit rules`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import click

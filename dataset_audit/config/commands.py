@@ -1,7 +1,5 @@
 """Spell a remedy's step as a shell command and as Python, ready to paste."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator, Mapping

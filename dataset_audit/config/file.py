@@ -1,7 +1,5 @@
 """The config: the nearest `dataset-audit.toml`, or `[tool.dataset-audit]` in `pyproject.toml`."""
 
-from __future__ import annotations
-
 import os
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """Keywords and the config become jobs: a table, its Settings and the gate's policy."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields

@@ -1,7 +1,5 @@
 """What an option is, and the kinds of value that one can take. `settings` and `remedy_options` list the options."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping

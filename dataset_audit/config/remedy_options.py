@@ -1,7 +1,5 @@
 """The options of `split`, `fix` and `compare`: their own, and the sections that they share with the audit."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -56,7 +54,7 @@ FIX: Options = {
     "drop": _columns(NAMES, "Drop a column."),
     "drop_leaks": _columns(FLAG, "Drop the columns that restate the target."),
     "blank_missing": _columns(FLAG, "Empty the cells that stand for a missing value, such as -999."),
-    "unify_spellings": _columns(FLAG, "Give each level its commonest spelling."),
+    "unify_spellings": _columns(FLAG, "Give each level its usual spelling."),
     "drop_duplicates": _rows(FLAG, "Drop rows that repeat an earlier one."),
     "drop_overlap": _rows(FLAG, "Drop rows that also appear in the test set."),
     "drop_conflicts": _rows(FLAG, "Drop rows that share their inputs with a row of another label."),

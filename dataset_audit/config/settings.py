@@ -1,8 +1,6 @@
 """The table of the audit's options. Each is one field here; `remedy_options` adds those of the other commands."""
 # ruff: noqa: RUF009 (the calls make dataclass fields)
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial

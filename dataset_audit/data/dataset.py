@@ -1,7 +1,5 @@
 """What a rule may ask. Each answer is computed once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +8,6 @@ import numpy as np
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.columns import CLASSES
-from dataset_audit.data.columns import TABULAR as TABULAR
 from dataset_audit.data.columns.base import Column
 from dataset_audit.data.roles import Roles
 from dataset_audit.data.table import Table
@@ -106,9 +103,6 @@ class Dataset:
     def codes(self, sample: Batch, column: str, most: int = 16) -> Ints:
         """A sample's codes under `binning`, kept for as long as the sample is."""
         return _codes(sample, self.binning(column, most)).astype(np.intp)
-
-    def speller(self, column: str) -> Callable[[float], str]:
-        return self.column(column).spell
 
     @memoised
     def column(self, name: str) -> Column:

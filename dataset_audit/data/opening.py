@@ -1,11 +1,10 @@
 """From files or frames to a `Dataset`, and the cleaning up afterwards."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,14 +17,15 @@ from dataset_audit.data import roles
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import refuse_distinct_groups
 from dataset_audit.data.table import Table
-from dataset_audit.data.target import Target
+from dataset_audit.data.target import Target, placeholder_labels
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.dask import is_dask_frame, open_partitions
 from dataset_audit.io.read.inputs import TableInput, open_input
 from dataset_audit.io.types.schema import Schema
-from dataset_audit.scan.loading import Scan, guess_schema, load
+from dataset_audit.scan.loading import guess_schema, load
 from dataset_audit.scan.runner import Runner
 from dataset_audit.scan.threads import ThreadRunner
+from dataset_audit.utils import words
 
 # One thread parses a file and each other holds a batch, so more than this cost memory and gain little.
 MOST_JOBS = 4
@@ -51,25 +51,17 @@ def open_dataset(
         raise AuditError("give either --test or --split-column, not both")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="dataset-audit-")))
-        sources = {"train": _open(train, settings, scratch)}
+        inputs = {"train": _open(train, settings, scratch)}
         if test is not None:
-            sources["test"] = _open(test, settings, scratch, like=sources["train"])
-        settings = roles.with_real_names(settings, sources["train"].columns)
-        schema = guess_schema(list(sources.values()), settings)
+            inputs["test"] = _open(test, settings, scratch, like=inputs["train"])
+        settings = roles.with_real_names(settings, inputs["train"].columns)
+        schema = guess_schema(list(inputs.values()), settings)
 
         background = stack.enter_context(ThreadPoolExecutor(1, "load"))
         runner = stack.enter_context(closing(_runner(settings, scratch, is_dask_frame(train) or is_dask_frame(test))))
 
-        def read() -> Dataset:
-            def tick(rows: int) -> None:
-                progress(f"reading, {rows:,} rows so far", None)
-
-            return _assemble(
-                sources, *load(sources, schema, settings.split_column, runner, tick), settings, runner, scratch
-            )
-
         # Importing scikit-learn takes about as long as reading a million rows, so the two go side by side.
-        reading = background.submit(read)
+        reading = background.submit(_read, inputs, schema, settings, runner, scratch, progress)
         import_module("sklearn.tree")
         # Fits run side by side, one thread each: nested thread pools cost far more than they gain.
         stack.enter_context(threadpool_limits(1))
@@ -93,22 +85,35 @@ def _runner(settings: Settings, scratch: Path, has_dask_frame: bool) -> Runner:
     return ThreadRunner(job_count(settings), scratch)
 
 
-def _assemble(
-    sources: Mapping[str, TableInput],
+def _read(
+    inputs: Mapping[str, TableInput],
     schema: Schema,
-    scans: Mapping[str, Scan],
     settings: Settings,
     runner: Runner,
     scratch: Path,
+    progress: Progress,
 ) -> Dataset:
-    tables = tuple(
-        Table(name, sources.get(name, sources["train"]), scan, runner, settings) for name, scan in scans.items()
-    )
-    train = tables[0]
-    assigned = roles.assign(tables, schema, settings)
-    target = assigned.target
-    label = None if target is None else Target.of(target, schema.types[target], train.profiles[target], settings)
-    part_labels = tuple(part.label for source in sources.values() for part in source.parts)
-    data = Dataset(tables, schema, assigned, label, settings, runner, part_labels, scratch)
+    def scanned(schema: Schema) -> tuple[Schema, tuple[Table, ...]]:
+        schema, scans = load(
+            inputs, schema, settings.split_column, runner, lambda rows: progress(f"reading, {rows:,} rows so far", None)
+        )
+        return schema, tuple(
+            Table(name, inputs.get(name, inputs["train"]), scan, runner, settings) for name, scan in scans.items()
+        )
+
+    schema, tables = scanned(schema)
+    assigned, target = roles.assign(tables, schema, settings), None
+    if column := assigned.target:
+        found = placeholder_labels([table.profiles[column] for table in tables])
+        if found and settings.positive not in found and column not in settings.types:
+            # Read again, so that no count or rule takes them for labels. Writers still see the cells as they are.
+            usual = schema.formats[column].notation.na_values
+            schema, tables = scanned(schema.with_nulls(column, (*usual, *found)))
+            note = f"column {column!r}: {words.listed(found)} is read as no label"
+            note += f"; if it is a class, pass --types {column}=category"
+            schema = replace(schema.with_nulls(column, usual), notes=(*schema.notes, note))
+        target = Target.of(column, schema.types[column], tables[0].profiles[column], settings)
+    part_labels = tuple(part.label for each in inputs.values() for part in each.parts)
+    data = Dataset(tables, schema, assigned, target, settings, runner, part_labels, scratch)
     refuse_distinct_groups(data)
     return data

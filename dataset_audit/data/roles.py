@@ -1,7 +1,5 @@
 """What each column is for: as declared, or else as inferred from its name and profile."""
 
-from __future__ import annotations
-
 import calendar
 import math
 import re
@@ -13,10 +11,10 @@ from dataset_audit.data.table import Table
 from dataset_audit.data.time_axis import TimeAxis
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.types.schema import ColumnType, Schema
+from dataset_audit.io.types.strings import TARGET_NAMES
 from dataset_audit.scan.profile import Profile
 from dataset_audit.utils.caching import memoised
 
-TARGET_NAMES = ("target", "label", "class", "y")
 WEIGHT_NAME = "sample_weight"
 # The columns that `audit fix` adds to say where a row or its label came from.
 SYNTHETIC_MARKER = "audit_synthetic"

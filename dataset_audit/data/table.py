@@ -1,7 +1,5 @@
 """One table as a rule sees it: exact summaries and bounded samples, never all the rows."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Find the rules, and choose among them."""
 
-from __future__ import annotations
-
 import pkgutil
 import sys
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The gate: applies the policy and the baseline to what the engine measured."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Run the rules on a dataset and gather what they find."""
 
-from __future__ import annotations
-
 import time
 import traceback
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Describe the tables themselves, for the top and the back of a report."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

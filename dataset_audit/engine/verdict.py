@@ -1,7 +1,5 @@
 """What the gate made of an audit: plain frozen data, from which every format is drawn."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path

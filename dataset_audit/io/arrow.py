@@ -1,7 +1,5 @@
 """Small steps between Arrow, numpy and Python values."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Sequence

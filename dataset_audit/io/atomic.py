@@ -1,7 +1,5 @@
 """Output files: never over an input, and whole or not at all."""
 
-from __future__ import annotations
-
 import glob
 import os
 import shutil

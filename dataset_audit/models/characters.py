@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.scan.hashing import mix_bits
+from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Hashes, Ints, Mask
 
 Codes = NDArray[np.uint32]
@@ -39,7 +40,7 @@ class Characters:
     @classmethod
     def of(cls, texts: Sequence[str]) -> Characters:
         """The texts in one case and one Unicode form."""
-        folded = [unicodedata.normalize("NFKC", text).casefold() for text in texts]
+        folded = [words.normalised(text) for text in texts]
         codes = np.frombuffer("\n".join([*folded, ""]).encode("utf-32-le"), np.uint32)
         return cls(codes, np.cumsum([0, *(len(text) + 1 for text in folded)]))
 

@@ -12,8 +12,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Interval
 from dataset_audit.findings import Metric
 from dataset_audit.models.encoding import model_inputs
-from dataset_audit.models.inputs import Inputs
-from dataset_audit.models.probe import cross_predict, fit_predict
+from dataset_audit.models.probe import Inputs, cross_predict, fit_predict
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats import metrics

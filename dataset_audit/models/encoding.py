@@ -10,7 +10,7 @@ import numpy as np
 from dataset_audit.data.columns.tabular import ONE_HOT_LEVELS, Category, Tabular
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.inputs import Inputs
+from dataset_audit.models.probe import Inputs
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import group_means

@@ -1,7 +1,5 @@
 """The library models that `compare` tries, sized so that many fits stay quick."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from sklearn import ensemble, linear_model, neural_network, svm, tree

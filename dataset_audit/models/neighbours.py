@@ -1,7 +1,5 @@
 """Nearest neighbours at a cost that grows with the rows, not with their pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,13 +17,13 @@ class Neighbours:
 
     nearest: Ints
     distance: Floats
-    reach: Floats
+    spacing: Floats
 
     @property
     def closeness(self) -> Floats:
         """The nearest distance against the local spacing of rows: near 0 for a near duplicate, else near 1."""
-        usable = np.isfinite(self.reach) & (self.reach > 0)
-        return np.divide(self.distance, self.reach, out=np.ones(len(usable)), where=usable)
+        usable = np.isfinite(self.spacing) & (self.spacing > 0)
+        return np.divide(self.distance, self.spacing, out=np.ones(len(usable)), where=usable)
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.models.characters import DIGIT, LETTER, MARK, SIGN, Characters, in_chunks
-from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which is imported late

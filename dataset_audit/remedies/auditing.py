@@ -1,7 +1,5 @@
 """The audit as the remedies see it. They act on the gate's findings, and decide nothing again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TypeVar
 

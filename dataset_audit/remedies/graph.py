@@ -1,7 +1,5 @@
 """What `split` and `fix` do with a graph: keep linked rows together, and carry labels along the links."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -72,9 +70,9 @@ def propagated(rows: Rows, labels: Floats, known: Ints, asked: Ints) -> Floats:
     taught = ~np.isnan(given)
 
     def evidence(seeds: Floats, shown: Mask) -> Floats:
-        beliefs = np.log(propagate(found.links, seeds, shown) + FLOOR)
+        beliefs = np.log(propagate(found.adjacency, seeds, shown) + FLOOR)
         usual = np.broadcast_to(np.log(seeds[shown].mean(axis=0) + 1e-9), beliefs.shape)
-        return np.stack([beliefs, np.log1p(found.links @ seeds), usual], axis=1)
+        return np.stack([beliefs, np.log1p(found.adjacency @ seeds), usual], axis=1)
 
     seeds = seeded(given, taught, classes)
     trial = data.random("propagation").permutation(known)[:MODEL_ROWS]
@@ -98,4 +96,4 @@ def _probed(data: Dataset, labels: Floats, trial: Ints, asked: Ints) -> tuple[Fl
 def _links(rows: Rows) -> Sparse:
     found = graph(rows.data)
     places = found.places(rows.ids)
-    return found.links[places][:, places]
+    return found.adjacency[places][:, places]

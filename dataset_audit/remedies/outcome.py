@@ -1,7 +1,5 @@
 """What `split` and `fix` say of their work."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -102,7 +100,7 @@ def output_settings(data: Dataset, output: Path | None, dropped: Collection[str]
     if output is not None:
         storage = storage_for(output.name, source)
         if storage.format != source.storage.format:
-            changes |= {"encoding": None, "date_format": None if storage.format == "jsonl" else settings.date_format}
+            changes["encoding"] = None
         if storage.dialect != source.storage.dialect:
             changes["delimiter"] = None
     return replace(settings, **changes)

@@ -1,7 +1,5 @@
 """Even out classes by dropping or adding rows. Arrays in, arrays out; imbalanced-learn does most of the work."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from importlib.util import find_spec
 

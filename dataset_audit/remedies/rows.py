@@ -1,7 +1,5 @@
 """A few bytes for each row of some tables, in file order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 

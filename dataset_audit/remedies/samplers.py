@@ -1,7 +1,5 @@
 """Batch samplers for neural training: iterables of index lists, which fit PyTorch's `batch_sampler`."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Remedies as typed steps, and the plan that puts them in order. A step's fields are the options that ask for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal

@@ -1,7 +1,5 @@
 """Folds findings for human readers: one block for a rule's findings of one severity, and twins under their column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """A result that can be shown or written, and the check that writing it destroys nothing."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

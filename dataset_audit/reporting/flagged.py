@@ -1,7 +1,5 @@
 """Every flagged row, as CSV for review in a spreadsheet."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math

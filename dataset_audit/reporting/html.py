@@ -1,7 +1,5 @@
 """The HTML report: what it says, and in which order. `report.j2` lays it out."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Our own JSON, which `report.schema.json` describes."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What our HTML pages share: Jinja with escaping, inline styles and script, and a policy that allows no other."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """Phrases that every format shares."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

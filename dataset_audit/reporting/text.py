@@ -1,7 +1,5 @@
 """The terminal's format: worst finding first, verdict last."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator, Sequence

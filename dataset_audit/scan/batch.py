@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dataset_audit.scan.hashing import number_keys, salt, string_keys
-from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.scan.hashing import mix_bits, number_keys, salt, string_keys
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 Scalar = TypeVar("Scalar", bound=np.generic)

@@ -1,7 +1,5 @@
 """Which source each row comes from."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

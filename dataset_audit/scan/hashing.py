@@ -1,14 +1,22 @@
 """64-bit hashes that are the same in every process."""
 
-from __future__ import annotations
-
 import hashlib
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from dataset_audit.stats.hashing import mix_bits
 from dataset_audit.utils.arrays import Floats, Hashes
+
+
+def mix_bits(keys: Hashes) -> Hashes:
+    """The SplitMix64 finaliser: one to one, and every input bit moves every output bit."""
+    mixed = keys ^ (keys >> np.uint64(30))
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(27)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
 
 
 def salt(name: object) -> np.uint64:
@@ -23,9 +31,10 @@ def number_keys(values: Floats) -> Hashes:
 
 
 def string_keys(strings: pa.Array) -> Hashes:
+    """Spaces around a string make no difference: a padded copy of a row is still a copy."""
     from pandas.util import hash_array
 
-    return hash_array(strings.to_numpy(zero_copy_only=False), categorize=False)
+    return hash_array(pc.utf8_trim_whitespace(strings).to_numpy(zero_copy_only=False), categorize=False)
 
 
 def uniform(keys: Hashes, seed: int) -> Floats:

@@ -14,12 +14,13 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.arrow import as_text
 from dataset_audit.io.read.inputs import TableInput
-from dataset_audit.io.read.names import TARGET_NAMES, spelled_like
+from dataset_audit.io.read.names import spelled_like
 from dataset_audit.io.read.parts import HEAD_ROWS, Cells
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType
 from dataset_audit.io.types.dates import check_date_format
 from dataset_audit.io.types.distinct import Notation
 from dataset_audit.io.types.schema import Schema, Survey
+from dataset_audit.io.types.strings import TARGET_NAMES
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.profile import Profile, profile

@@ -1,7 +1,5 @@
 """A row id packs the row's table, its part, and the number by which the user finds it there."""
 
-from __future__ import annotations
-
 from dataset_audit.utils.arrays import Ints
 
 TABLES = ("train", "test", "valid")

@@ -1,7 +1,5 @@
 """What it takes to run batch functions, here or on a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 

@@ -1,15 +1,12 @@
 """Bounded samples that depend on the rows' content, not on their order, batches or workers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.hashing import uniform
+from dataset_audit.scan.hashing import mix_bits, uniform
 from dataset_audit.scan.runner import Runner, in_key_order
-from dataset_audit.stats.hashing import mix_bits
 from dataset_audit.stats.ranks import place_among_equals, place_in_run, run_starts
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 

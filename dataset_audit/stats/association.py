@@ -1,7 +1,5 @@
 """How much of a label one coded column explains."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

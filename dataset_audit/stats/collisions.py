@@ -1,7 +1,5 @@
 """How often rows would repeat by chance."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

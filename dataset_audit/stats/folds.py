@@ -1,7 +1,5 @@
 """Stratified group folds: assign units of rows to folds of given sizes, each with its share of every stratum."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

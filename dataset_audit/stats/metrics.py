@@ -3,8 +3,6 @@
 Labels are class numbers or values. Predictions have one column a class, or a single column for regression.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Order, ties and runs."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,11 +1,12 @@
 """Is it beyond chance, after allowing for how much was searched?"""
 
-from __future__ import annotations
-
 import math
 from statistics import NormalDist
 
+import numpy as np
+
 from dataset_audit.evidence import Interval
+from dataset_audit.utils.arrays import Floats, Mask
 
 # The chance that one rule raises a false alarm on one dataset. Some forty rules run, so it is small.
 ALPHA = 0.001
@@ -33,3 +34,20 @@ def share_gap_z(count: float, total: float, other_count: float, other_total: flo
     pooled = (count + other_count) / (total + other_total)
     error = math.sqrt(pooled * (1 - pooled) * (1 / total + 1 / other_total))
     return (count / total - other_count / other_total) / error if error else 0.0
+
+
+def fisher_neg_log_p(inside: Mask, kind: Mask) -> float:
+    """Minus the logarithm of the chance that so few rows inside are of this kind, by Fisher's exact test."""
+    from scipy.stats import hypergeom
+
+    if not len(kind):
+        return 0.0
+    return -float(hypergeom.logcdf(np.count_nonzero(inside & kind), len(kind), kind.sum(), inside.sum()))
+
+
+def absence_gains(kind: Mask, left: float = 0.02) -> Floats:
+    """What each row adds to the log-likelihood that a region holds only `left` of its due rows of this kind."""
+    share = kind.mean()
+    of_other = -np.log(1 - share + left * share)
+    gains: Floats = np.where(kind, of_other + np.log(left), of_other)
+    return gains

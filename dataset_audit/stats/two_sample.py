@@ -1,13 +1,10 @@
 """How far two histograms differ, and whether by more than chance."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.stats.weights import effective_rows as effective_rows
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 # Shares that move by less than this count for less, however far from zero they rise.

@@ -1,7 +1,5 @@
 """Row weights that even out groups, and what weights cost."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dataset_audit.utils.arrays import Floats, Ints

@@ -1,7 +1,5 @@
 """Compute each answer once, however many threads ask for it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import wraps

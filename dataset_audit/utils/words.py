@@ -1,13 +1,10 @@
 """Numbers and names as findings say them."""
 
-from __future__ import annotations
-
 import math
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-# A level is named in a finding only where this many rows share it, so that it tells of no one in particular.
-SHARED_BY = 5
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -15,6 +12,11 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
     """`1 row`, `1,200 rows`."""
     whole = round(count)
     return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
+
+
+def out_of(count: int, total: int, noun: str = "row") -> str:
+    """`30 of 1,200 train rows (2.5%)`."""
+    return f"{count:,} of {counted(total, noun)} ({percent(count / total)})"
 
 
 def percent(share: float) -> str:
@@ -53,3 +55,9 @@ def listed(names: Iterable[str], most: int = 5, joiner: str = "and") -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def normalised(text: str, *, keep_case: bool = False) -> str:
+    """The text in Unicode's NFKC form, and case-folded. Names, levels and free text are all compared so."""
+    text = unicodedata.normalize("NFKC", text)
+    return text if keep_case else text.casefold()

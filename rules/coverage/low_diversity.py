@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +9,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.encoding import points
+from dataset_audit.models.neighbours import squared_distances
 from dataset_audit.rule import Skip, rule
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats
@@ -80,7 +79,6 @@ def low_diversity(data: Dataset, *, info_rows: float = 10.0, warning_rows: float
 
 def _situations(matrix: Floats, alike: float) -> float:
     """Each row counts for one over the number of rows like it, so a tight cluster adds up to one."""
-    norms = np.square(matrix).sum(axis=1)
-    squares = norms[:, None] + norms - 2 * matrix @ matrix.T
+    squares = squared_distances(matrix, matrix)
     usual = 2 * matrix.var(axis=0).sum()
     return float((1 / np.maximum((squares <= alike**2 * usual + 1e-6).sum(axis=1), 1)).sum())

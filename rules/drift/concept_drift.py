@@ -1,13 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from dataset_audit.analysis.drift.change_point import Agreement
 from dataset_audit.analysis.drift.charts import time_chart
-from dataset_audit.analysis.drift.concept import ConceptDrift, answers_of, find_concept_drift
+from dataset_audit.analysis.drift.concept import Agreement, ConceptDrift, answers_of, find_concept_drift
 from dataset_audit.analysis.experiments import Experiment
 from dataset_audit.analysis.leakage.time import forward_split
 from dataset_audit.data.dataset import Dataset

@@ -1,13 +1,11 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from dataset_audit.analysis.values.contents import clashing_contents, empty_cells, used_columns
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.roles import TARGET_NAMES
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.io.types.strings import TARGET_NAMES
 from dataset_audit.remedies.steps import (
     DropColumns,
 )

@@ -1,9 +1,8 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.confusion import Overlap, confusion_shares, find_overlaps
 from dataset_audit.analysis.labels.predictions import model_predictions
 from dataset_audit.analysis.values.spelling import fold
@@ -97,7 +96,7 @@ def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
     """With two classes there is one pair, and nothing to merge."""
     interval = predicted.interval if predicted.score < CHANCE_AUC else None
     if interval and interval[1] < CHANCE_AUC:
-        first, second = data.label.classes
+        first, second = privacy.class_names(data)
         yield Finding(
             Severity.INFO,
             f'The features tell "{first}" from "{second}" little better than a guess: AUC {predicted.score:.2f}.',
@@ -108,7 +107,7 @@ def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
 
 
 def _said(data: Dataset, pair: Overlap) -> str:
-    first, second = data.label.classes[pair.first], data.label.classes[pair.second]
+    first, second = (privacy.class_names(data)[klass] for klass in (pair.first, pair.second))
     if pair.nested:
         return f'"{first}" lies within "{second}"'
     return (
@@ -131,13 +130,13 @@ def _if_merged(data: Dataset, predicted: Predicted, pairs: list[Overlap]) -> Imp
 
 def _grid(data: Dataset, predicted: Predicted, shown: list[int]) -> Grid:
     shares = confusion_shares(predicted.labels.astype(np.intp), predicted.predictions)[np.ix_(shown, shown)]
-    names = tuple(data.label.classes[klass] for klass in shown)
+    names = tuple(privacy.class_names(data)[klass] for klass in shown)
     cells = tuple(map(tuple, shares.round(3).tolist()))
     return Grid("What each class is taken for", "taken for", names, data.label.column, names, cells, "share")
 
 
 def _listing(data: Dataset, pairs: list[Overlap]) -> Listing:
-    classes = data.label.classes
+    classes = privacy.class_names(data)
     rows = tuple(
         (classes[pair.first], classes[pair.second], words.percent(round(pair.confusion, 2)), f"{pair.apart:.2f}")
         for pair in pairs

@@ -1,10 +1,9 @@
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.spreading import edges_predict_labels
 from dataset_audit.analysis.labels.issues import LabelIssues, label_issues
 from dataset_audit.data.dataset import Dataset
@@ -80,9 +79,8 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
         inputs = (
             "features and edges" if data.settings.predictions is None and edges_predict_labels(data) else "features"
         )
-        message = (
-            f"{count} {has} a label in {label.column} that the {inputs} speak strongly against{_commonest(issues)}."
-        )
+        message = f"{count} {has} a label in {label.column} that the {inputs} speak strongly against"
+        message += f"{_commonest(data, issues)}."
     else:
         message = f"{count} {has} a value of {label.column} far from that of any like row."
     if not issues.stands_out:
@@ -105,25 +103,32 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
         (label.column,),
         rows_affected=issues.expected,
         basis="exact" if issues.complete else "sampled",
-        evidence=(_swap_chart(issues) if label.classes else _miss_chart(issues),),
+        evidence=(_swap_chart(data, issues) if label.classes else _miss_chart(issues),),
         remedies=(review, *(repairs if issues.stands_out else ())),
-        rows=data.flagged(issues.ids, issues.scores, issues.suggestions),
+        rows=data.flagged(issues.ids, issues.scores, _shown(data, issues.suggestions)),
     )
 
 
-def _swaps(issues: LabelIssues) -> list[tuple[tuple[str, str], int]]:
-    return Counter(zip(issues.given, issues.suggestions, strict=True)).most_common(MOST_BARS)
+def _shown(data: Dataset, labels: tuple[str, ...]) -> list[str]:
+    names = dict(zip(data.label.classes, privacy.class_names(data), strict=True))
+    return [names.get(label, label) for label in labels]
 
 
-def _commonest(issues: LabelIssues) -> str:
-    (given, suggested), rows = _swaps(issues)[0]
+def _swaps(data: Dataset, issues: LabelIssues) -> list[tuple[tuple[str, str], int]]:
+    return Counter(zip(_shown(data, issues.given), _shown(data, issues.suggestions), strict=True)).most_common(
+        MOST_BARS
+    )
+
+
+def _commonest(data: Dataset, issues: LabelIssues) -> str:
+    (given, suggested), rows = _swaps(data, issues)[0]
     if rows < max(3, 0.2 * len(issues.ids)):
         return ""
     return f'; most often it is "{given}" where like rows are "{suggested}"'
 
 
-def _swap_chart(issues: LabelIssues) -> Bars:
-    swaps = _swaps(issues)
+def _swap_chart(data: Dataset, issues: LabelIssues) -> Bars:
+    swaps = _swaps(data, issues)
     return Bars(
         f"Label issues among {words.counted(issues.examined, 'row')}, by given and suggested label",
         tuple(f"{given} → {suggested}" for (given, suggested), _ in swaps),

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 
@@ -63,7 +61,7 @@ def _leak(
     data: Dataset, alike: Homophily, known: Mask, held: Mask, name: str, warning_gain: float
 ) -> Iterator[Finding]:
     found = graph(data)
-    linked = held & (found.links @ known > 0)
+    linked = held & (found.adjacency @ known > 0)
     if not linked.any():
         return
     share, damage = linked.sum() / held.sum(), _neighbours_alone(data, found, known, held)
@@ -94,7 +92,7 @@ def _leak(
 
 def _is_mixed(found: Graph, held: Mask) -> bool:
     """Edges lead out of the held-out rows at least half as often as they would after a random split."""
-    links = found.links[np.flatnonzero(held)]
+    links = found.adjacency[np.flatnonzero(held)]
     return bool(np.mean(~held[links.indices]) >= np.mean(~held) / 2)
 
 
@@ -110,7 +108,7 @@ def _neighbours_alone(data: Dataset, found: Graph, known: Mask, held: Mask) -> I
     if len(rows) < FEWEST_SCORED or len(known) * classes > MOST_CELLS:
         return None
     seeds = seeded(found.labels, known, classes)
-    votes = neighbour_vote(found.links[rows], seeds, known)
+    votes = neighbour_vote(found.adjacency[rows], seeds, known)
     guess = np.broadcast_to(seeds[known].mean(axis=0), votes.shape)
     metric = metrics.metric_for(classes)
     apparent, corrected = (round(metrics.score(metric, found.labels[rows], each), 4) for each in (votes, guess))

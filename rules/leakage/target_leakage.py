@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +10,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import cross_validate_inputs
-from dataset_audit.models.inputs import Inputs
+from dataset_audit.models.probe import Inputs
 from dataset_audit.remedies.steps import (
     DropColumns,
 )

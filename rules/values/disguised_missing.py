@@ -1,10 +1,9 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import rows_with, used_columns
 from dataset_audit.analysis.values.sentinels import measurements, sentinels
 from dataset_audit.data.dataset import Dataset
@@ -96,7 +95,7 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
 
 
 def _codes(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
-    spell = data.speller(column)
+    spell = privacy.speller(data, column)
     for code in sentinels(data, table, column):
         reason = f"apart from the other values, which run from about {spell(code.low)} to {spell(code.high)}"
         yield Placeholder(code.text, code.rows, Severity.WARNING, reason)

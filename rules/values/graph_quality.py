@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -97,7 +95,7 @@ def _faulty_edges(data: Dataset, found: Edges, warning_share: float) -> Iterator
 
 def _isolated(data: Dataset, found: Edges) -> Iterator[Finding]:
     linked = graph(data)
-    alone = (degrees(linked.links) == 0) & ~placeholders(data)[: len(found.ids)]
+    alone = (degrees(linked.adjacency) == 0) & ~placeholders(data)[: len(found.ids)]
     for table in data.tables:
         rows = linked.ids[alone & linked.of_table(table.name)]
         if len(rows) >= NOTED_ISOLATED * table.rows:

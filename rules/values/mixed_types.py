@@ -1,10 +1,9 @@
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import clashing_contents, used_columns
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
@@ -53,12 +52,10 @@ def _misfits(data: Dataset, table: Table, column: str) -> Finding | None:
     if not misfits.count:
         return None
     is_date = data.type_of(column) is ColumnType.DATETIME
-    shared = [text for text, count in Counter(misfits.examples).most_common(3) if count >= words.SHARED_BY]
-    examples = (
-        f", such as {words.listed(map(repr, shared))}"
-        if shared and data.roles.of[column] not in ("group", "id")
-        else ""
-    )
+    shared = [
+        text for text, count in Counter(misfits.examples).most_common(3) if privacy.may_show(data, column, text, count)
+    ]
+    examples = f", such as {words.listed(map(repr, shared))}" if shared else ""
     if is_date and survey.count(Kind.DAY_FIRST) and survey.count(Kind.MONTH_FIRST):
         examples += "; some dates put the day first and others the month"
     return Finding(

@@ -1,8 +1,7 @@
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import rows_with, used_columns
 from dataset_audit.analysis.values.spelling import cased_levels, usual_spellings
 from dataset_audit.data.dataset import Dataset
@@ -43,7 +42,7 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
             continue
         counts = {table: _level_counts(table, column) for table in data.tables}
         if cased := cased_levels(counts[data.train]):
-            yield _case_note(column, cased, counts[data.train])
+            yield _case_note(data, column, cased)
         usual = usual_spellings(counts[data.train], (text for table in data.held_out for text in counts[table]))
         if not usual:
             continue
@@ -51,7 +50,7 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
         table = max(data.tables, key=lambda table: affected[table] / table.rows)
         is_common = affected[table] >= max(warning_share * table.rows, 2) or any(text != text.strip() for text in usual)
         is_target = column == data.roles.target
-        pairs = _shown_pairs(usual, sum(counts.values(), Counter()))
+        pairs = _shown_pairs(data, column, usual, sum(counts.values(), Counter()))
         examples = words.listed((f"{variant!r} for {level!r}" for variant, level in pairs[:3]))
         unseen = table is not data.train and not any(counts[data.train][text] for text in usual)
         levels = len(set(usual.values()))
@@ -69,8 +68,8 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
         )
 
 
-def _case_note(column: str, cased: list[list[str]], counts: Counter[str]) -> Finding:
-    shown = next((levels for levels in cased if min(counts[text] for text in levels) >= words.SHARED_BY), [])
+def _case_note(data: Dataset, column: str, cased: list[list[str]]) -> Finding:
+    shown = next((levels for levels in cased if all(privacy.may_show(data, column, text) for text in levels)), [])
     examples = f", such as {words.listed(map(repr, shown))}" if shown else ""
     return Finding(
         Severity.INFO,
@@ -85,9 +84,13 @@ def _level_counts(table: Table, column: str) -> Counter[str]:
     return Counter({str(text): count for text, count in (table.profiles[column].counts or {}).items()})
 
 
-def _shown_pairs(usual: Mapping[str, str], totals: Counter[str]) -> list[tuple[str, str]]:
-    """The commonest variants, of levels that enough rows share to be named."""
-    pairs = [(variant, level) for variant, level in usual.items() if totals[variant] + totals[level] >= words.SHARED_BY]
+def _shown_pairs(data: Dataset, column: str, usual: Mapping[str, str], totals: Counter[str]) -> list[tuple[str, str]]:
+    """The commonest variants, of levels that may be shown."""
+    pairs = [
+        (variant, level)
+        for variant, level in usual.items()
+        if privacy.may_show(data, column, level) or privacy.may_show(data, column, variant)
+    ]
     return sorted(pairs, key=lambda pair: (-totals[pair[0]], pair))
 
 

@@ -10,9 +10,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.neighbors import NearestNeighbors
 
-from dataset_audit.models.linear import PENALTY, ridge
+from dataset_audit.models.linear import PENALTIES, PENALTY, leave_one_out, ridge
 from dataset_audit.models.neighbours import find_neighbours, squared_distances
-from dataset_audit.models.ridge import PENALTIES, leave_one_out
 from dataset_audit.models.tokens import RUN_LENGTH, hashed_ngrams
 from dataset_audit.remedies.compare.metrics import Answers, measure
 

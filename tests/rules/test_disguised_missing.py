@@ -68,10 +68,10 @@ def test_finds_a_placeholder_date():
 
 
 def test_a_placeholder_level_is_a_note_but_a_placeholder_class_a_warning():
-    table = planted(planted(sound_table(), "region", "Unknown"), "label", "?")
+    table = planted(planted(sound_table(), "region", "Unknown"), "label", "n.a.")
     assert {finding.subject: finding.severity for finding in findings(RULE, table)} == {
         "Unknown": "info",
-        "?": "warning",
+        "n.a.": "warning",
     }
 
 

@@ -21,7 +21,7 @@ def sound():
 def test_finds_the_source_with_no_hint_and_measures_the_gap(task):
     (finding,) = findings(RULE, visits(task=task).rename(columns={"patient": "c7"}))
     assert (finding.columns, finding.severity) == (("c7",), "warning")
-    assert finding.impact.apparent > finding.impact.corrected + 0.1
+    assert finding.impact.apparent > max(finding.impact.corrected + 0.05, finding.impact.corrected_interval[1])
 
 
 def test_finds_the_source_in_the_stem_of_an_id():

@@ -66,3 +66,10 @@ def test_a_few_repeats_that_a_random_split_parts_are_only_noted():
     table = sound_table(4000)
     (finding,) = findings(RULE, *halves(pd.concat([table, table.head(60)]).sample(frac=1, random_state=0)))
     assert finding.severity == "info"
+
+
+def test_a_copy_with_padded_cells_is_still_a_copy():
+    train, test = halves(sound_table())
+    copies = train.head(50).assign(region=train["region"] + " ")
+    (finding,) = findings("train-test-overlap", train, pd.concat([test, copies]))
+    assert finding.rows_affected == 50

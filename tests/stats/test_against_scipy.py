@@ -3,9 +3,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from dataset_audit.stats.fisher import fisher_neg_log_p
 from dataset_audit.stats.metrics import auc
-from dataset_audit.stats.significance import share_interval
+from dataset_audit.stats.significance import fisher_neg_log_p, share_interval
 
 
 @pytest.mark.parametrize("digits", [0, 1, 8])

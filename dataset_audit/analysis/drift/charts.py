@@ -1,7 +1,5 @@
 """Evidence of how something varies over time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

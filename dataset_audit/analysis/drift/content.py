@@ -1,7 +1,5 @@
 """One trait that follows what texts or vectors are about, so that its drift is judged like any other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

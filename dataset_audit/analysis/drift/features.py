@@ -1,7 +1,5 @@
 """How single columns change over the training table's time."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Stretches of time without rows, other than those that come round regularly."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

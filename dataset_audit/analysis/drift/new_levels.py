@@ -1,7 +1,5 @@
 """Sources and levels that first appear late."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """When a column changes, and in what shape."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto

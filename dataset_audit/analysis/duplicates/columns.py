@@ -1,7 +1,5 @@
 """Columns that are copies or recodings of each other."""
 
-from __future__ import annotations
-
 import hashlib
 
 import numpy as np

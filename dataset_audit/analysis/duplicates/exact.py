@@ -1,7 +1,5 @@
 """Exact repeats within train and between train and a held-out table, over all rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce

@@ -1,7 +1,5 @@
 """What makes two rows the same row."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Texts that share most of their wording, found by sorting their MinHash sketches: no pair is tried blindly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Rows that are almost, but not exactly, other rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +17,7 @@ from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import components, find_neighbours
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.caching import memoised
@@ -73,7 +71,7 @@ def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDu
     found = find_neighbours(matrix, data.random("nearness"), trained)
     # Along a line or a curve, rows crowd each other so that some look like twins by chance.
     apart = np.linalg.norm(np.diff(matrix, axis=0), axis=1)
-    crowded = bool(np.median(found.reach) < 0.15 * np.median(apart))
+    crowded = matrix.shape[1] == 1 or bool(np.median(found.spacing) < 0.15 * np.median(apart))
     return NearDuplicates(sample, trained, found.nearest, found.closeness, crowded)
 
 

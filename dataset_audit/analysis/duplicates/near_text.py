@@ -1,7 +1,5 @@
 """Rows whose text is almost that of a training row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from operator import attrgetter
 

@@ -3,8 +3,6 @@
 `seeds` has a row for each node: one-hot for a class, or the value for regression, and zeros where `known` is false.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

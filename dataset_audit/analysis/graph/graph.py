@@ -1,7 +1,5 @@
 """The rows as a graph: who is linked with whom, and how far linked rows share their labels."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -46,7 +44,7 @@ class Graph:
     """
 
     ids: Ints
-    links: Sparse
+    adjacency: Sparse
     labels: Floats
 
     @property
@@ -117,7 +115,7 @@ def homophily(data: Dataset) -> Homophily:
     found, classes = graph(data), len(data.label.classes)
     labelled = np.flatnonzero(~np.isnan(found.labels))
     labels = found.labels[labelled] if classes else midranks(found.labels[labelled])
-    pairs = found.links[labelled][:, labelled].tocoo()
+    pairs = found.adjacency[labelled][:, labelled].tocoo()
     count = pairs.nnz // 2
     if count < FEWEST_LINKS:
         raise Skip(f"fewer than {FEWEST_LINKS} edges join labelled rows")
@@ -134,7 +132,7 @@ def propagation_doubt(data: Dataset) -> str | None:
     from scipy.sparse.csgraph import connected_components
 
     found = graph(data)
-    linked = degrees(found.links) > 0
+    linked = degrees(found.adjacency) > 0
     seeds = found.labels[found.taught & linked]
     classes = privacy.class_names(data)
     if len(seeds) < 2 * FEWEST_SEEDS:
@@ -145,7 +143,7 @@ def propagation_doubt(data: Dataset) -> str | None:
             return f"{words.percent(counts.max() / len(seeds))} of the linked labels are {classes[counts.argmax()]}"
         if 4 * (thin := int(np.sum(counts < FEWEST_SEEDS))) >= len(classes):
             return f"fewer than {FEWEST_SEEDS} linked rows have a label in {thin} of {len(classes)} classes"
-    parts = connected_components(found.links, directed=False)[1]
+    parts = connected_components(found.adjacency, directed=False)[1]
     cut_off = ~np.isin(parts[~found.taught], parts[found.taught])
     if (found.trained & ~found.taught).any() and 2 * cut_off.sum() > len(cut_off):
         return f"no path leads from a label to {words.percent(cut_off.mean())} of the other rows"

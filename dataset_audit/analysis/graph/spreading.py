@@ -1,7 +1,5 @@
 """What a row's neighbours in the graph say of its label, without hearing the row itself."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -46,7 +44,7 @@ def spread_alone(data: Dataset) -> Predicted:
 
 def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:
     """Hide the known labels a fold at a time, and keep what `predict` makes of each from the seeds that remain."""
-    count = int(np.clip(WORK // ((graph(data).links.nnz + 1) * seeds.shape[1]), FEWEST_FOLDS, MOST_FOLDS))
+    count = int(np.clip(WORK // ((graph(data).adjacency.nnz + 1) * seeds.shape[1]), FEWEST_FOLDS, MOST_FOLDS))
     folds = np.full(len(known), -1)
     folds[known] = data.random("hidden labels").permutation(known.sum()) % count
     kept = np.empty(0)
@@ -62,4 +60,4 @@ def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Fl
 def _spread(data: Dataset) -> Floats:
     found = graph(data)
     seeds = seeded(found.labels, found.taught, len(data.label.classes))
-    return out_of_fold(data, seeds, found.taught, partial(spread_labels, found.links))
+    return out_of_fold(data, seeds, found.taught, partial(spread_labels, found.adjacency))

@@ -1,7 +1,5 @@
 """The shape of a graph: its links as a sparse matrix, each node's standing, and its communities."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dataset_audit.models.tokens import Sparse

@@ -1,7 +1,5 @@
 """Evidence of how the target varies with something."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pairs of classes that predictions do not tell apart."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

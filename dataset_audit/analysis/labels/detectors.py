@@ -1,7 +1,5 @@
 """Which labels the out-of-fold predictions contradict: one detector for classes, and one for values."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +17,7 @@ MOST_OF_A_CLASS, MOST_ERRORS = 0.4, 0.55
 SMALL_CLASS, RARE_CLASS = 0.8, 0.1
 # A wrong value misses by this many of the usual errors, and by this share of the target's order unless very far.
 FAR, FAR_IN_RANK, VERY_FAR = 6, 0.2, 15
+ONE_WAY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,6 @@ def _undecided_classes(classes: Ints, found: Assessment, count: int) -> list[int
 
 
 class ValueDetector:
-    stands_out = True
     undecided_classes = ()
 
     def __init__(self, scores: Floats, labels: Floats) -> None:
@@ -107,7 +105,12 @@ class ValueDetector:
         self.very_far = VERY_FAR if self.usual.max() <= 2 * self.usual.min() else np.inf
         # A pile at either end is a cap, a true zero or a placeholder, and other rules speak of those.
         self.piles = [end for end in self.ordered[[0, -1]] if np.sum(labels == end) >= max(5, 0.01 * len(labels))]
-        self.rate = float(self.assess(scores, labels).issues.mean())
+        issues = self.assess(scores, labels).issues
+        self.rate = float(issues.mean())
+        # A cause that the table lacks moves values one way. Slips go both ways, or far out of the range.
+        above, others = np.mean(labels[issues] > predictions[issues]) if issues.any() else 0.5, labels[~issues]
+        out_of_range = np.abs(labels[issues] - np.median(others)) > 2 * np.ptp(others)
+        self.stands_out = bool(ONE_WAY < above < 1 - ONE_WAY or 2 * out_of_range.sum() >= issues.sum())
 
     def assess(self, scores: Floats, labels: Floats) -> Assessment:
         predictions = np.median(scores[:, 0], axis=0)

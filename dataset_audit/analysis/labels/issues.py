@@ -4,8 +4,6 @@ As in confident learning, a label is an issue where out-of-fold predictions cont
 are systematic, and those of a class that may have causes which the table lacks, are set aside first.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Out-of-fold predictions of each row's label by several models."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,10 +9,11 @@ import numpy as np
 from dataset_audit.analysis.graph.spreading import edges_predict_labels, spread_alone, spread_predictions
 from dataset_audit.analysis.labels.predictions import model_predictions, supplied
 from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, hold_out
 from dataset_audit.models.encoding import points, quantile_encoded
-from dataset_audit.models.ridge import leave_one_out, rbf_features
+from dataset_audit.models.linear import leave_one_out, rbf_features
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association
 from dataset_audit.stats.ranks import midranks

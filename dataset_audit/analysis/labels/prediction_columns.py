@@ -1,7 +1,5 @@
 """What the columns of the user's predictions mean."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
@@ -96,7 +94,8 @@ def _class_numbers(label: Target, rows: Batch, column: str) -> Floats:
 
 def _class_meant(data: Dataset, column: str, chance: Floats, labels: Floats) -> int:
     """Whose probability a single column holds: the class that it names, `--positive`, or the one it rises with."""
-    if (named := _class_named(data.label, column)) is not None:
+    # A bare array's column is called 0, whatever it holds.
+    if column != "0" and (named := _class_named(data.label, column)) is not None:
         return named
     if data.settings.positive is not None:
         return data.label.positive

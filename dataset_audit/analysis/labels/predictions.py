@@ -1,7 +1,5 @@
 """The predictions by which labels and slices are judged: the user's own, or else the probe's."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path

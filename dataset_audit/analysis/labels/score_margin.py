@@ -1,7 +1,5 @@
 """How far a score moves with the luck of which rows it is measured on."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

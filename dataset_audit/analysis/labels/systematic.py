@@ -4,8 +4,6 @@ Labels that are wrong at random fall on any row. Errors that can be foreseen fro
 show a law that the model missed, and their labels must be left alone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +12,8 @@ from itertools import chain
 import numpy as np
 
 from dataset_audit.analysis.leakage.target import honest_features
-from dataset_audit.data.dataset import TABULAR, Dataset
+from dataset_audit.data.columns import TABULAR
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.encoding import points, quantile_encoded
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association

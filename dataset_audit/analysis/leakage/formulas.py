@@ -1,7 +1,5 @@
 """Search for a few columns that together restate a label. The caller confirms what is found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations

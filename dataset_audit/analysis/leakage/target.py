@@ -1,7 +1,5 @@
 """Columns that restate the target, alone or together. Other probes leave them out, or they would hide all else."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto

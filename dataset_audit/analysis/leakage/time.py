@@ -1,7 +1,5 @@
 """How the tables lie against each other in time."""
 
-from __future__ import annotations
-
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
 from dataset_audit.findings import Remedy

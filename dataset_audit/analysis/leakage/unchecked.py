@@ -1,7 +1,5 @@
 """A declared source or time that a held-out table does not give, so that a leak through it cannot be checked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dataset_audit.data.dataset import Dataset

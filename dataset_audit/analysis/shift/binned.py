@@ -1,7 +1,5 @@
 """What can change about a column: how often it is empty, and its numbers, levels or lengths."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +17,8 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Levels, Ranges
 from dataset_audit.stats.ranks import dense_codes
-from dataset_audit.stats.two_sample import Change, compare_histograms, design_effect, effective_rows
+from dataset_audit.stats.two_sample import Change, compare_histograms, design_effect
+from dataset_audit.stats.weights import effective_rows
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 from dataset_audit.utils.caching import memoised

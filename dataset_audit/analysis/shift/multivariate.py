@@ -1,14 +1,11 @@
 """Can a classifier tell train from a held-out table, by columns that pass one at a time?"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dataset_audit.analysis.shift.binned import binned_numbers, source_columns, source_units
-from dataset_audit.analysis.shift.screening import changed_pairs, nudged_columns
 from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned_shift, tells_time
 from dataset_audit.data.columns import UNSTRUCTURED
 from dataset_audit.data.dataset import Dataset
@@ -17,7 +14,8 @@ from dataset_audit.models.probe import fit_predict
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.folds import assign_folds
 from dataset_audit.stats.metrics import auc
-from dataset_audit.utils.arrays import Mask
+from dataset_audit.stats.significance import critical_z
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 ROWS_A_SIDE = 2_000
 FEWEST_ROWS = 100
@@ -25,6 +23,11 @@ MOST_PAIRED = 400
 PAIRS_KEPT = 4
 MOST_COLUMNS = 40
 LEAST_AUC = 0.62
+# A screen may pass more by chance than a rule may report.
+SCREEN_ALPHA = 0.02
+LEAST_CORRELATION_GAP = 0.2
+# The squared distance between the two means, in standard deviations, at which a classifier reaches an AUC of 0.62.
+LEAST_DISTANCE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +80,32 @@ def _screened(data: Dataset, sample: Batch, columns: Sequence[str], held: Mask) 
     pairs = [pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1]][:PAIRS_KEPT]
     nudged = [names[place] for place in nudged_columns(matrix, held)[:MOST_COLUMNS]]
     return [column for pair in pairs for column in pair], nudged
+
+
+def changed_pairs(matrix: Floats, after: Mask) -> Ints:
+    """The pairs of columns whose correlation differs, one a row, the clearest first."""
+    correlations, variances = [], []
+    for side in (matrix[~after], matrix[after]):
+        scaled = (side - side.mean(axis=0)) / np.maximum(side.std(axis=0), 1e-6)
+        squares = np.square(scaled)
+        correlations.append(scaled.T @ scaled / len(side))
+        variances.append(np.maximum(squares.T @ squares / len(side) - correlations[-1] ** 2, 0.5) / len(side))
+    first, second = np.triu_indices(matrix.shape[1], 1)
+    gaps = np.abs(correlations[0] - correlations[1])[first, second]
+    z = gaps / np.sqrt((variances[0] + variances[1])[first, second])
+    found = np.flatnonzero((z > critical_z(len(z), SCREEN_ALPHA)) & (gaps >= LEAST_CORRELATION_GAP))
+    found = found[np.argsort(-z[found], kind="stable")]
+    return np.stack([first[found], second[found]], axis=1)
+
+
+def nudged_columns(matrix: Floats, after: Mask) -> Ints:
+    """Where many means move a little, and far in all, the columns that move beyond their noise; the furthest first."""
+    from scipy.special import chdtrc
+
+    steps = (matrix[after].mean(axis=0) - matrix[~after].mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-6)
+    noise = 1 / after.sum() + 1 / (~after).sum()
+    distance = float(np.square(steps).sum())
+    if distance - noise * len(steps) < LEAST_DISTANCE or chdtrc(len(steps), distance / noise) > SCREEN_ALPHA:
+        return np.empty(0, np.intp)
+    order = np.argsort(-np.abs(steps), kind="stable")
+    return order[: np.count_nonzero(np.square(steps) > 2 * noise)]

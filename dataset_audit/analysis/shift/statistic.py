@@ -1,7 +1,5 @@
 """Say how a trait differs between two sets of rows, in the column's own units."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How single columns differ between train and a held-out table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Levels of a column that a held-out table has and train lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Does a column's link to the label hold in every setting: each source, period or table?"""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Regions where train or a held-out table has rows, and the other has almost none."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,9 +26,8 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
-from dataset_audit.stats.fisher import absence_gains, fisher_neg_log_p
 from dataset_audit.stats.ranks import first_of_each
-from dataset_audit.stats.significance import ALPHA, critical_z
+from dataset_audit.stats.significance import ALPHA, absence_gains, critical_z, fisher_neg_log_p
 from dataset_audit.utils.arrays import Mask
 from dataset_audit.utils.caching import memoised
 

@@ -1,7 +1,5 @@
 """Empty regions whose surroundings are full, told apart from the empty parts of dependent or clustered columns."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from dataset_audit.analysis.slices.search import Axis, Slice, find_slices, inside, is_about_nulls, is_enclosed
-from dataset_audit.stats.fisher import absence_gains, fisher_neg_log_p
+from dataset_audit.stats.significance import absence_gains, fisher_neg_log_p
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 STAND_INS = 5_000

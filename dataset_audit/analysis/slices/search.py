@@ -3,8 +3,6 @@
 A gain is a row's evidence for what is sought, on the scale of a log-likelihood, and is below zero on average.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Find the patient, device or customer among the columns, and measure what mixing its rows costs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

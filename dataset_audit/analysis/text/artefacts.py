@@ -1,7 +1,5 @@
 """Tell what was added to texts from what their writers had to say."""
 
-from __future__ import annotations
-
 import re
 from enum import StrEnum
 

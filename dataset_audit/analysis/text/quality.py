@@ -1,7 +1,5 @@
 """How much the texts of a column say: their lengths, stock phrases and vocabulary."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

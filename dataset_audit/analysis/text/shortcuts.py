@@ -1,7 +1,5 @@
 """The phrases of a text column that go with the label, and what a probe loses without them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Phrases that tell the label in one split, or in some sources, and not in the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 

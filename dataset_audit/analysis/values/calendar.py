@@ -1,7 +1,5 @@
 """Columns that merely restate the time: counters, and parts of the calendar."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

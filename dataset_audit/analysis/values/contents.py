@@ -1,7 +1,5 @@
 """What the cells of a column hold in each table, from the survey that reading made."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from dataset_audit.data.dataset import Dataset

@@ -1,7 +1,5 @@
 """How the training rows, and their weight, divide among classes, subgroups and ranges of the target."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -132,7 +130,7 @@ def usual_codes(data: Dataset, binning: Binning) -> Ints:
 @memoised
 def respellings(data: Dataset, column: str) -> dict[str, str]:
     """The usual spelling of each variant in a column, over all tables."""
-    if not data.train.sample.holds_strings(column):
+    if not data.train.sample.holds_strings(column) or data.roles.of[column] in ("group", "id"):
         return {}
     counts = {str(level): rows for level, rows in (data.train.profiles[column].counts or {}).items()}
     others = (str(level) for table in data.held_out for level in table.profiles[column].counts or ())

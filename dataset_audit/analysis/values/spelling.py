@@ -1,12 +1,11 @@
 """One level spelled in several ways."""
 
-from __future__ import annotations
-
 import math
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+
+from dataset_audit.utils import words
 
 SHORT_CODE = 4
 CASED_CODES = 5
@@ -15,11 +14,11 @@ RARE_SLIP = 0.02
 
 def fold(text: str, *, keep_case: bool = False) -> str:
     """What the spellings of a level share: its text, less case, spacing, Unicode form and a trailing full stop."""
-    text = re.sub("[\u200b\ufeff\u00ad]", "", unicodedata.normalize("NFKC", text))
+    text = re.sub("[\u200b\ufeff\u00ad]", "", words.normalised(text, keep_case=keep_case))
     text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.split()))  # "1 2" is not "12"
     if text.endswith(".") and not text.endswith(".."):
         text = text[:-1] or text
-    return text if keep_case else text.casefold()
+    return text
 
 
 def usual_spellings(counts: Mapping[str, int], others: Iterable[str] = ()) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.inputs import Inputs
+from dataset_audit.models.probe import Inputs
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Hashes, Ints

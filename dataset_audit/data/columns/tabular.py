@@ -10,7 +10,7 @@ import numpy as np
 from dataset_audit.data.columns.base import HISTOGRAM_BARS, Column
 from dataset_audit.data.time_axis import DAY, TimeAxis
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.inputs import Inputs
+from dataset_audit.models.probe import Inputs
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats

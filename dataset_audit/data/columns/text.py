@@ -1,7 +1,5 @@
 """Columns of free text."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable
 from threading import Lock
@@ -11,12 +9,11 @@ import numpy as np
 from dataset_audit.data.columns.base import Column
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.characters import folded_keys
-from dataset_audit.models.inputs import Inputs
 from dataset_audit.models.linear import LSA
+from dataset_audit.models.probe import Inputs
 from dataset_audit.models.tokens import Sparse, hashed_ngrams, idf, tf_idf
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.hashing import salt
-from dataset_audit.stats.hashing import mix_bits
+from dataset_audit.scan.hashing import mix_bits, salt
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 from dataset_audit.utils.caching import memoised
 

@@ -1,7 +1,5 @@
 """Columns of vectors, such as embeddings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 
@@ -9,8 +7,8 @@ import numpy as np
 
 from dataset_audit.data.columns.base import Column
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.models.inputs import Inputs
 from dataset_audit.models.linear import principal_axes
+from dataset_audit.models.probe import Inputs
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils.arrays import Floats
 from dataset_audit.utils.caching import memoised

@@ -1,7 +1,5 @@
 """Parquet, Arrow files, and Arrow tables in memory: cells that carry their own types."""
 
-from __future__ import annotations
-
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """CSV, TSV and their kin, read as text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

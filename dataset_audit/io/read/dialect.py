@@ -1,7 +1,5 @@
 """The dialect of a delimited file, sniffed from its first lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

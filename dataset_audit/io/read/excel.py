@@ -1,7 +1,5 @@
 """One sheet of an Excel or OpenDocument workbook, read as text."""
 
-from __future__ import annotations
-
 import os
 import re
 import zipfile

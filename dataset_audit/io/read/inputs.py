@@ -1,7 +1,5 @@
 """Opening whatever the user passed as one table."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

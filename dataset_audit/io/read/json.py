@@ -1,7 +1,5 @@
 """JSON Lines, or one JSON array: an object for each row, whose keys are the columns."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Where the table lies in the first rows of a text file or a sheet: titles, the header, spare columns."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

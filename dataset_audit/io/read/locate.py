@@ -1,7 +1,5 @@
 """From what the user typed to local files: a file, a folder, a glob or standard input."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

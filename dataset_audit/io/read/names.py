@@ -1,9 +1,6 @@
 """Column names: trimmed, unique, and spelled alike in every file of an audit."""
 
-from __future__ import annotations
-
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -11,8 +8,7 @@ from itertools import count
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import spelled
 from dataset_audit.io.read import parts
-
-TARGET_NAMES = ("target", "label", "class", "y")
+from dataset_audit.utils import words
 
 
 def check_width(label: str, width: int) -> None:
@@ -36,7 +32,7 @@ def column_names(header: Sequence[object]) -> tuple[str, ...]:
 
 def folded_name(name: str) -> str:
     """A name without its case and spacing."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"[\s_]+", "", words.normalised(name))
 
 
 def spelled_like(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:

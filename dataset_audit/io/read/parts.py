@@ -1,7 +1,5 @@
 """What every reader yields: batches of cells, with the numbers by which the user finds their rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol

@@ -3,8 +3,6 @@
 Left to itself, that parser lets one stray quote swallow every row up to the next quote.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from itertools import islice

@@ -1,7 +1,5 @@
 """The row of totals that spreadsheets put below a table. As data, it would be the largest outlier of every column."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """One column of one batch, turned into its type and surveyed on the way."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

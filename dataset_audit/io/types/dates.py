@@ -1,7 +1,5 @@
 """Dates and times as people write them, as seconds since 1970 UTC."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

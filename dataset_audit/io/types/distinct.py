@@ -1,7 +1,5 @@
 """The distinct texts of a column, each examined once however often it appears there."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

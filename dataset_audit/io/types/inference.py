@@ -1,7 +1,5 @@
 """What a column is, judged from its survey."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -73,6 +73,13 @@ class Schema:
             raise AuditError(f"in column {self.time!r}, {DAY_OR_MONTH}; {advice}")
         return schema
 
+    def with_nulls(self, column: str, na_values: tuple[str, ...]) -> Schema:
+        """The schema with these words for a null in one column."""
+        own = self.formats[column]
+        return replace(
+            self, formats={**self.formats, column: replace(own, notation=replace(own.notation, na_values=na_values))}
+        )
+
     def converts_like(self, other: Schema) -> bool:
         """Whether both give the same batches, so that the rows need not be read again."""
         return self._conversions() == other._conversions()

@@ -1,13 +1,12 @@
 """Cells that are neither numbers nor dates: nulls, placeholders, codes and sentences."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.io.arrow import Mask, among, matches, matches_among
 from dataset_audit.io.types.survey import Kind
 
+TARGET_NAMES = ("target", "label", "class", "y")
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")
 # The null words that people also use as names.
 NAME_LIKE = ("NA", "N/A", "n/a", "NULL", "null", "Null")

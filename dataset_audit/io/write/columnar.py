@@ -1,7 +1,5 @@
 """Write rows to Parquet and Arrow files."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from tempfile import TemporaryFile
 

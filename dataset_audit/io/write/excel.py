@@ -1,7 +1,5 @@
 """Write rows to a workbook, each cell with its own type."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import re

@@ -1,7 +1,5 @@
 """Write rows as JSON Lines, or as one JSON array."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import IO, Any

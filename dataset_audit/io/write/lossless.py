@@ -1,7 +1,5 @@
 """Arrow types for text and for Python values, taken only if the cells can be had back from them."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 from contextlib import suppress

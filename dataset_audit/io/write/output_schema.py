@@ -1,7 +1,5 @@
 """The schema of an output: its format and dialect, its columns, their names and their types."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -87,19 +85,19 @@ class OutputSchema:
     """The columns of `sources`, less those `dropped`, and then those `added`."""
 
     data: Dataset
-    sources: Sequence[TableInput]
+    inputs: Sequence[TableInput]
     dropped: Sequence[str] = ()
     added: Mapping[str, pa.DataType] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        own = [column for table in self.sources for column in table.columns if column not in self.dropped]
+        own = [column for table in self.inputs for column in table.columns if column not in self.dropped]
         return tuple(dict.fromkeys([*own, *self.added]))
 
     @cached_property
     def header(self) -> dict[str, str]:
         """Each column's name as it was typed."""
-        header = self.sources[0].storage.header or ()
+        header = self.inputs[0].storage.header or ()
         typed = dict(zip(column_names(header), header, strict=True))
         return {column: typed.get(column, column) for column in self.columns}
 
@@ -112,12 +110,12 @@ class OutputSchema:
     @property
     def needs_header(self) -> bool:
         """A table without a header gains one when its columns change, so that they keep their names."""
-        return self.sources[0].storage.header is not None or self.columns != self.sources[0].columns
+        return self.inputs[0].storage.header is not None or self.columns != self.inputs[0].columns
 
     @cached_property
     def schema(self) -> pa.Schema:
         """For formats with types: the columns, then the levels of a pandas index that are no columns."""
-        first, part = self._metadata[self._first_part], self.sources[0].parts[0]
+        first, part = self._metadata[self._first_part], self.inputs[0].parts[0]
         stored = dict(zip(getattr(part, "names", ()), first.fields, strict=False))
         fields, names, retyped = [], {}, []
         for column, kind in self._types.items():
@@ -156,12 +154,12 @@ class OutputSchema:
 
     @property
     def _first_part(self) -> int:
-        return 0 if self.sources[0] is self.data.train.input else len(self.data.train.input.parts)
+        return 0 if self.inputs[0] is self.data.train.input else len(self.data.train.input.parts)
 
     @cached_property
     def _metadata(self) -> dict[int, Metadata]:
         """By the number that row ids give each part."""
-        parts = [part for table in self.sources for part in table.parts]
+        parts = [part for table in self.inputs for part in table.parts]
         return dict(enumerate((Metadata.of(stored_part(part)) for part in parts), self._first_part))
 
     @cached_property
@@ -170,7 +168,7 @@ class OutputSchema:
         is_labelled = any(each.has_labels for each in self._metadata.values())
         levels = self._metadata[self._first_part].index if is_labelled else ()
         samples: dict[str, list[pa.Array]] = {column: [] for column in (*self.columns, *levels)}
-        for table in self.sources:
+        for table in self.inputs:
             for batch, _ in read_raw_batches(self.data, table):
                 for column in samples.keys() - self.added.keys():
                     samples[column].append(lossless.sample_of(self._typed(batch, column)))

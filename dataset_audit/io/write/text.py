@@ -1,7 +1,5 @@
 """Write rows as delimited text, and open text files."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io
@@ -60,7 +58,7 @@ def open_text(path: Path, name: str, storage: Storage) -> Iterator[IO[str]]:
 class DelimitedWriter:
     def __init__(self, out: IO[str], output: OutputSchema, dialect: Dialect) -> None:
         self._out, self._output, self._dialect = out, output, dialect
-        is_header_quoted, self._left_bare = _quoting_habit(output.sources[0], dialect)
+        is_header_quoted, self._left_bare = _quoting_habit(output.inputs[0], dialect)
         if output.needs_header:
             names = self._quoted(pa.array(output.header.values(), pa.string()), () if is_header_quoted else None)
             out.write(dialect.delimiter.join(names.to_pylist()) + dialect.line_end)

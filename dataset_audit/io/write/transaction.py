@@ -1,7 +1,5 @@
 """The outputs of one command, which appear together and whole, or not at all."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -29,7 +27,7 @@ class Transaction:
         return self._files.enter_context(open_text(self._scratch(path), path.name, storage or Storage("delimited")))
 
     def table(self, path: Path, output: OutputSchema) -> Writer:
-        storage = storage_for(path.name, output.sources[0])
+        storage = storage_for(path.name, output.inputs[0])
         if storage.dialect is not None:
             return DelimitedWriter(self.text(path, storage), output, storage.dialect)
         writer: JsonWriter | ExcelWriter | ParquetWriter | ArrowWriter

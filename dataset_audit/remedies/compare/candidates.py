@@ -1,7 +1,5 @@
 """What `compare` tries: a model with a remedy, which sees one training fold and predicts its test fold."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial

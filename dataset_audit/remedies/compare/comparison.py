@@ -1,7 +1,5 @@
 """What `compare` returns, and its text, JSON and HTML."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -29,7 +29,7 @@ def graph_candidates(data: Dataset) -> list[Candidate]:
     found = graph(data)
     if len(found.ids) * len(data.label.classes) > MOST_CELLS:
         raise AuditError(f"compare --edges takes up to {MOST_CELLS:,} rows times classes")
-    links = found.links
+    links = found.adjacency
     measures = np.c_[
         np.log1p(structure.degrees(links)),
         np.log(structure.pagerank(links)),
@@ -57,7 +57,7 @@ class _Placed:
     """A fold's rows as nodes. `seeds` holds the labels of the `known` nodes, and no others."""
 
     fold: Fold
-    links: Sparse
+    adjacency: Sparse
     train: Ints
     test: Ints
     known: Mask
@@ -91,7 +91,7 @@ def _placed(fold: Fold, found: Graph) -> _Placed:
         draws = np.random.default_rng(fold.seed).random(len(known))
         known = found.taught & (draws < len(train) / (len(train) + len(test)))
     known[train], known[test] = True, False
-    return _Placed(fold, found.links, train, test, known, collective.seeded(found.labels, known, fold.classes))
+    return _Placed(fold, found.adjacency, train, test, known, collective.seeded(found.labels, known, fold.classes))
 
 
 @memoised
@@ -104,11 +104,11 @@ def _with_measures(placed: _Placed, measures: Floats) -> Answers:
 
 
 def _label_propagation(placed: _Placed) -> Answers:
-    return placed.answers(collective.propagate(placed.links, placed.seeds, placed.known))
+    return placed.answers(collective.propagate(placed.adjacency, placed.seeds, placed.known))
 
 
 def _relational_neighbour(placed: _Placed) -> Answers:
-    return placed.answers(collective.neighbour_vote(placed.links, placed.seeds, placed.known))
+    return placed.answers(collective.neighbour_vote(placed.adjacency, placed.seeds, placed.known))
 
 
 def _iterative_classification(placed: _Placed) -> Answers:
@@ -118,8 +118,10 @@ def _iterative_classification(placed: _Placed) -> Answers:
         return votes
 
     guess = placed.first_guess()
-    return placed.answers(collective.classify_iteratively(placed.links, placed.seeds, placed.known, guess, predict))
+    return placed.answers(collective.classify_iteratively(placed.adjacency, placed.seeds, placed.known, guess, predict))
 
 
 def _belief_propagation(placed: _Placed) -> Answers:
-    return placed.answers(collective.propagate_beliefs(placed.links, placed.seeds, placed.known, placed.first_guess()))
+    return placed.answers(
+        collective.propagate_beliefs(placed.adjacency, placed.seeds, placed.known, placed.first_guess())
+    )

@@ -1,7 +1,5 @@
 """From each candidate's scores on each split to means, intervals and conclusions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,7 +30,7 @@ class Leaderboard:
             for key, metrics in self.scores.items()
         )
 
-    def rulings(self) -> tuple[Conclusion, ...]:
+    def conclusions(self) -> tuple[Conclusion, ...]:
         """For each model that was tried with remedies: does one help?"""
         models = [model for model, remedy in self.scores if remedy == NOTHING]
         return tuple(self._conclusion(model) for model in models if len(self._of(model)) > 1)

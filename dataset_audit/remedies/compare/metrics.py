@@ -1,7 +1,5 @@
 """The scores of one candidate on one test fold, and what scores on overlapping splits can show."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

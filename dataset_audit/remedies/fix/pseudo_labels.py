@@ -1,7 +1,5 @@
 """Label the unlabelled training rows of which a model is sure."""
 
-from __future__ import annotations
-
 import warnings
 
 import numpy as np

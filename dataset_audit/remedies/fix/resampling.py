@@ -1,7 +1,5 @@
 """Resample a dataset's rows, and turn invented points back into cells."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Stream a table through its repairs to its output, and record each row that changes."""
 
-from __future__ import annotations
-
 import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -73,7 +71,7 @@ class Rewriter:
     record: Record
 
     def write(self, writer: Writer, aside: IO[str] | None) -> None:
-        table = self.output.sources[0]
+        table = self.output.inputs[0]
         for typed, malformed in read_raw_batches(self.output.data, table):
             positions = self.rows.rows.positions(typed.ids)
             fates = np.where(positions < 0, 0, self.rows.fates[positions])
@@ -91,7 +89,7 @@ class Rewriter:
             self._write_new(writer, self.rows.new.donors, self.rows.new.numbers)
 
     def _write_new(self, writer: Writer, donors: Ints, numbers: Mapping[str, Floats]) -> None:
-        for typed, _ in read_raw_batches(self.output.data, self.output.sources[0]):
+        for typed, _ in read_raw_batches(self.output.data, self.output.inputs[0]):
             positions = self.rows.rows.positions(typed.ids)
             trained = np.flatnonzero(positions >= 0)
             mine = np.flatnonzero(np.isin(donors, positions[trained]))
@@ -149,7 +147,7 @@ class Rewriter:
         for column, changed in repaired.changed.items():
             blanked = changed & np.asarray(repaired.cells.column(column).is_null())
             self.record.changed(typed, repaired, column, blanked, "blanked", repeat("means a missing value"))
-            reason = repeat("a variant of the commonest spelling")
+            reason = repeat("a variant of the usual spelling")
             self.record.changed(typed, repaired, column, changed & ~blanked, "respelled", reason)
 
     def _record_labels(self, old: RawBatch, new: RawBatch, positions: Ints) -> None:

@@ -121,7 +121,9 @@ class RowRepairs:
             case DropLabelIssues() | Relabel():
                 require_label(data, f"--{step.flag}".replace("_", "-"))
                 label_issues(data)  # Raises where the rule would be skipped.
-                if self._calling_for(step, "label-noise"):
+                # Classes that could be true are never listed. A listed value may be true, unless the finding says not.
+                is_listed = data.label.classes and any(finding.rows for finding in self.audit.findings("label-noise"))
+                if is_listed or self._calling_for(step, "label-noise"):
                     self._treat_label_issues(relabel=step == Relabel())
             case PseudoLabel(confidence):
                 self._pseudo_label(confidence)

@@ -23,9 +23,9 @@ from dataset_audit.data.roles import WEIGHT_NAME
 from dataset_audit.data.table import Table
 from dataset_audit.errors import AuditError
 from dataset_audit.io.atomic import check_outputs
+from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for, suffixes
 from dataset_audit.io.write.transaction import atomic_writes
-from dataset_audit.io.write.typed import FrameWriter
 from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.fix.columns import ColumnRepairs
 from dataset_audit.remedies.fix.rewrite import Record, Rewriter, added_columns
@@ -155,7 +155,7 @@ def _deliver(
         record = Record(delivery.text(files[-1]), data.part_labels)
         for form, path in zip(forms, outputs, strict=False):
             aside = None
-            if any(table.malformed.count for table in data.tables if table.input is form.sources[0]):
+            if any(table.malformed.count for table in data.tables if table.input is form.inputs[0]):
                 files.append(_beside(path, "malformed.txt"))
                 aside = delivery.text(files[-1])
             Rewriter(form, columns, rows, record).write(delivery.table(path, form), aside)

@@ -1,7 +1,5 @@
 """Row weights that even out classes or subgroups, cut a link to the target, or favour the test set or the present."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

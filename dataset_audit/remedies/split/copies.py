@@ -1,7 +1,5 @@
 """The rows that are copies of each other, exactly or nearly, among all rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """What a split of a dataset must respect: the user's hints, or else what the audit finds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

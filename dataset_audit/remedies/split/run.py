@@ -21,10 +21,10 @@ from dataset_audit.errors import AuditError
 from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.atomic import check_outputs, is_input
 from dataset_audit.io.read.locate import TABLE_NAME
+from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.output_schema import OutputSchema, suffix_like
 from dataset_audit.io.write.raw_batch import read_raw_batches
 from dataset_audit.io.write.transaction import Writer, atomic_writes
-from dataset_audit.io.write.typed import FrameWriter
 from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.graph import edges_cut
 from dataset_audit.remedies.outcome import (
@@ -159,7 +159,7 @@ def _frames(rows: Rows, folds: Sequence[Ints]) -> list[Pair]:
 
 
 def _stream(rows: Rows, form: OutputSchema, routes: Sequence[tuple[Ints, int, Writer]], aside: IO[str] | None) -> None:
-    for source in form.sources:
+    for source in form.inputs:
         for piece, malformed in read_raw_batches(rows.data, source):
             positions = rows.positions(piece.ids)
             for sides, side, writer in routes:

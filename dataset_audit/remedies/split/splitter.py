@@ -1,7 +1,5 @@
 """The logic of `split`, as a scikit-learn splitter."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any

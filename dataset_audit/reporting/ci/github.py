@@ -1,7 +1,5 @@
 """Annotations for GitHub Actions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from dataset_audit.engine.verdict import Verdict

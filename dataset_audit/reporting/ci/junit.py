@@ -1,7 +1,5 @@
 """JUnit XML: a suite for each table and a case for each rule, which fails exactly when it fails the gate."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

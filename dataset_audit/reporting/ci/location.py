@@ -1,7 +1,5 @@
 """Where a CI service should pin a finding."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

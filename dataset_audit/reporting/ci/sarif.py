@@ -1,7 +1,5 @@
 """SARIF 2.1.0, with all that GitHub code scanning requires."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

@@ -20,7 +20,7 @@ def lawful(classes=2, rows=ROWS):
 
 
 def changed(table, rows, classes=2):
-    other = (table.label + classes // 2) % classes if classes else table.label + 30
+    other = (table.label + classes // 2) % classes if classes else table.label + 30 * (-1) ** table.index.to_numpy()
     return table.assign(label=table.label.mask(rows, other))
 
 
@@ -100,3 +100,15 @@ def test_flips_both_ways_are_mended_in_a_small_class():
     table, flipped = lawful(), chance(0.05)
     mended = relabelled(changed(table.assign(label=(table.a + table.b > 1.2).astype(int)), flipped))
     assert mended[flipped].mean() >= 0.85
+
+
+def test_amounts_that_a_hidden_cause_raises_stay_and_slips_are_mended():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(3000, 3)), columns=list("abc"))
+    truth, odd = 10 * table["a"] + rng.normal(size=3000), rng.random(3000) < 0.02
+    raised = table.assign(label=truth + 18 * odd)
+    assert findings("label-noise", raised)
+    assert fix(raised, relabel=True)["label"].equals(raised["label"])
+
+    slipped = table.assign(label=truth + 18 * odd * rng.choice([-1, 1], 3000))
+    assert ((fix(slipped, relabel=True)["label"] - truth).abs() > 9).sum() < odd.sum() / 3

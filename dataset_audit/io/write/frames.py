@@ -38,7 +38,7 @@ class FrameWriter:
                 frames += [self._patched(batch, part.frame) for batch in batches]
             else:
                 frames.append(self._converted(list(batches)))
-        has_own_index = all(table.storage.format in ("frame", "parquet", "arrow") for table in self._output.sources)
+        has_own_index = all(table.storage.format in ("frame", "parquet", "arrow") for table in self._output.inputs)
         return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=not has_own_index)
 
     def _converted(self, batches: Sequence[RawBatch]) -> pd.DataFrame:
