@@ -45,7 +45,7 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
     corners of correlated columns and the gaps between clusters. A band of one column counts if values stay dense up to
     both its ends. It is info when `info_share` of the rows are due there, and a warning from `warning_share` and 50
     unrelated rows if rows lie on every side of it and no column is a setting with few values. Of more than 40
-    columns, the 40 with the most values are searched together.
+    columns, the 40 with the most values are searched together. Columns that name people are never searched.
 
     ## What to do
     Find out why the rows are absent, and restore or collect them.

@@ -21,7 +21,7 @@ def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_shar
     beyond chance for the number of boxes tried. Rows are then counted exactly. A box is info from 1% of the test rows,
     and a warning from `warning_share`. Where its column has shifted as a whole, it is left to `feature-shift` unless it
     holds `shifted_share` and is bare. Later dates, new sources and new levels do not count. Of more than 40 columns,
-    the 40 that differ most are searched.
+    the 40 that differ most are searched. Columns that name people are never searched.
 
     ## What to do
     Collect training rows in the region, or find the filter that removed them. Until then, score it apart.

@@ -19,6 +19,7 @@ def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: f
     By the search of `uncovered-region`, with the tables changing places. A box is info from `info_share` of the
     training rows, and a warning from `warning_share`, unless the test set is a later period, which cannot hold every
     situation. A box that a whole column has moved out of is left to `feature-shift`.
+    Columns that name people are never searched.
 
     ## What to do
     Add test rows in the region, or split again so that both sides cover it.

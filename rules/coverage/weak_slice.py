@@ -40,6 +40,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
     two thirds of the rows and confirmed on the rest. The error is the Brier score or, for regression, the absolute
     error, and must be `info_ratio` times that of the other rows; from `warning_ratio` it is a warning. Rows near a
     class boundary, or with large predictions, are hard in any table, so the slice must also be worse than those.
+    Columns that name people are never searched.
 
     ## What to do
     Check the slice's labels first. If they are right, collect more such rows, or a feature that tells them apart.

@@ -24,15 +24,17 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
     one that is not known at prediction time.
 
     ## How it is measured
-    Names are compared without regard to case and spacing. A feature that is absent, or that holds numbers on one side
-    and words or dates on the other, is an error; one that is wholly empty is a warning. Extra columns and another
-    order are notes. A held-out table may lack the target, ids and weights.
+    Names are compared without regard to case and spacing. A feature that is absent, or that holds numbers in one table
+    and words or dates in the other, is an error; one that is wholly empty is a warning. Extra columns and another
+    order are notes. A held-out table may lack the target, ids and weights. But it is an error if it holds the target
+    under another name: in an extra column that is named like a target, or that holds only the target's classes.
 
     ## What to do
-    Make both tables with the same code. Drop from train what will not be known at prediction time.
+    Make both tables with the same code. Drop from train what will not be known at prediction time. The column that
+    a test set lacks is often the label, so dropping is advised only once the target is known to be another column.
 
     ## When to ignore it
-    Your pipeline drops or converts the column; `--exclude` says so.
+    Your pipeline drops or converts the column; declare that with `--exclude`.
     """
     for table in data.held_out:
         ours, theirs = set(data.train.columns), set(table.columns)
@@ -63,7 +65,7 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
         if [name for name in data.train.columns if name in features] != [n for n in table.columns if n in features]:
             yield Finding(
                 Severity.INFO,
-                f"The features stand in another order in {table.name}, which misleads code that goes by position.",
+                f"The features are in another order in {table.name}, which misleads code that goes by position.",
                 subject="order",
                 dataset=table.name,
                 remedies=(Remedy("Select the columns by name before predicting."),),

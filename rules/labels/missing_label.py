@@ -19,15 +19,17 @@ def missing_label(data: Dataset) -> Iterator[Finding]:
     others, dropping them skews both the model and its score.
 
     ## How it is measured
-    Empty target cells are counted in all rows. It is an error when no training row has a label. A held-out table
-    without any labels is normal.
+    Empty target cells are counted in all rows, and so are placeholder labels: -1, 999, "?" or "unlabeled" beside the
+    real classes, or in every row of a held-out table. Beside 0 and 1 alone, -1 counts only in up to 2% of the training
+    rows. It is an error when no training row has a label. A held-out table without any labels is normal.
 
     ## What to do
     Label the rows or leave them out. Where there are many, a model can label those of which it is sure; never do
     that to test rows.
 
     ## When to ignore it
-    The rows are meant for semi-supervised learning, or are the ones to be predicted.
+    The rows are meant for semi-supervised learning, or are the ones to be predicted. If the supposed placeholder is a
+    class, pass `--types COL=category`.
     """
     assert data.target is not None
     column = data.target.column
