@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.shares import RARE_ROWS, Shares, target_shares
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import unknown
@@ -76,10 +77,12 @@ def class_imbalance(
 
 def _costs(data: Dataset, groups: Shares) -> Floats | None:
     """The cost of missing a row of each class; 1 where none is given."""
+    shown = dict(zip(data.label.classes, privacy.class_names(data), strict=True))
     for name in data.settings.costs:
-        if name not in data.label.classes:
+        if name not in shown:
             raise unknown("class in --costs", name, groups.names)
-    return np.array([data.settings.costs.get(name, 1.0) for name in groups.names]) if data.settings.costs else None
+    costs = {shown[name]: cost for name, cost in data.settings.costs.items()}
+    return np.array([costs.get(name, 1.0) for name in groups.names]) if costs else None
 
 
 def _advice(data: Dataset, groups: Shares, weights: Floats, costs: Floats | None) -> Iterator[Remedy]:

@@ -46,6 +46,11 @@ def test_costs_set_the_threshold():
     assert "yes when its probability is over 0.1." in finding.remedies[0].text
 
 
+def test_the_cost_of_a_class_counts_though_its_name_is_hidden():
+    (finding,) = findings(RULE, labelled(no=950, ICD12345=50), costs={"ICD12345": 9})
+    assert "[hidden 2] when its probability is over 0.1." in finding.remedies[0].text
+
+
 def test_a_cost_of_an_unknown_class_is_refused():
     with pytest.raises(AuditError, match="did you mean 'yes'"):
         faulty().findings(RULE, costs={"yess": 9})
