@@ -80,3 +80,9 @@ def test_predicted_classes_can_vouch_for_a_label():
 def test_a_mismatch_is_refused(predictions, message):
     with pytest.raises(AuditError, match=message):
         flagged(predictions)
+
+
+@pytest.mark.parametrize("predictions", [BY_CLASS.set_axis(["cat", "dog"], axis=1), pd.Series(["maybe"] * ROWS)])
+def test_a_refusal_does_not_name_a_class_of_one_row(predictions):
+    with pytest.raises(AuditError, match=r"yes, no and \[hidden 3\]"):
+        flagged(predictions, TABLE.assign(label=["Huntington", *TABLE["label"][1:]]))

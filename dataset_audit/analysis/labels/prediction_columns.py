@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.target import Target
 from dataset_audit.errors import AuditError
@@ -21,7 +22,7 @@ ROUNDING = 0.05
 def predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels: Floats) -> Floats:
     """One column a class, or a single one of class numbers or values. Rows without a label may lack a prediction."""
     label, labelled = data.label, ~np.isnan(labels)
-    own = _own_columns(data, rows, columns)
+    own, classes = _own_columns(data, rows, columns), words.listed(privacy.class_names(data))
     if by_class := _class_columns(label, own):
         values = np.stack([_numbers(rows, column, labelled) for column in by_class], axis=1)
         return _probabilities(values, labelled)
@@ -29,7 +30,7 @@ def predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels:
         # A probability says more than the predicted class beside it.
         own = [column for column in own if np.isnan(_class_numbers(label, rows, column)[labelled]).any()]
     if len(own) != 1:
-        each = f", or one for each class ({words.listed(label.classes)})" if label.classes else ""
+        each = f", or one for each class ({classes})" if label.classes else ""
         raise AuditError(f"--predictions must have one column of predictions{each}; it has {words.listed(columns)}")
     if not label.classes:
         return _numbers(rows, own[0], labelled)[:, None]
@@ -37,7 +38,7 @@ def predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels:
     if not np.isnan(codes[labelled]).any():
         return codes[:, None]
     if len(label.classes) > 2 or rows.holds_strings(own[0]):
-        _refuse(own[0], np.isnan(codes) & labelled, f"class of {label.column!r} ({words.listed(label.classes)})")
+        _refuse(own[0], np.isnan(codes) & labelled, f"class of {label.column!r} ({classes})")
     chance = _numbers(rows, own[0], labelled)
     pair = np.c_[1 - chance, chance]
     return _probabilities(pair if _class_meant(data, own[0], chance, labels) else pair[:, ::-1], labelled)
