@@ -65,3 +65,11 @@ def test_a_long_tail_is_not_wrong():
 def test_a_pile_of_true_zeros_is_not_wrong():
     table = sound_table(1500)
     assert findings(RULE, table.assign(label=(50 + 5 * table["score"]).mask(table.index % 25 == 0, 0))) == []
+
+
+def test_errors_that_cluster_in_an_excluded_column_are_not_listed():
+    table, shops = sound_table(4000), np.random.default_rng(1).integers(0, 100, 4000)
+    table = table.assign(shop=[f"s{shop}" for shop in shops], label=((table["score"] > 0) ^ (shops < 5)).astype(int))
+    (finding,) = findings(RULE, table, exclude="shop")
+    assert not finding.rows
+    assert "they cluster" in finding.message

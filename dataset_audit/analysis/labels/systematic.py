@@ -97,7 +97,7 @@ def peers(data: Dataset, sample: Batch, issues: Mask) -> Batch:
 
 def _level_keys(data: Dataset) -> dict[str, Callable[[Batch], Hashes]]:
     profiles = data.train.profiles
-    unused = (name for name in data.roles.having("id", "exclude") if profiles[name].distinct > MANY_LEVELS)
+    unused = (name for name in data.roles.having("id", "excluded") if profiles[name].distinct > MANY_LEVELS)
     columns = (*honest_features(data), *data.roles.having("time"), *unused)
     keys = {column: partial(Batch.hashes, column=column) for column in columns}
     return {**keys, **{grouping.column: grouping.units for grouping in data.groupings}}
