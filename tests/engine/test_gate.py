@@ -189,6 +189,20 @@ def test_a_rule_that_ends_the_process_is_status_2(cli, error, on_loading):
     assert not on_loading or run.err.startswith("error: cannot load rules from brittle.py")
 
 
+@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_rule_that_calls_sys_exit_has_crashed_and_the_others_report(cli, code, jobs):
+    save(leaky(visits()))
+    Path("brittle.py").write_text("import sys\n" + CRASHING_RULE.replace("return 1 / 0", f"sys.exit({code})"))
+    Path("dataset-audit.toml").write_text('rule-files = ["brittle.py"]')
+    run = cli("visits.csv", "--target", "outcome", *QUICK, "--select", "brittle", "--jobs", jobs, "--format", "json")
+    statuses = {rule["name"]: rule["status"] for rule in run.json["rules"]}
+    assert statuses == {"brittle": "crashed", "target-leakage": "found", "duplicate-rows": "passed"}
+    assert [finding["columns"] for finding in run.json["findings"]] == [["billed"]]
+    assert run.status == 2
+    assert f"brittle crashed: SystemExit: {code} (brittle.py:6)" in run.err
+
+
 def test_rules_come_from_an_entry_point(tmp_path, monkeypatch, cli):
     Path("team_rules.py").write_text(CRASHING_RULE)
     Path("team-1.0.dist-info").mkdir()

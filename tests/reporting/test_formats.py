@@ -37,6 +37,35 @@ def test_json_follows_the_schema():
     assert json.loads(made.to_json())["findings"][0]["columns"] == [HOSTILE]
 
 
+def keys_of(value, path=""):
+    """The path of every key in a JSON document. Only the shape and title of evidence belong to the format."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys_of(item, path)}
+    if not isinstance(value, dict):
+        return set()
+    names = value.keys() & {"shape", "title"} if path.endswith("/evidence") else value
+    path = path.replace("/suppressed", "/findings")
+    return {key for name in names for key in (f"{path}/{name}", *keys_of(value[name], f"{path}/{name}"))}
+
+
+def outline(schema):
+    """A document with every key that the schema describes."""
+    if "$ref" in schema:
+        return outline(SCHEMA["$defs"][schema["$ref"].removeprefix("#/$defs/")])
+    if "items" in schema:
+        return [outline(schema["items"])]
+    return {name: outline(item) for name, item in schema.get("properties", {}).items()}
+
+
+def test_json_has_exactly_the_keys_of_format_1():
+    released = json.loads((Path(__file__).parent / "version_1" / "report.json").read_text())  # Written by 0.1.0.
+    table = repeated(leaky(visits()), 0.3).assign(flat=1)
+    options = {"target": "outcome", "select": "leakage,duplicate-rows,constant-column", "baseline": "baseline.json"}
+    audit(table.assign(gone=1), **options, update_baseline=True)
+    report = audit(table, **options, per_column_ignores={"flat": "all"}, examples=1)
+    assert keys_of(json.loads(report.to_json())) == keys_of(released) == keys_of(outline(SCHEMA))
+
+
 def test_sarif_has_what_code_scanning_requires():
     two_tables = Report(hostile.verdicts + report_of(findings_about(HOSTILE)).verdicts)
     log = json.loads(two_tables.render("sarif"))
