@@ -25,6 +25,8 @@ def render(verdicts: Sequence[Verdict]) -> str:
             paragraphs.append("The rest is left out for length; the HTML and JSON reports hold it.")
             break
         paragraphs.append(paragraph)
+    if note := sentences.hidden_note("\n".join(paragraphs)):
+        paragraphs.append(note)
     return "\n\n".join(paragraphs) + "\n"
 
 

@@ -11,6 +11,8 @@ from dataset_audit.utils.words import counted, listed
 SEVERITY_NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 # Controls, line separators, direction overrides, surrogates and the two characters that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# What `analysis.privacy` puts in place of a value, also when Markdown has escaped it or a terminal has wrapped it.
+_HIDDEN = re.compile(r"\[hidden(\s+\d+)?\\?\]")
 _ROLE_OPTIONS = {"split": "--split-column", "excluded": "--exclude"}
 
 
@@ -107,6 +109,13 @@ def target_advice(verdict: Verdict) -> str | None:
         return None
     likely = f" Likely targets: {listing(results.target_candidates)}." if results.target_candidates else ""
     return f"There is no target, so the rules about labels were skipped. Name it with --target.{likely}"
+
+
+def hidden_note(rendered: str) -> str | None:
+    """The footnote for a rendered report in which a value is hidden."""
+    if not _HIDDEN.search(rendered):
+        return None
+    return "A value marked hidden could identify someone. `--examples N` shows it, with N raw rows for each finding."
 
 
 def tally(findings: Iterable[Finding]) -> str:

@@ -47,6 +47,8 @@ def inert(line: str) -> str:
 def render(verdicts: Sequence[Verdict], terminal: Terminal | None = None) -> str:
     terminal = terminal or Terminal()
     paragraphs = [list(lines) for verdict in verdicts for lines in _paragraphs(verdict, terminal)]
+    if note := sentences.hidden_note("\n".join(line for lines in paragraphs for line in lines)):
+        paragraphs.append(list(terminal.wrap(note)))
     paragraphs.append(list(_last_line(verdicts, terminal)))
     return "\n\n".join("\n".join(map(inert, lines)) for lines in paragraphs if lines) + "\n"
 

@@ -120,6 +120,18 @@ def test_an_incomplete_audit_says_why(format):
     assert "brittle crashed" in report_of((), problems=("brittle crashed",)).render(format)
 
 
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_a_report_that_hides_a_value_says_why_once(format):
+    table = visits().assign(outcome=["Huntington", "Fabry", *["flu", "cold"] * 299])
+    hiding, showing = (audit(table, target="outcome", select="rare-class", examples=count) for count in (0, 1))
+    two_tables = Report(hiding.verdicts * 2).render(format)
+    assert "Huntington" not in two_tables
+    assert two_tables.count("could identify someone") == two_tables.count("--examples N") == 1
+    assert "Huntington" in showing.render(format)
+    for report in (showing, report_of(findings_about("[hidden_size]"))):
+        assert "--examples" not in report.render(format)
+
+
 awkward = st.lists(
     st.sampled_from([*"\n\r\x00\x85\u2028%|<>*_`[]()\\&#!~-+=1. a", "::", "##[", "<b>", "&lt;"]), max_size=8
 )
