@@ -1,8 +1,6 @@
 """`audit init`, which writes the first config of a project."""
 
-import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ import click
 
 from dataset_audit.cli import console
 from dataset_audit.cli.options import PATH, command
-from dataset_audit.config.file import FILE_NAME, VERSION, find_config
+from dataset_audit.config.file import FILE_NAME, VERSION, find_config, toml_line
 from dataset_audit.config.jobs import job_for
 from dataset_audit.config.options import FLAG, Option, checked
 from dataset_audit.config.settings import INIT, OUTPUT
@@ -61,13 +59,11 @@ def _starter_config(given: dict[str, Any], results: Results) -> str:
             given[key] = Path(os.path.relpath(value)).as_posix()
     inferred = {key: value for key, value in _inferred(results).items() if key not in given}
 
-    lines = [_line(key, value) for key, value in given.items()]
-    lines += [f"{_line(key, value)}  # inferred" for key, value in inferred.items()]
+    lines = [toml_line(key, value) for key, value in given.items()]
+    lines += [f"{toml_line(key, value)}  # inferred" for key, value in inferred.items()]
     if "target" not in given and "target" not in inferred:
-        candidates = results.target_candidates[:3] or ("COLUMN",)
-        lines += [
-            f"# {_line('target', name)}  # name the label, or the rules about it are skipped" for name in candidates
-        ]
+        for name in results.target_candidates or ("COLUMN",):
+            lines.append(f"# {toml_line('target', name)}  # name the label, or the rules about it are skipped")
     if "group" not in given and "group" not in inferred:
         lines.append('# group = ["COLUMN"]  # the source of a row: patient, device, customer')
     return _HEAD + "\n".join(lines) + "\n" + _TAIL
@@ -82,14 +78,3 @@ def _inferred(results: Results) -> dict[str, Any]:
     if results.task:
         roles["task"] = results.task
     return roles
-
-
-def _line(key: str, value: object) -> str:
-    return f"{key.replace('_', '-')} = {_toml(value)}"
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
-    # JSON's strings and lists are TOML's, but for one control character that JSON leaves bare.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

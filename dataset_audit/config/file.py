@@ -1,5 +1,6 @@
 """The config: the nearest `dataset-audit.toml`, or `[tool.dataset-audit]` in `pyproject.toml`."""
 
+import json
 import os
 import re
 import tomllib
@@ -64,6 +65,19 @@ def find_config() -> Path | None:
             if _is_near_our_name(file.stem):
                 raise AuditError(f"{own.with_name(file.name)} would not be read; name it {FILE_NAME}, or pass --config")
     return None
+
+
+def toml_line(name: str, value: object) -> str:
+    """The line of a config that sets this option."""
+    key = name.replace("_", "-")
+    return f"# {key} is not set" if value is None else f"{key} = {_toml(value)}"
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+    # JSON's strings and lists are TOML's, but for one control character that JSON leaves bare.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
 
 
 def _has_own_table(project: Path) -> bool:

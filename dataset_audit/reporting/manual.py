@@ -1,12 +1,12 @@
 """A rule's manual, taken apart and put together."""
 
-from __future__ import annotations
-
 import inspect
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
+
+from dataset_audit.config.file import toml_line
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Manual:
     sections: Mapping[str, str]
 
     @classmethod
-    def of(cls, docstring: str) -> Manual:
+    def of(cls, docstring: str) -> Self:
         opening, *rest = re.split(r"^## +(.+)$", inspect.cleandoc(docstring), flags=re.MULTILINE)
         sections = {heading.strip(): body.strip() for heading, body in zip(rest[::2], rest[1::2], strict=True)}
         return cls(" ".join(opening.split("\n\n")[0].split()), sections)
@@ -34,10 +34,4 @@ class Manual:
 
 def options_as_toml(rule: str, options: Mapping[str, object]) -> str:
     """The config table that sets a rule's options to their defaults."""
-    lines = [
-        f"# {key.replace('_', '-')} is not set"
-        if value is None
-        else f"{key.replace('_', '-')} = {json.dumps(value, default=str)}"
-        for key, value in options.items()
-    ]
-    return "\n".join([f"[rules.{rule}]", *lines])
+    return "\n".join([f"[rules.{rule}]", *(toml_line(name, value) for name, value in options.items())])

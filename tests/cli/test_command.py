@@ -3,6 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,15 @@ def test_rules_are_listed_and_explained(cli):
     explained = cli("rules", "duplicate-rows").out
     assert "Why it matters" in explained
     assert "warning-share = " in explained
+
+
+def test_the_options_of_a_rule_are_explained_as_a_config_that_loads(cli):
+    Path("checks.py").write_text(
+        "from dataset_audit.rule import rule\n@rule()\ndef capped(data, *, upper_limits={'age': 120}, unit=None): ..."
+    )
+    Path("dataset-audit.toml").write_text('rule-files = ["checks.py"]')
+    config = cli("rules", "capped").out.partition("with their defaults")[2]
+    assert tomllib.loads(config) == {"rules": {"capped": {"upper-limits": {"age": 120}}}}
 
 
 def test_colour_can_be_forced_and_no_color_wins(cli, monkeypatch):
