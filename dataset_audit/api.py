@@ -73,6 +73,5 @@ def _verdict(job: Job, progress: Progress | None) -> Verdict:
     from dataset_audit.engine.run import run
 
     rules = catalog.discover(job.rule_files)
-    families = {rule.name: rule.family for rule in rules}
     gate.check_against_rules(job, rules)
-    return gate.apply_policy(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), families)
+    return gate.apply_policy(job, run(job.train, job.test, job.settings, rules=rules, progress=progress), rules)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from dataset_audit import api
 from dataset_audit.cli import console
 from dataset_audit.cli.options import PATH, command
 from dataset_audit.cli.outputs import Outputs, output_options
@@ -11,7 +12,7 @@ from dataset_audit.config.jobs import jobs_for
 from dataset_audit.config.options import FLAG, Option
 from dataset_audit.config.settings import CHECK, OUTPUT, ROLES, TEST_SET, sections
 from dataset_audit.findings import Results
-from dataset_audit.reporting import FORMATS
+from dataset_audit.reporting import FORMATS, sentences, text
 from dataset_audit.utils.words import counted
 
 _TIMINGS = {"timings": Option(OUTPUT, FLAG, "Print where the time went to stderr.")}
@@ -25,14 +26,11 @@ def check(files: tuple[str, ...], timings: bool | None, **keywords: Any) -> int:
 
     A folder or a quoted glob is one table, and - is stdin.
     """
-    from dataset_audit.api import run_jobs
-    from dataset_audit.reporting import sentences, text
-
     outputs = Outputs(FORMATS, keywords)
     jobs = jobs_for(files, {**keywords, "all_rows": "flagged" in outputs.formats})
     outputs.check([path for job in jobs for path in job.inputs])
     with console.progress_bar() as progress:
-        report = run_jobs(jobs, progress)
+        report = api.run_jobs(jobs, progress)
 
     if not outputs.stdout:
         console.tell(sentences.last_word(report.verdicts))

@@ -1,20 +1,16 @@
 """What commands write to the terminal: results to stdout, progress and errors to stderr."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import click
 
 from dataset_audit.errors import AuditError
-
-if TYPE_CHECKING:
-    from dataset_audit.reporting.text import Terminal
+from dataset_audit.reporting.sentences import printable
+from dataset_audit.reporting.text import Terminal, inert
 
 
 def replace_closed_streams() -> None:
@@ -27,8 +23,6 @@ def replace_closed_streams() -> None:
 
 
 def terminal() -> Terminal:
-    from dataset_audit.reporting.text import Terminal
-
     is_terminal = sys.stdout.isatty()
     wants_colour = (is_terminal and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
     width = min(shutil.get_terminal_size().columns, 120) if is_terminal else None
@@ -47,9 +41,6 @@ def show(text: str, *, encoding: str | None = None) -> None:
 
 
 def tell(line: str) -> None:
-    from dataset_audit.reporting.sentences import printable
-    from dataset_audit.reporting.text import inert
-
     with suppress(OSError):  # No result goes to stderr, so its loss changes no exit status.
         click.echo(inert(printable(line)), err=True)
 

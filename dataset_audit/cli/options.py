@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from dataset_audit.config.options import SELECTORS, Option, Options
+from dataset_audit.engine.catalog import discover, selectors
 from dataset_audit.errors import AuditError
 
 PATH = click.Path(readable=False)
@@ -72,8 +73,6 @@ def list_by_section(params: Sequence[click.Parameter], ctx: click.Context, forma
 
 
 def complete_selector(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    from dataset_audit.engine.catalog import discover, selectors
-
     try:
         known = discover()  # Pressing Tab must not run a config's rule files.
     except AuditError:

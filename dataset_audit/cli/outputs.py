@@ -1,19 +1,15 @@
 """Where a command's document goes: one format to stdout, and any to files."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dataset_audit.cli import console
 from dataset_audit.config.options import NAMES, PATH, Option, one_of
 from dataset_audit.config.settings import OUTPUT
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.reporting import BY_SUFFIX
-
-if TYPE_CHECKING:
-    from dataset_audit.reporting.document import Document
+from dataset_audit.reporting.document import Document, check_report_files
 
 _STDOUT = Path("-")
 _FORMATS_WITH_A_FLAG = {"html": "the HTML report", "flagged": "every flagged row's number, as CSV"}
@@ -54,8 +50,6 @@ class Outputs:
         self.stdout = next((format for format, path in asked if path == _STDOUT), None)
 
     def check(self, inputs: Sequence[str]) -> None:
-        from dataset_audit.reporting.document import check_report_files
-
         check_report_files([path for _, path in self.files], inputs)
 
     def deliver(self, document: Document, text: str) -> None:

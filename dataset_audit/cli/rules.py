@@ -8,7 +8,9 @@ from dataset_audit.cli import console
 from dataset_audit.cli.options import command, complete_selector
 from dataset_audit.config.jobs import job_for
 from dataset_audit.config.settings import OPTIONS
+from dataset_audit.engine.catalog import discover, selectors
 from dataset_audit.errors import unknown
+from dataset_audit.reporting.manual import Manual, options_as_toml
 from dataset_audit.rule import Rule
 
 
@@ -16,8 +18,6 @@ from dataset_audit.rule import Rule
 @click.argument("name", required=False, metavar="[RULE]", shell_complete=complete_selector)
 def rules(name: str | None, config: object) -> None:
     """List the rules, or those of one family, or explain one RULE."""
-    from dataset_audit.engine.catalog import discover, selectors
-
     known = discover(job_for(None, {"config": config}).rule_files)
     chosen = [rule for rule in known if name in (None, rule.name, rule.family)]
     if not chosen:
@@ -27,8 +27,6 @@ def rules(name: str | None, config: object) -> None:
 
 
 def _listed(chosen: Sequence[Rule]) -> Iterator[str]:
-    from dataset_audit.reporting.manual import Manual
-
     terminal = console.terminal()
     margin = max(len(rule.name) for rule in chosen) + 4
     for family in dict.fromkeys(rule.family for rule in chosen):
@@ -41,8 +39,6 @@ def _listed(chosen: Sequence[Rule]) -> Iterator[str]:
 
 
 def _explained(rule: Rule) -> Iterator[str]:
-    from dataset_audit.reporting.manual import Manual, options_as_toml
-
     terminal, manual = console.terminal(), Manual.of(rule.manual)
     yield f"{terminal.style(rule.name, 'strong')} ({rule.family})"
     yield from terminal.wrap(manual.summary)

@@ -106,11 +106,9 @@ def flags(options: Mapping[str, object]) -> Iterator[str]:
         for item in value if isinstance(value, tuple) else [value]:
             if item is True:
                 yield flag
-            elif item is None:
-                continue
             elif str(item).startswith("-"):
                 yield f"{flag}={item}"
-            else:
+            elif item is not None:
                 yield from (flag, str(item))
 
 

@@ -50,7 +50,7 @@ def jobs_for(files: Sequence[str], keywords: Mapping[str, Any]) -> list[Job]:
         is_train = "test" in given or config.datasets_with("path", file)
         owners = [] if is_train else config.datasets_with("test", file)
         entries += [entry for entry in owners or _entries(config, file, given) if entry not in entries]
-    entries = entries or _named(config.datasets, given)
+    entries = entries or _named(config.datasets, given) or [*config.datasets]
     if not entries:
         raise AuditError(f"name a file to audit, or list datasets in {config.file or FILE_NAME}; see `audit --help`")
     if len(entries) > 1 and "name" in given:
@@ -60,14 +60,14 @@ def jobs_for(files: Sequence[str], keywords: Mapping[str, Any]) -> list[Job]:
 
 def _entries(config: Config, train: object, given: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     if listed := config.datasets_with("path", train):
-        return _named(listed, given)
-    named = [dataset for dataset in config.datasets if "name" in given and dataset.get("name") == given["name"]]
+        return _named(listed, given) or listed
+    named = _named(config.datasets, given)
     return [{**(named[0] if named else {}), "path": train}]
 
 
 def _named(datasets: Sequence[Mapping[str, Any]], given: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """The dataset that the `name` keyword picks, or else all."""
-    return [dataset for dataset in datasets if "name" in given and dataset.get("name") == given["name"]] or [*datasets]
+    """The dataset that the `name` keyword picks, if any."""
+    return [dataset for dataset in datasets if "name" in given and dataset.get("name") == given["name"]]
 
 
 def _job(config: Config, entry: Mapping[str, Any], given: Mapping[str, Any]) -> Job:

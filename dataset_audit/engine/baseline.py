@@ -1,12 +1,10 @@
 """The baseline: findings that a team has accepted, in a sorted JSON file."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from dataset_audit.errors import AuditError
 from dataset_audit.findings import Finding, Severity
@@ -32,7 +30,7 @@ class Accepted:
     fingerprint: str
 
     @classmethod
-    def of(cls, finding: Finding, rows: int) -> Accepted:
+    def of(cls, finding: Finding, rows: int) -> Self:
         share = None if finding.rows_affected is None or not rows else float(f"{finding.rows_affected / rows:.4g}")
         columns = tuple(sorted(finding.columns))
         return cls(

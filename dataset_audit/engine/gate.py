@@ -1,7 +1,7 @@
 """The gate: applies the policy and the baseline to what the engine measured."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -45,14 +45,14 @@ def table_name(job: Job, start: Path) -> str:
     return Path(os.path.relpath(path.parent.resolve() / path.name, start.resolve())).as_posix()
 
 
-def apply_policy(job: Job, results: Results, families: Mapping[str, str]) -> Verdict:
-    policy = job.policy
+def apply_policy(job: Job, results: Results, rules: Sequence[Rule]) -> Verdict:
+    policy, families = job.policy, {rule.name: rule.family for rule in rules}
     kept: list[Finding] = []
     suppressed: list[Finding] = []
     for finding in results.findings:
         severity = policy.rules.get(finding.rule, {}).get("severity", finding.severity)
         rated = replace(finding, severity=Severity(severity))
-        (suppressed if is_ignored(policy, rated.rule, families.get(rated.rule), rated.columns) else kept).append(rated)
+        (suppressed if is_ignored(policy, rated.rule, families[rated.rule], rated.columns) else kept).append(rated)
     kept.sort(key=lambda finding: -finding.severity.rank)
     listed = {rule.name for rule in results.rules}
     command = results.command and with_gate_options(results.command, job)
@@ -76,7 +76,7 @@ def refused(job: Job, error: AuditError) -> Verdict:
     return Verdict(job.policy.name or path, results, problems=(problem,))
 
 
-def is_ignored(policy: Policy, rule: str, family: str | None, columns: Sequence[str]) -> bool:
+def is_ignored(policy: Policy, rule: str, family: str, columns: Sequence[str]) -> bool:
     """A joint fault is ignored only when all its columns are."""
     names = {rule, family, _EVERY_RULE}
     globs = [glob for glob, selectors in policy.per_column_ignores.items() if names.intersection(selectors)]

@@ -42,9 +42,8 @@ def example_rows(data: Dataset, rows: Sequence[FlaggedRow], columns: Sequence[st
     batch = table.fetch(data.ids_of(rows))
     first = [column for column in (*columns, data.roles.target) if column in table.columns]
     shown = [str(column) for column in dict.fromkeys([*first, *table.columns])][:EXAMPLE_COLUMNS]
-    cells = zip(
-        map(str, row_ids.number_of(batch.ids)), *(data.column(name).cells(batch) for name in shown), strict=True
-    )
+    numbers = map(str, row_ids.number_of(batch.ids))
+    cells = zip(numbers, *(data.column(name).cells(batch) for name in shown), strict=True)
     return Listing(f"Example rows of {table.name}", (table.input.row_unit, *shown), tuple(cells)) if batch else None
 
 

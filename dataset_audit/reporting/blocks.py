@@ -23,7 +23,11 @@ class Cause:
 class Block:
     rule: str
     severity: Severity
-    causes: list[Cause] = field(default_factory=list)
+    causes: list[Cause]
+
+    @property
+    def lead(self) -> Finding:
+        return self.causes[0].finding
 
     @property
     def findings(self) -> list[Finding]:

@@ -3,14 +3,13 @@
 Positions are percentages of the plot, and text keeps its own size, so one drawing is legible at any width.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from dataset_audit.evidence import Bars, Evidence, Grid, Interval, Listing, Series, Unit
+from dataset_audit.findings import METRIC_NAMES, Impact
 from dataset_audit.reporting.sentences import score
 from dataset_audit.utils import words
 
@@ -27,7 +26,7 @@ class Scale:
     high: float
 
     @classmethod
-    def over(cls, values: Iterable[float]) -> Scale:
+    def over(cls, values: Iterable[float]) -> Self:
         finite = [value for value in values if math.isfinite(value)] or [0.0]
         low, high = min(finite), max(finite)
         return cls(low, high if high > low else low + max(abs(low), 1.0))
@@ -62,7 +61,7 @@ def written(value: float, unit: Unit) -> str:
 def chart(evidence: Evidence) -> Chart:
     """`kind` names the macro that draws it."""
     if isinstance(evidence, Listing):
-        return {"kind": "listing", "title": evidence.title, "header": evidence.header, "rows": evidence.rows}
+        return {"kind": "listing", **vars(evidence)}
     if isinstance(evidence, Grid):
         return _heat_map(evidence)
     if isinstance(evidence, Series):
@@ -75,10 +74,9 @@ def _values(series: Mapping[str, Sequence[float]]) -> list[float]:
 
 
 def _bar(scale: Scale, value: float, text: str, interval: Interval | None = None) -> dict[str, Any]:
-    has_interval = interval is not None and all(map(math.isfinite, interval))
     return {
         "span": scale.span(0, value) if math.isfinite(value) and value else None,
-        "interval": scale.span(*interval) if interval and has_interval else None,
+        "interval": scale.span(*interval) if interval and all(map(math.isfinite, interval)) else None,
         "text": text,
     }
 
@@ -119,17 +117,21 @@ def shares_of_rows(shares: Sequence[tuple[str, float]]) -> Chart:
     return _bars(Bars("Rows affected", labels, {"rows": values}, "share"), whole=1.0)
 
 
-def scores(title: str, rows: Sequence[tuple[str, float, Interval | None]]) -> Chart:
-    """Labelled scores on a scale that reaches 1, each with its interval."""
+def scores(impact: Impact) -> Chart:
+    """The two scores on a scale that reaches 1, each with its interval."""
+    rows = [
+        (impact.apparent_when, impact.apparent, impact.apparent_interval),
+        (impact.corrected_when, impact.corrected, impact.corrected_interval),
+    ]
     scale = Scale.over([0.0, 1.0, *(end for _, value, interval in rows for end in (value, *(interval or ())))])
     drawn = []
     for label, value, interval in rows:
-        spread = (
-            f"{score(interval[0])} to {score(interval[1])}" if interval and len({*map(score, interval)}) > 1 else ""
-        )
-        drawn.append(
-            {"label": label, "spread": spread, **_bar(scale, value, score(value), interval if spread else None)}
-        )
+        low, high = map(score, interval or (value, value))
+        spread = "" if low == high else f"{low} to {high}"
+        bar = _bar(scale, value, score(value), interval if spread else None)
+        drawn.append({"label": label, "spread": spread, **bar})
+    metric = METRIC_NAMES[impact.metric]
+    title = f"{metric[0].upper()}{metric[1:]} of a quick model"
     return {"kind": "scores", "title": title, "rows": drawn, "zero": scale.at(0)}
 
 
@@ -241,13 +243,10 @@ def _heat_map(grid: Grid) -> Chart:
     ]
     return {
         "kind": "heat_map",
-        "title": grid.title,
-        "x_title": grid.x_title,
-        "y_title": grid.y_title,
+        **vars(grid),
         "x_labels": x_labels,
         "rows": rows,
         "is_crowded": len(x_labels) * max(map(len, x_labels), default=0) > 40,
-        "has_marks": bool(marked),
         "is_cut": max(len(grid.x_labels), len(grid.y_labels)) > _MOST_CELLS,
     }
 

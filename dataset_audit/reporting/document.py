@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import ClassVar, overload
 
 from dataset_audit.config.options import PATH, PathLike
 from dataset_audit.errors import AuditError
 from dataset_audit.io.atomic import check_outputs, shared_stream, write_text
-from dataset_audit.reporting import FLAGGED_HEADER
+from dataset_audit.reporting import flagged
 
 _BYTES_AT_EACH_END = 2**14
 # How the formats begin, and for plain text also end. Files of earlier releases must still match.
@@ -24,7 +25,7 @@ _SIGNATURES = (
     r'\{\s*"\$schema": "[^"]+sarif.*?"driver": \{\s*"name": "dataset-audit"',
     r'<\?xml [^>]+>\s*<testsuites name="dataset-audit"',
     r'\[\]\s*\Z|\[\s*\{\s*"check_name": "([^"]+)",\s*"description": "\1: ',  # GitLab
-    ",".join(FLAGGED_HEADER) + r"\r?\n",
+    ",".join(flagged.HEADER) + r"\r?\n",
 )
 
 
@@ -85,6 +86,10 @@ class Document(ABC):
         return self.render("text").rstrip("\n")
 
     def _repr_html_(self) -> str:
-        from dataset_audit.reporting.page import framed
-
-        return framed(self.render("html"), self.title)
+        """The page in a sandboxed frame, so that it and a notebook leave each other alone."""
+        # Without this base, a link within the page would load the notebook into the frame.
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="{self.title}" sandbox="allow-scripts" srcdoc="{escape(page)}" '
+            'style="width:100%;height:760px;border:1px solid #8884;border-radius:8px;resize:vertical"></iframe>'
+        )

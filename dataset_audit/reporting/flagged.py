@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from dataset_audit.engine.verdict import Verdict
-from dataset_audit.reporting import FLAGGED_HEADER
 from dataset_audit.reporting.sentences import printable
 
+HEADER = ("table", "dataset", "file", "row", "rule", "severity", "columns", "score", "suggestion")
 # A spreadsheet that expects semicolons starts a new cell after each one, so those places count too.
 _FORMULA_START = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -19,7 +19,7 @@ def render(verdicts: Sequence[Verdict]) -> str:
     out = io.StringIO(newline="")
     out.write("\ufeff")  # Without it, Excel does not read UTF-8.
     writer = csv.writer(out)
-    writer.writerow(FLAGGED_HEADER)
+    writer.writerow(HEADER)
     for verdict in verdicts:
         table = text_cell(verdict.name)
         files = {dataset.name: text_cell(dataset.path or "") for dataset in verdict.results.datasets}

@@ -10,13 +10,12 @@ from itertools import cycle
 from markupsafe import Markup
 
 from dataset_audit.engine.verdict import Verdict
-from dataset_audit.findings import METRIC_NAMES, ColumnSummary, Finding, Remedy, RuleResult, Severity, Status
+from dataset_audit.findings import ColumnSummary, Finding, RuleResult, Severity, Status
 from dataset_audit.reporting import charts, sentences
 from dataset_audit.reporting.blocks import Block, fold
 from dataset_audit.reporting.manual import Manual
 from dataset_audit.reporting.page import render_page
 
-_STEPS_SHOWN = 4
 _COLUMNS_IN_VIEW = 40
 
 
@@ -25,22 +24,13 @@ def render(verdicts: Sequence[Verdict]) -> str:
     return render_page("report.j2", ("report.css",), tables=tables, outcome=sentences.outcome(verdicts))
 
 
-@dataclass(frozen=True)
-class Card:
+@dataclass
+class Card(Block):
     """A block of findings with its place on the page."""
 
-    block: Block
     anchor: str
-    rule: RuleResult
-    is_known: bool
-
-    @cached_property
-    def manual(self) -> Manual:
-        return Manual.of(self.rule.manual)
-
-    @property
-    def lead(self) -> Finding:
-        return self.block.causes[0].finding
+    family: str
+    manual: Manual
 
 
 @dataclass(frozen=True)
@@ -64,12 +54,11 @@ class Table:
     @cached_property
     def cards(self) -> list[Card]:
         rules = {rule.name: rule for rule in self.verdict.results.rules}
-        blocks = [(block, False) for block in fold(self.verdict.open_findings)]
-        blocks += [(block, True) for block in fold(self.verdict.known_findings)]
-        return [
-            Card(block, f"{self.prefix}-f{number}", rules[block.rule], is_known)
-            for number, (block, is_known) in enumerate(blocks, 1)
-        ]
+        cards = []
+        for number, block in enumerate(fold(self.verdict.open_findings) + fold(self.verdict.known_findings), 1):
+            rule, anchor = rules[block.rule], f"{self.prefix}-f{number}"
+            cards.append(Card(block.rule, block.severity, block.causes, anchor, rule.family, Manual.of(rule.manual)))
+        return cards
 
     @cached_property
     def counts(self) -> Counter[Severity]:
@@ -99,18 +88,14 @@ class Table:
 
         def cost(card: Card) -> tuple[int, float]:
             impact = card.lead.impact
-            return card.block.severity.rank, impact.apparent - impact.corrected if impact else 0.0
+            return card.severity.rank, impact.apparent - impact.corrected if impact else 0.0
 
-        measured = [card for card in self.cards if card.block.severity is not Severity.INFO and cost(card)[1] >= 0.01]
+        measured = [card for card in self.cards if card.severity is not Severity.INFO and cost(card)[1] >= 0.01]
         return max(measured, key=cost, default=None)
 
     @cached_property
     def pressing(self) -> list[Card]:
-        return [card for card in self.cards if card.block.severity is not Severity.INFO and not card.is_known]
-
-    @property
-    def steps(self) -> list[tuple[Card, Remedy | None]]:
-        return [(card, next(iter(card.lead.remedies), None)) for card in self.pressing[:_STEPS_SHOWN]]
+        return [card for card in self.cards if card.severity is not Severity.INFO and card.lead.baseline != "known"]
 
     @property
     def families(self) -> list[Family]:
@@ -120,10 +105,8 @@ class Table:
         return [self._family(name, rules) for name, rules in by_family.items()]
 
     def _family(self, name: str, rules: Sequence[RuleResult]) -> Family:
-        cards = sorted(
-            (card for card in self.cards if card.rule.family == name), key=lambda card: -card.block.severity.rank
-        )
-        worst = {card.rule.name: str(card.block.severity) for card in reversed(cards)}
+        cards = sorted((card for card in self.cards if card.family == name), key=lambda card: -card.severity.rank)
+        worst = {card.rule: str(card.severity) for card in reversed(cards)}
         order = ["crashed", "error", "warning", "info", "suppressed", "passed", "skipped"]
         states = [
             (rule.name, worst.get(rule.name, "suppressed" if rule.status is Status.FOUND else str(rule.status)))
@@ -138,7 +121,7 @@ class Table:
     def cards_by_column(self) -> dict[str, list[Card]]:
         found: dict[str, list[Card]] = {}
         for card in self.cards:
-            for column in card.block.columns:
+            for column in card.columns:
                 found.setdefault(column, []).append(card)
         return found
 
@@ -167,16 +150,6 @@ class Table:
     def passed(self) -> list[tuple[str, str]]:
         rules = self.verdict.results.rules
         return [(rule.name, Manual.of(rule.manual).summary) for rule in rules if rule.status is Status.PASSED]
-
-    def impact_chart(self, finding: Finding) -> charts.Chart | None:
-        if not (impact := finding.impact):
-            return None
-        rows = [
-            (impact.apparent_when, impact.apparent, impact.apparent_interval),
-            (impact.corrected_when, impact.corrected, impact.corrected_interval),
-        ]
-        metric = METRIC_NAMES[impact.metric]
-        return charts.scores(f"{metric[0].upper()}{metric[1:]} of a quick model", rows)
 
     def pictures(self, finding: Finding, block: Block | None = None) -> list[charts.Chart]:
         """The evidence or, failing that and an impact, the share of rows affected: of each column, in a block."""

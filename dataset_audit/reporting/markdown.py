@@ -62,7 +62,7 @@ def _block(block: Block) -> Iterator[str]:
         yield " ".join(parts)
     if len(block.causes) > _CAUSES_SHOWN:
         yield f"And {len(block.causes) - _CAUSES_SHOWN:,} more."
-    for remedy in block.causes[0].finding.remedies[:2]:
+    for remedy in block.lead.remedies[:2]:
         yield f"**Fix:** {_text(remedy.text)}"
         if code := sentences.runnable(remedy):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
@@ -71,7 +71,7 @@ def _block(block: Block) -> Iterator[str]:
 
 def _line(block: Block) -> str:
     more = f" And {len(block.findings) - 1:,} more." if len(block.findings) > 1 else ""
-    return f"**{block.rule}** {_text(sentences.sentence(block.causes[0].finding))}{more}"
+    return f"**{block.rule}** {_text(sentences.sentence(block.lead))}{more}"
 
 
 def _folded(title: str, lines: Sequence[str]) -> Iterator[str]:

@@ -26,16 +26,6 @@ def render_page(template: str, styles: tuple[str, ...] = (), **values: object) -
     return page.render(style=Markup(style), script=Markup(script), policy=Markup(policy), **values)
 
 
-def framed(page: str, title: str) -> str:
-    """The page in a sandboxed frame, so that it and a notebook leave each other alone."""
-    # Without this base, a link within the page would load the notebook into the frame.
-    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
-    return (
-        f'<iframe title="{escape(title)}" sandbox="allow-scripts" srcdoc="{escape(page)}" '
-        'style="width:100%;height:760px;border:1px solid #8884;border-radius:8px;resize:vertical"></iframe>'
-    )
-
-
 def _source(name: str) -> str:
     return files("dataset_audit.templates").joinpath(name).read_text(encoding="utf-8")
 

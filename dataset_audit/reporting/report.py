@@ -1,12 +1,14 @@
 """What `audit` returns."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import overload
 
-from dataset_audit import reporting
 from dataset_audit.config.options import PathLike
 from dataset_audit.engine.verdict import Verdict
+from dataset_audit.errors import unknown
 from dataset_audit.findings import DatasetSummary, Finding, RuleResult
+from dataset_audit.reporting import CI_FORMATS, FORMATS
 from dataset_audit.reporting.document import Document
 
 
@@ -58,7 +60,10 @@ class Report(Document):
 
     def render(self, format: str) -> str:
         """The report in any format that `--format` takes."""
-        return reporting.render(format, self.verdicts)
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        module = import_module(f".ci.{format}" if format in CI_FORMATS else f".{format}", __package__)
+        return str(module.render(self.verdicts))
 
     @overload
     def to_markdown(self) -> str: ...

@@ -13,7 +13,6 @@ SEVERITY_NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # What `analysis.privacy` puts in place of a value, also when Markdown has escaped it or a terminal has wrapped it.
 _HIDDEN = re.compile(r"\[hidden(\s+\d+)?\\?\]")
-_ROLE_OPTIONS = {"split": "--split-column", "excluded": "--exclude"}
 
 
 def printable(text: str) -> str:
@@ -95,9 +94,7 @@ def roles(verdict: Verdict) -> list[tuple[str, str, str]]:
     for (role, inferred), columns in sorted(names.items(), key=lambda item: item[0][0] != "target"):
         remarks = [verdict.results.task] if role == "target" and verdict.results.task else []
         if inferred:
-            remarks.append(
-                "inferred" if role == "marker" else f"inferred; {_ROLE_OPTIONS.get(role, f'--{role}')} overrides"
-            )
+            remarks.append("inferred" if role == "marker" else f"inferred; --{role} overrides")
         described.append((role, listing(columns, 4), ", ".join(remarks)))
     return described
 

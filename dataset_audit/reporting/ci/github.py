@@ -19,10 +19,8 @@ def render(verdicts: Sequence[Verdict]) -> str:
         for problem in verdict.problems:
             lines.append(_annotation("error", file_of(verdict), "Incomplete audit", [sentences.printable(problem)]))
         for finding in verdict.open_findings:
-            file = file_of(verdict, finding)
-            lines.append(
-                _annotation(_LEVELS[finding.severity], file, sentences.title(finding), sentences.details(finding))
-            )
+            level, file = _LEVELS[finding.severity], file_of(verdict, finding)
+            lines.append(_annotation(level, file, sentences.title(finding), sentences.details(finding)))
     lines.append(inert(sentences.printable(sentences.last_word(verdicts))))
     return "\n".join(lines) + "\n"
 

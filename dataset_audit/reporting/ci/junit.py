@@ -41,10 +41,8 @@ def _fill(case: Element, rule: RuleResult, verdict: Verdict) -> None:
         SubElement(case, "skipped").text = printable(rule.reason or "")
     findings = [finding for finding in verdict.results.findings if finding.rule == rule.name]
     if failing := [finding for finding in findings if verdict.fails(finding)]:
-        worst = failing[0]
-        SubElement(
-            case, "failure", message=printable(sentences.sentence(worst)), type=str(worst.severity)
-        ).text = _text(failing)
+        message = printable(sentences.sentence(failing[0]))
+        SubElement(case, "failure", message=message, type=str(failing[0].severity)).text = _text(failing)
     if tolerated := [finding for finding in findings if not verdict.fails(finding)]:
         SubElement(case, "system-out").text = _text(tolerated)
 
