@@ -34,7 +34,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Impact:
-    """A probe's score as the data stands and with the fault removed. Each `_when` reads on from its score."""
+    """A probe's score on the data as it is and with the fault removed. Each `_when` reads on from its score."""
 
     metric: Metric
     apparent: float
@@ -47,7 +47,7 @@ class Impact:
 
 @dataclass(frozen=True)
 class Remedy:
-    """A rule gives `text` and perhaps a `step`; the engine spells that out as `command` and `python`."""
+    """A rule gives `text` and perhaps a `step`; the engine formats that as `command` and `python`."""
 
     text: str
     step: Step | None = None
@@ -70,8 +70,8 @@ class FlaggedRow:
 class Finding:
     """One fault.
 
-    `subject` tells apart findings of one rule on the same columns, and never holds a measurement. `dataset` is the
-    table whose rows `rows_affected` counts. `twin_of` names the column under whose finding this one folds.
+    `subject` distinguishes findings of one rule on the same columns, and never holds a measurement. `dataset` is the
+    table whose rows `rows_affected` counts. `twin_of` names the column under whose finding this one is listed.
     `rows` lists the first or worst rows. The engine fills in `rule` and `examples`, the gate `baseline`.
     """
 

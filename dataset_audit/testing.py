@@ -91,8 +91,8 @@ def check_faulty(rule: Rule, case: Case) -> tuple[Finding, ...]:
 def check_sound(rule: Rule, case: Case) -> None:
     """The rule runs, and finds nothing."""
     results = _run([rule], case, "the sound case")
-    said = [finding.message for finding in results.findings] or results.rules[0].reason
-    _require(results.rules[0].status is Status.PASSED, f"{rule.name} did not pass the sound case: {said}")
+    outcome = [finding.message for finding in results.findings] or results.rules[0].reason
+    _require(results.rules[0].status is Status.PASSED, f"{rule.name} did not pass the sound case: {outcome}")
 
 
 def check_odd_tables(rules: Sequence[Rule], case: Case) -> None:
@@ -142,7 +142,7 @@ def _run(rules: Sequence[Rule], case: Case, what: str, **options: Any) -> Result
     return results
 
 
-def _require(condition: object, complaint: str) -> None:
+def _require(condition: object, message: str) -> None:
     # Not `assert`, which `python -O` drops.
     if not condition:
-        raise AssertionError(complaint)
+        raise AssertionError(message)

@@ -45,7 +45,7 @@ def every_chart(name):
     return (
         Bars("Classes", (name, "other"), {"rows": (950.0, 50.0)}, marked=(1,), intervals=((930, 970), (30, 70))),
         Bars("Shares", (name, "b", "c"), {"train": (0.5, 0.5, 0.0), name: (0.2, nan, 0.8)}, "share", marked=(2,)),
-        Bars("Links", ("up", "down"), {"r": (0.4, -0.3)}, "value"),
+        Bars("Correlations", ("up", "down"), {"r": (0.4, -0.3)}, "value"),
         Bars("Ranges", ranges, {"train": (*range(10),), "test": (*range(10, 0, -1),)}, marked=(3, 4), ordered=True),
         Series(name, steps, {name: (1, 2, nan, 2, nan, 5, 6, 5, 6, inf, 7, 6), "b": (3,) * 12}, marked=(5, 11)),
         Grid("Rows", name, ranges, "ward", (name, "b", "c", "d"), cells, marked=((1, 3), (1, 4), (2, 3), (2, 4))),

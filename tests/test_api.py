@@ -21,7 +21,7 @@ def test_a_frame_and_its_file_give_the_same_findings():
     pd.testing.assert_frame_equal(frame, untouched)
 
 
-def test_one_string_stands_for_a_list_of_one():
+def test_one_string_serves_as_a_list_of_one():
     for exclude in ("billed", ["billed"]):
         assert audit(leaky(visits()), target="outcome", exclude=exclude, select="target-leakage").passed
 

@@ -9,7 +9,7 @@ from click.shell_completion import CompletionItem
 
 from dataset_audit import __version__
 from dataset_audit.cli.check import check
-from dataset_audit.cli.console import complain, replace_closed_streams, tell
+from dataset_audit.cli.console import print_error, print_status, replace_closed_streams
 from dataset_audit.cli.init import init
 from dataset_audit.cli.options import list_by_section
 from dataset_audit.cli.remedies import compare, fix, split
@@ -80,13 +80,13 @@ def main(args: Sequence[str] | None = None) -> int:
         # click's own, after shell completion or when the reader of the help has gone.
         return 2 if error.code else 0
     except click.ClickException as error:
-        complain(error.format_message())
+        print_error(error.format_message())
     except (AuditError, OSError) as error:
-        complain(str(error))
+        print_error(str(error))
     except MemoryError:
-        complain("out of memory; try fewer --jobs")
+        print_error("out of memory; try fewer --jobs")
     except BaseException:  # A panic in a Rust library is no Exception.
         for line in traceback.format_exc().splitlines():
-            tell(line)
-        complain("this is a bug in dataset-audit; please report it with the traceback above")
+            print_status(line)
+        print_error("this is a bug in dataset-audit; please report it with the traceback above")
     return 2

@@ -33,24 +33,24 @@ def check(files: tuple[str, ...], timings: bool | None, **keywords: Any) -> int:
         report = api.run_jobs(jobs, progress)
 
     if not outputs.stdout:
-        console.tell(sentences.last_word(report.verdicts))
-    outputs.deliver(report, text.render(report.verdicts, console.terminal()))
+        console.print_status(sentences.verdict_line(report.verdicts))
+    outputs.write(report, text.render(report.verdicts, console.terminal()))
     if keywords["update_baseline"]:
         baselines = sentences.listing(str(verdict.baseline) for verdict in report.verdicts)
-        console.tell(f"Accepted {counted(len(report.findings), 'finding')} into {baselines}")
+        console.print_status(f"Accepted {counted(len(report.findings), 'finding')} into {baselines}")
     for verdict in report.verdicts:
         if timings:
-            _tell_timings(verdict.name, verdict.results)
+            _print_timings(verdict.name, verdict.results)
         if outputs.stdout != "text":
             for problem in verdict.problems:
-                console.complain(problem)
+                console.print_error(problem)
     return report.exit_status
 
 
-def _tell_timings(name: str, results: Results) -> None:
-    console.tell(f"{results.seconds:7.2f} s  {name}")
+def _print_timings(name: str, results: Results) -> None:
+    console.print_status(f"{results.seconds:7.2f} s  {name}")
     for stage, seconds in results.timings.items():
-        console.tell(f"{seconds:7.2f} s    {stage}")
-    console.tell("Slowest rules (they run side by side, and share their analyses):")
+        console.print_status(f"{seconds:7.2f} s    {stage}")
+    console.print_status("Slowest rules (they run side by side, and share their analyses):")
     for rule in sorted(results.rules, key=lambda rule: -rule.seconds)[:8]:
-        console.tell(f"{rule.seconds:7.2f} s    {rule.name}")
+        console.print_status(f"{rule.seconds:7.2f} s    {rule.name}")

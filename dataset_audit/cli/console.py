@@ -29,7 +29,7 @@ def terminal() -> Terminal:
     return Terminal(width, colour=wants_colour and not os.environ.get("NO_COLOR"))
 
 
-def show(text: str, *, encoding: str | None = None) -> None:
+def print_result(text: str, *, encoding: str | None = None) -> None:
     """Write to stdout, in its own encoding unless the format prescribes one."""
     try:
         click.echo(text.encode(encoding or sys.stdout.encoding or "utf-8", "backslashreplace"), nl=False)
@@ -40,13 +40,13 @@ def show(text: str, *, encoding: str | None = None) -> None:
         raise AuditError(f"cannot write to stdout: {error.strerror}") from error
 
 
-def tell(line: str) -> None:
+def print_status(line: str) -> None:
     with suppress(OSError):  # No result goes to stderr, so its loss changes no exit status.
         click.echo(inert(printable(line)), err=True)
 
 
-def complain(message: str) -> None:
-    tell(f"error: {message}")
+def print_error(message: str) -> None:
+    print_status(f"error: {message}")
 
 
 @contextmanager

@@ -49,8 +49,8 @@ def init(file: str, force: bool | None, **keywords: Any) -> None:
         results = run(job.train, job.test, job.settings, rules=(), progress=progress)
     config = _starter_config({"path": file, **checked(keywords, INIT)}, results)
     write_text(Path(FILE_NAME), config)
-    console.show(config)
-    console.tell(f"Wrote {FILE_NAME}. Check the roles in it, then run `audit`.")
+    console.print_result(config)
+    console.print_status(f"Wrote {FILE_NAME}. Check the roles in it, then run `audit`.")
 
 
 def _starter_config(given: dict[str, Any], results: Results) -> str:

@@ -17,7 +17,7 @@ _FORMATS_WITH_A_FLAG = {"html": "the HTML report", "flagged": "every flagged row
 
 def output_options(formats: Sequence[str]) -> dict[str, Option]:
     """The flags that `Outputs` reads. In Python, the result's methods do their job."""
-    choice = f"One of {', '.join(formats)}. Default: text, or what the suffix of --output says."
+    choice = f"One of {', '.join(formats)}. Default: text, or by the suffix of --output."
     also = {name: what for name, what in _FORMATS_WITH_A_FLAG.items() if name in formats}
     return {
         "format": Option(OUTPUT, one_of(*formats), choice, "FORMAT"),
@@ -52,12 +52,12 @@ class Outputs:
     def check(self, inputs: Sequence[str]) -> None:
         check_report_files([path for _, path in self.files], inputs)
 
-    def deliver(self, document: Document, text: str) -> None:
+    def write(self, document: Document, text: str) -> None:
         """`text` is the text format as it suits this terminal."""
         if self.stdout == "text":
-            console.show(text)
+            console.print_result(text)
         elif self.stdout:
-            console.show(document.render(self.stdout), encoding="utf-8")
+            console.print_result(document.render(self.stdout), encoding="utf-8")
         for format, path in self.files:
             document.write(format, path)
-            console.tell(f"Wrote {path}")
+            console.print_status(f"Wrote {path}")

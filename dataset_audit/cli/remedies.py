@@ -21,7 +21,7 @@ def split(file: str, **keywords: Any) -> int:
 
     with console.progress_bar() as progress:
         outcome, _ = run_split(file, keywords, progress)
-    console.show(f"{outcome}\n")
+    console.print_result(f"{outcome}\n")
     return outcome.exit_status
 
 
@@ -36,7 +36,7 @@ def fix(file: str, **keywords: Any) -> None:
 
     with console.progress_bar() as progress:
         outcome, _ = run_fix(file, keywords, progress)
-    console.show(f"{outcome}\n")
+    console.print_result(f"{outcome}\n")
 
 
 @command({**output_options(COMPARISON_FORMATS), **COMPARE}, "Measure whether a remedy or another model helps.")
@@ -52,4 +52,4 @@ def compare(file: str, **keywords: Any) -> None:
     outputs.check(job_and_options(file, keywords, COMPARE)[0].inputs)
     with console.progress_bar() as progress:
         comparison = run_compare(file, keywords, progress)
-    outputs.deliver(comparison, comparison.render("text"))
+    outputs.write(comparison, comparison.render("text"))

@@ -23,7 +23,7 @@ def rules(name: str | None, config: object) -> None:
     if not chosen:
         raise unknown("rule", str(name), selectors(known))
     lines = _explained(chosen[0]) if chosen[0].name == name else _listed(chosen)
-    console.show("\n".join(lines) + "\n")
+    console.print_result("\n".join(lines) + "\n")
 
 
 def _listed(chosen: Sequence[Rule]) -> Iterator[str]:

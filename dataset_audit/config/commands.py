@@ -1,4 +1,4 @@
-"""Spell a remedy's step as a shell command and as Python, ready to paste."""
+"""Format a remedy's step as a shell command and as Python, ready to paste."""
 
 import re
 import shlex
@@ -31,7 +31,7 @@ class Invocation:
     test: str | Frame | None
     settings: Settings
 
-    def spell(self, remedy: Remedy) -> Remedy:
+    def with_code(self, remedy: Remedy) -> Remedy:
         if (step := remedy.step) is None:
             return remedy
         options = self._options(step.verb, step.options) | self._outputs(step)
@@ -53,7 +53,7 @@ class Invocation:
         return f"dataset_audit.{function}({', '.join([_literal(self.train), *keywords])})"
 
     def _options(self, verb: Verb, more: Mapping[str, Any]) -> dict[str, object]:
-        """What says how the table is read, and `more`. For `check` a list adds to the audit's; else it replaces it."""
+        """The roles and reading options, and `more`. A list adds to the audit's for `check`, and else replaces it."""
         options: dict[str, Any] = {"test": self.test}
         for name, option in OPTIONS.items():
             if option.printed == "always":
@@ -77,7 +77,7 @@ class Invocation:
 
 
 def with_gate_options(command: str, job: Job) -> str:
-    """An audit's command says how the table was read; repeating the run also takes the choice of rules and gate."""
+    """Add the choice of rules and gate to an audit's command, so that it repeats the whole run."""
     given = {name: value for name, value in job.options.items() if OPTIONS[name].printed == "check"}
     words = flags({name: value for name, value in given.items() if value != OPTIONS[name].default})
     return " ".join([command, *map(shlex.quote, words)])

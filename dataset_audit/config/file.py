@@ -30,7 +30,7 @@ class Config:
     datasets: tuple[Mapping[str, Any], ...] = ()
 
     def datasets_with(self, key: str, file: object) -> list[Mapping[str, Any]]:
-        """The listed datasets whose `path` or `test`, as `key` says, is this file."""
+        """The listed datasets whose `path` or `test`, as `key` selects, is this file."""
         if not isinstance(file, str | os.PathLike):
             return []
         wanted = os.path.realpath(file)
@@ -107,7 +107,7 @@ def _table_names(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
 
 
 def _is_near_our_name(name: str) -> bool:
-    """Whether a table's or file's name is ours but for case, punctuation and one slip of the keyboard."""
+    """Whether a table's or file's name is ours but for case, punctuation and one typo."""
     letters, ours = re.sub(r"^tools?\.|[\W_]", "", name.lower()), _TABLE.replace("-", "")
     return abs(len(letters) - len(ours)) <= 1 and SequenceMatcher(None, letters, ours).ratio() > 0.9
 

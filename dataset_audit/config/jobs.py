@@ -46,7 +46,7 @@ def jobs_for(files: Sequence[str], keywords: Mapping[str, Any]) -> list[Job]:
     config = load_config(given.get("config"))
     entries: list[Mapping[str, Any]] = []
     for file in files:
-        # pre-commit passes whichever file changed, so a listed test file stands for its dataset.
+        # pre-commit passes whichever file changed, so a listed test file selects its dataset.
         is_train = "test" in given or config.datasets_with("path", file)
         owners = [] if is_train else config.datasets_with("test", file)
         entries += [entry for entry in owners or _entries(config, file, given) if entry not in entries]

@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Kind:
     """A kind of value. Called with an option's name and value, it refuses the value or gives its canonical form.
 
-    `parse` reads one word of the command line, and `metavar` stands for that word in the help.
+    `parse` reads one word of the command line, and `metavar` names that word in the help.
     """
 
     wanted: str
@@ -118,7 +118,7 @@ def list_of(item: Kind) -> Kind:
 
 
 def comma_list(*choices: str) -> Kind:
-    """Names, also with commas between them. Where there are `choices`, `all` stands for them all."""
+    """Names, also with commas between them. Where there are `choices`, `all` selects them all."""
 
     def convert(name: str, value: object) -> tuple[str, ...]:
         names = dict.fromkeys(filter(None, map(str.strip, ",".join(NAMES(name, value)).split(","))))

@@ -53,7 +53,7 @@ FIX: Options = {
     "force": Option(OUTPUT, FLAG, "Overwrite earlier outputs."),
     "drop": _columns(NAMES, "Drop a column."),
     "drop_leaks": _columns(FLAG, "Drop the columns that restate the target."),
-    "blank_missing": _columns(FLAG, "Empty the cells that stand for a missing value, such as -999."),
+    "blank_missing": _columns(FLAG, "Empty the cells that encode a missing value, such as -999."),
     "unify_spellings": _columns(FLAG, "Give each level its usual spelling."),
     "drop_duplicates": _rows(FLAG, "Drop rows that repeat an earlier one."),
     "drop_overlap": _rows(FLAG, "Drop rows that also appear in the test set."),
@@ -63,7 +63,7 @@ FIX: Options = {
     "pseudo_label": _rows(SHARE, "Label the unlabelled rows of which a model is sure.", "CONFIDENCE"),
     "weights": _rows(one_of(*WEIGHTS), f"Add a sample_weight column: {', '.join(WEIGHTS)}.", "KIND"),
     "by": _rows(NAMES, "The columns that the weights are about."),
-    "resample": _rows(one_of(*RESAMPLERS), f"Even out the classes: {', '.join(RESAMPLERS)}.", "METHOD"),
+    "resample": _rows(one_of(*RESAMPLERS), f"Balance the classes: {', '.join(RESAMPLERS)}.", "METHOD"),
     **_SHARED,
 }
 COMPARE: Options = {

@@ -88,7 +88,7 @@ class Settings:
     """How a table is read and analysed. `rule_options` is keyed by a rule's name, then by its keyword."""
 
     split_column: str | None = _option(
-        TEST_SET, NAME, "A column that says train, test or valid.", printed="always", cancels="test"
+        TEST_SET, NAME, "A column that holds train, test or valid.", printed="always", cancels="test"
     )
     target: str | None = _role(NAME, "The label.")
     task: Task | None = _role(one_of(*get_args(Task)), "classification or regression.", "TASK")

@@ -17,7 +17,7 @@ from dataset_audit.errors import AuditError
 from dataset_audit.findings import Finding, Results, RuleResult, Status
 from dataset_audit.rule import Role, Rule, Skip
 
-WIDE = 500
+WIDE_TABLE_COLUMNS = 500
 
 
 def run(
@@ -40,9 +40,9 @@ def run(
 def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_progress) -> Results:
     """Run these rules on an open dataset."""
     jobs = job_count(data.settings)
-    # A rule that waits for a shared measure holds a thread but no core. On a wide table the work is many tiny
+    # A rule that waits for a shared analysis holds a thread but no core. On a wide table the work is many tiny
     # steps, and threads only hand the GIL back and forth.
-    pool = ThreadPoolExecutor(1 if jobs == 1 or len(data.train.columns) > WIDE else 2 * jobs, "rule")
+    pool = ThreadPoolExecutor(1 if jobs == 1 or len(data.train.columns) > WIDE_TABLE_COLUMNS else 2 * jobs, "rule")
     try:
         outcomes = []
         for outcome in pool.map(lambda rule: _apply(rule, data), rules):
@@ -54,10 +54,10 @@ def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_prog
     invocation = _invocation(data)
     findings = [_completed(finding, data, invocation) for _, found in outcomes for finding in found]
     families = {result.name: result.family for result, _ in outcomes}
-    findings.sort(key=lambda finding: _urgency(finding, families[finding.rule]))
+    findings.sort(key=lambda finding: _priority(finding, families[finding.rule]))
     return Results(
         datasets=tuple(summaries.describe(data, table) for table in data.tables),
-        findings=_with_twins_folded(findings, data),
+        findings=_with_duplicates_folded(findings, data),
         rules=tuple(result for result, _ in outcomes),
         task=data.target.task if data.target else None,
         notes=tuple(dict.fromkeys([*(note for each in data.inputs for note in each.notes), *data.schema.notes])),
@@ -81,7 +81,7 @@ def _apply(rule: Rule, data: Dataset) -> tuple[RuleResult, list[Finding]]:
         status, reason, hint = Status.SKIPPED, skip.reason, skip.hint
     except AuditError:
         raise
-    except BaseException as error:  # A panic or a call of sys.exit must not pass for a verdict.
+    except BaseException as error:  # A panic or a call of sys.exit must not become the exit status.
         place = traceback.extract_tb(error.__traceback__)[-1]
         status = Status.CRASHED
         reason = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
@@ -101,27 +101,27 @@ def _completed(finding: Finding, data: Dataset, invocation: Invocation) -> Findi
     shown = [row for row in finding.rows if row.dataset == finding.rows[0].dataset][: data.settings.examples]
     return replace(
         finding,
-        remedies=tuple(map(invocation.spell, finding.remedies)),
+        remedies=tuple(map(invocation.with_code, finding.remedies)),
         examples=summaries.example_rows(data, shown, finding.columns) if shown else None,
     )
 
 
-def _urgency(finding: Finding, family: str) -> tuple[int, float, int]:
+def _priority(finding: Finding, family: str) -> tuple[int, float, int]:
     """By severity, then by measured damage, then by family. Ties keep each rule's own order."""
     damage = max(finding.impact.apparent, 0) - max(finding.impact.corrected, 0) if finding.impact else 0.0
     place = catalog.FAMILIES.index(family) if family in catalog.FAMILIES else len(catalog.FAMILIES)
     return -finding.severity.rank, -max(round(damage, 1), 0.0), place
 
 
-def _with_twins_folded(findings: Sequence[Finding], data: Dataset) -> tuple[Finding, ...]:
-    """Where a rule says the same of two columns that are copies of each other, fold the second under the first."""
-    family_of = {column: group[0] for group in duplicate_column_groups(data) for column in group}
+def _with_duplicates_folded(findings: Sequence[Finding], data: Dataset) -> tuple[Finding, ...]:
+    """Where a rule finds the same in two duplicate columns, fold the second under the first."""
+    original_of = {column: group[0] for group in duplicate_column_groups(data) for column in group}
     firsts: dict[tuple[str, ...], str] = {}
     folded = []
     for finding in findings:
-        if len(finding.columns) == 1 and finding.twin_of is None and finding.columns[0] in family_of:
+        if len(finding.columns) == 1 and finding.twin_of is None and finding.columns[0] in original_of:
             column = finding.columns[0]
-            cause = (finding.rule, finding.severity, finding.dataset, finding.subject, family_of[column])
+            cause = (finding.rule, finding.severity, finding.dataset, finding.subject, original_of[column])
             first = firsts.setdefault(cause, column)
             finding = finding if first == column else replace(finding, twin_of=first)
         folded.append(finding)

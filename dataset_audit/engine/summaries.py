@@ -28,12 +28,12 @@ def target_candidates(data: Dataset) -> tuple[str, ...]:
     """The columns that look most like a target, by their name, place and number of values."""
     features = data.features(ColumnType.NUMBER, ColumnType.CATEGORY)
 
-    def likeness(column: str) -> int:
+    def target_score(column: str) -> int:
         unlabelled = any(column not in table.columns for table in data.held_out)
         named = bool(name_words(column) & _TARGET_WORDS)
         return 4 * unlabelled + 2 * named + 2 * (column == features[-1]) + (data.train.profiles[column].distinct == 2)
 
-    return tuple(sorted(filter(likeness, features), key=likeness, reverse=True)[:3])
+    return tuple(sorted(filter(target_score, features), key=target_score, reverse=True)[:3])
 
 
 def example_rows(data: Dataset, rows: Sequence[FlaggedRow], columns: Sequence[str]) -> Listing | None:

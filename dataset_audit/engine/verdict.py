@@ -50,5 +50,5 @@ class Verdict:
         return next((dataset for dataset in datasets if dataset.name == finding.dataset), datasets[0])
 
     def key_of(self, finding: Finding) -> str:
-        """A fingerprint that also tells the tables of one run apart."""
+        """A fingerprint that also distinguishes the tables of one run."""
         return hashlib.sha256(ascii((self.name, finding.fingerprint)).encode()).hexdigest()[:32]

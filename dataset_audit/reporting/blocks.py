@@ -1,4 +1,4 @@
-"""Folds findings for human readers: one block for a rule's findings of one severity, and twins under their column."""
+"""Folds findings for human readers: one block for a rule's findings of one severity, and duplicate columns together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,14 +8,14 @@ from dataset_audit.findings import Finding, Severity
 
 @dataclass
 class Cause:
-    """A finding, and the findings on columns that are twins of its own."""
+    """A finding, and the same findings on duplicates of its column."""
 
     finding: Finding
-    twins: list[Finding] = field(default_factory=list)
+    duplicates: list[Finding] = field(default_factory=list)
 
     @property
-    def twin_columns(self) -> list[str]:
-        names = (column for twin in self.twins for column in twin.columns)
+    def duplicate_columns(self) -> list[str]:
+        names = (column for duplicate in self.duplicates for column in duplicate.columns)
         return [name for name in dict.fromkeys(names) if name not in self.finding.columns]
 
 
@@ -31,7 +31,7 @@ class Block:
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for cause in self.causes for finding in (cause.finding, *cause.twins)]
+        return [finding for cause in self.causes for finding in (cause.finding, *cause.duplicates)]
 
     @property
     def columns(self) -> list[str]:
@@ -39,7 +39,7 @@ class Block:
 
 
 def fold(findings: Sequence[Finding]) -> list[Block]:
-    """Blocks in the order of their first finding. A twin whose own column has no such finding stands alone."""
+    """Blocks in the order of their first finding. A duplicate is listed alone if its original has no finding."""
     grouped: dict[tuple[str, Severity], list[Finding]] = {}
     for finding in findings:
         grouped.setdefault((finding.rule, finding.severity), []).append(finding)
@@ -51,7 +51,7 @@ def _causes(findings: Sequence[Finding]) -> list[Cause]:
     by_column = {column: cause for cause in reversed(causes) for column in cause.finding.columns}
     for finding in findings:
         if finding.twin_of in by_column:
-            by_column[finding.twin_of].twins.append(finding)
+            by_column[finding.twin_of].duplicates.append(finding)
         elif finding.twin_of is not None:
             causes.append(Cause(finding))
     return causes

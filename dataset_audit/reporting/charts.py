@@ -48,7 +48,7 @@ class Scale:
         return [index * step for index in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
-def written(value: float, unit: Unit) -> str:
+def formatted(value: float, unit: Unit) -> str:
     if math.isnan(value):
         return "–"
     if unit == "share":
@@ -94,7 +94,7 @@ def _bars(bars: Bars, *, whole: float = 0.0) -> Chart:
             "label": bars.labels[index],
             "marked": index in bars.marked,
             "bars": [
-                _bar(scale, values[index], written(values[index], bars.unit), None if order else intervals.get(index))
+                _bar(scale, values[index], formatted(values[index], bars.unit), None if order else intervals.get(index))
                 for order, values in enumerate(bars.series.values())
             ],
         }
@@ -112,7 +112,7 @@ def _bars(bars: Bars, *, whole: float = 0.0) -> Chart:
 
 
 def shares_of_rows(shares: Sequence[tuple[str, float]]) -> Chart:
-    """The picture of findings that bring none of their own."""
+    """The chart for findings that have no evidence."""
     labels, values = zip(*sorted(shares, key=lambda pair: -pair[1]), strict=True)
     return _bars(Bars("Rows affected", labels, {"rows": values}, "share"), whole=1.0)
 
@@ -138,7 +138,7 @@ def scores(impact: Impact) -> Chart:
 def _plot(title: str, steps: Sequence[str], series: Mapping[str, Sequence[float]], unit: Unit, scale: Scale) -> Chart:
     """The frame that lines and columns share: axes, legend and the text alternative."""
     ticks = scale.ticks()
-    labels = [written(tick, unit) for tick in ticks]
+    labels = [formatted(tick, unit) for tick in ticks]
     if len(set(labels)) < len(labels):
         labels = [f"{tick * 100:.10g}%" if unit == "share" else f"{tick:,.10g}" for tick in ticks]
     last = len(steps) - 1
@@ -170,7 +170,7 @@ def _range_of(name: str, steps: Sequence[str], values: Sequence[float], unit: Un
     if not points:
         return f"{name}: no values."
     (low, low_at), (high, high_at) = min(points), max(points)
-    return f"{name}: lowest {written(low, unit)} at {low_at}, highest {written(high, unit)} at {high_at}."
+    return f"{name}: lowest {formatted(low, unit)} at {low_at}, highest {formatted(high, unit)} at {high_at}."
 
 
 def _bands(marked: Iterable[int], steps: Sequence[str]) -> list[dict[str, Any]]:
@@ -199,7 +199,7 @@ def _lines(series: Series) -> Chart:
         for index, value in enumerate(line[: len(series.steps)]):
             if math.isfinite(value):
                 point = f"{_middle(index, series.steps)} {100 - padded.at(value):.1f}"
-                # "h0" leaves a dot where a point stands between two gaps.
+                # "h0" leaves a dot where a point lies between two gaps.
                 moves.append(f"M{point}h0" if is_gap else f"L{point}")
             is_gap = not math.isfinite(value)
         paths.append("".join(moves))
@@ -234,8 +234,8 @@ def _heat_map(grid: Grid) -> Chart:
         # Counts are skewed, and a few rows must still look unlike none.
         shade = math.ceil((math.sqrt(depth) if grid.unit == "count" else depth) * _SHADES)
         neighbours = {"top": (y - 1, x), "right": (y, x + 1), "bottom": (y + 1, x), "left": (y, x - 1)}
-        edges = ["marked", *(side for side, at in neighbours.items() if at not in marked)] if (y, x) in marked else []
-        return " ".join([f"q{shade}", *edges]), written(value, grid.unit)
+        edges = ["marked", *(edge for edge, at in neighbours.items() if at not in marked)] if (y, x) in marked else []
+        return " ".join([f"q{shade}", *edges]), formatted(value, grid.unit)
 
     rows = [
         (label, [cell(y, x, value) for x, value in enumerate(values[:_MOST_CELLS])])

@@ -20,7 +20,7 @@ _COLUMNS_IN_VIEW = 40
 
 
 def render(verdicts: Sequence[Verdict]) -> str:
-    tables = [Table(verdict, f"t{number}") for number, verdict in enumerate(verdicts)]
+    tables = [TableView(verdict, f"t{number}") for number, verdict in enumerate(verdicts)]
     return render_page("report.j2", ("report.css",), tables=tables, outcome=sentences.outcome(verdicts))
 
 
@@ -45,8 +45,8 @@ class Family:
 
 
 @dataclass(frozen=True)
-class Table:
-    """One table's part of the page. `prefix` keeps its anchors apart from those of other tables."""
+class TableView:
+    """One table's part of the page. `prefix` distinguishes its anchors from those of other tables."""
 
     verdict: Verdict
     prefix: str
@@ -83,18 +83,18 @@ class Table:
         return "passed", "No fault found"
 
     @property
-    def costliest(self) -> Card | None:
+    def most_damaging(self) -> Card | None:
         """Among the worst faults, the one that inflates the score most."""
 
-        def cost(card: Card) -> tuple[int, float]:
+        def damage(card: Card) -> tuple[int, float]:
             impact = card.lead.impact
             return card.severity.rank, impact.apparent - impact.corrected if impact else 0.0
 
-        measured = [card for card in self.cards if card.severity is not Severity.INFO and cost(card)[1] >= 0.01]
-        return max(measured, key=cost, default=None)
+        measured = [card for card in self.cards if card.severity is not Severity.INFO and damage(card)[1] >= 0.01]
+        return max(measured, key=damage, default=None)
 
     @cached_property
-    def pressing(self) -> list[Card]:
+    def to_fix(self) -> list[Card]:
         return [card for card in self.cards if card.severity is not Severity.INFO and card.lead.baseline != "known"]
 
     @property
@@ -151,7 +151,7 @@ class Table:
         rules = self.verdict.results.rules
         return [(rule.name, Manual.of(rule.manual).summary) for rule in rules if rule.status is Status.PASSED]
 
-    def pictures(self, finding: Finding, block: Block | None = None) -> list[charts.Chart]:
+    def charts_of(self, finding: Finding, block: Block | None = None) -> list[charts.Chart]:
         """The evidence or, failing that and an impact, the share of rows affected: of each column, in a block."""
         if finding.evidence or finding.impact:
             return [charts.chart(evidence) for evidence in finding.evidence]
@@ -165,18 +165,18 @@ class Table:
         return [charts.shares_of_rows(shares)] if shares else []
 
     def sentence(self, finding: Finding) -> Markup:
-        return self.marked(sentences.sentence(finding), finding)
+        return self.with_column_names(sentences.sentence(finding), finding)
 
-    def marked(self, text: str, finding: Finding) -> Markup:
-        """The text with its column names set apart, save those that might be plain words of the sentence."""
+    def with_column_names(self, text: str, finding: Finding) -> Markup:
+        """The text with its column names highlighted, except those that might be plain words of the sentence."""
         own = [name for name in finding.columns[:20] if len(name) > 1]
-        names = sorted(filter(text.__contains__, {*own, *self._unmistakable_names}), key=len, reverse=True)
+        names = sorted(filter(text.__contains__, {*own, *self._unambiguous_names}), key=len, reverse=True)
         parts = re.split(rf"(?<![\w'-])({'|'.join(map(re.escape, names))})(?![\w-])", text) if names else [text]
         forms = cycle([Markup("{}"), Markup("<var>{}</var>")])
         return Markup().join(form.format(sentences.printable(part)) for form, part in zip(forms, parts, strict=False))
 
     @cached_property
-    def _unmistakable_names(self) -> list[str]:
+    def _unambiguous_names(self) -> list[str]:
         columns = self.verdict.results.datasets[0].columns
         return [
             column.name

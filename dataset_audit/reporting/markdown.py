@@ -55,8 +55,8 @@ def _block(block: Block) -> Iterator[str]:
     for cause in block.causes[:_CAUSES_SHOWN]:
         finding = cause.finding
         parts = [(f"**{finding.baseline.title()}:** " if finding.baseline else "") + _text(sentences.sentence(finding))]
-        if cause.twin_columns:
-            parts.append(f"Also {_text(listing(cause.twin_columns))}.")
+        if cause.duplicate_columns:
+            parts.append(f"Also {_text(listing(cause.duplicate_columns))}.")
         if finding.impact:
             parts.append(f"**Impact:** {_text(sentences.impact_line(finding.impact))}.")
         yield " ".join(parts)

@@ -1,4 +1,4 @@
-"""What our HTML pages share: Jinja with escaping, inline styles and script, and a policy that allows no other."""
+"""What our HTML pages share: Jinja with escaping, inline styles and script, and a content security policy."""
 
 import base64
 import hashlib
@@ -16,8 +16,8 @@ from dataset_audit.utils import words
 
 def render_page(template: str, styles: tuple[str, ...] = (), **values: object) -> str:
     """Render a template that extends `page.j2`. `styles` names its own style sheets."""
-    style = "".join(map(_source, ("page.css", "charts.css", *styles)))
-    script = _source("page.js")
+    style = "".join(map(_read_template, ("page.css", "charts.css", *styles)))
+    script = _read_template("page.js")
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
@@ -26,12 +26,12 @@ def render_page(template: str, styles: tuple[str, ...] = (), **values: object) -
     return page.render(style=Markup(style), script=Markup(script), policy=Markup(policy), **values)
 
 
-def _source(name: str) -> str:
+def _read_template(name: str) -> str:
     return files("dataset_audit.templates").joinpath(name).read_text(encoding="utf-8")
 
 
-def _digest(source: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 def _visible(value: object) -> object:
@@ -46,7 +46,7 @@ def _with_code(text: str) -> Markup:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FunctionLoader(_source),
+        loader=FunctionLoader(_read_template),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -54,6 +54,6 @@ def _environment() -> Environment:
         finalize=_visible,
         optimized=False,  # The optimiser costs more than it saves on a template that is rendered once.
     )
-    environment.globals.update(version=__version__, charts=charts, wording=sentences, words=words)
+    environment.globals.update(version=__version__, charts=charts, sentences=sentences, words=words)
     environment.filters.update(code=_with_code, commas="{:,}".format)
     return environment

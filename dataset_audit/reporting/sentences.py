@@ -16,7 +16,7 @@ _HIDDEN = re.compile(r"\[hidden(\s+\d+)?\\?\]")
 
 
 def printable(text: str) -> str:
-    """One line, with each character that could act on a terminal or a parser spelled out."""
+    """One line, with each character that could act on a terminal or a parser escaped."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -41,7 +41,7 @@ def runnable(remedy: Remedy) -> str | None:
 
 
 def pasteable(command: str) -> str:
-    # A control character always stands in single quotes; $'...' keeps it both visible and right in the shell.
+    # A control character is always inside single quotes; $'...' keeps it both visible and right in the shell.
     return _UNPRINTABLE.sub(lambda match: f"'$'{printable(match[0])}''", command)
 
 
@@ -124,7 +124,7 @@ def outcome(verdicts: Sequence[Verdict]) -> str:
     return ("Passed", "Failed", "Incomplete")[max(verdict.exit_status for verdict in verdicts)]
 
 
-def last_word(verdicts: Sequence[Verdict]) -> str:
+def verdict_line(verdicts: Sequence[Verdict]) -> str:
     return f"{outcome(verdicts)}: {summary(verdicts)}"
 
 

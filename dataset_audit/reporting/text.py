@@ -29,7 +29,7 @@ class Terminal:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour else text
 
     def wrap(self, text: str, indent: int = 0, label: str = "", style: str = "faint") -> Iterator[str]:
-        """Lines of `text` behind a margin of `indent`, in which `label` stands."""
+        """Lines of `text` behind a margin of `indent`, which holds `label`."""
         text = printable(text)
         lines = [text]
         if self.width:
@@ -95,8 +95,8 @@ def _block(block: Block, verdict: Verdict, terminal: Terminal) -> Iterator[str]:
 
 def _details(cause: Cause, verdict: Verdict, terminal: Terminal, advised: set[str]) -> Iterator[str]:
     finding = cause.finding
-    if cause.twin_columns:
-        yield from terminal.wrap(listing(cause.twin_columns), _LABEL_WIDTH, "  also")
+    if cause.duplicate_columns:
+        yield from terminal.wrap(listing(cause.duplicate_columns), _LABEL_WIDTH, "  also")
     if finding.impact:
         yield from terminal.wrap(sentences.impact_line(finding.impact), _LABEL_WIDTH, "  impact")
     if rows := sentences.flagged_rows(finding, verdict.dataset_of(finding), 5):
@@ -132,7 +132,7 @@ def _notes(block: Block, terminal: Terminal) -> Iterator[str]:
     else:
         messages = [
             sentences.sentence(cause.finding)
-            + (f" (also {listing(cause.twin_columns, 4)})" if cause.twin_columns else "")
+            + (f" (also {listing(cause.duplicate_columns, 4)})" if cause.duplicate_columns else "")
             for cause in block.causes
         ]
     for message in messages:

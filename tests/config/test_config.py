@@ -39,7 +39,7 @@ def test_the_nearest_config_is_used_alone_and_its_paths_are_its_own(monkeypatch)
     assert (Path(job.train), Path(job.test), job.settings.seed) == (Path("../x.csv"), Path("../y.csv"), 0)
 
 
-def test_a_changed_test_file_stands_for_its_dataset_once():
+def test_a_changed_test_file_selects_its_dataset_once():
     CONFIG.write_text('[[datasets]]\npath = "x.csv"\ntest = "y.csv"\n[[datasets]]\npath = "z.csv"\nname = "zed"')
     assert [(job.train, job.test) for job in jobs_for(["y.csv", "x.csv"], {})] == [("x.csv", "y.csv")]
     assert [job.train for job in jobs_for([], {})] == ["x.csv", "z.csv"]
@@ -119,7 +119,7 @@ def test_files_of_version_1_still_work(cli):
     assert "1 in the baseline; 1 resolved; 1 suppressed" in cli().out
 
 
-def test_init_writes_what_it_was_told_and_what_it_inferred(cli):
+def test_init_writes_what_it_was_given_and_what_it_inferred(cli):
     visits().rename(columns={"outcome": "label", "ward": HOSTILE.replace("\0", "\x7f")}).to_parquet("visits.parquet")
     assert cli("init", "visits.parquet", "--types", "age=category", "--exclude", "dose").status == 0
     assert 'target = "label"  # inferred' in CONFIG.read_text()

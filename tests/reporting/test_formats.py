@@ -177,7 +177,7 @@ def test_a_narrow_terminal_wraps_all_but_commands():
     assert [line.strip() for line in lines if len(line) > 36] == ["audit visits.csv --exclude billed"]
 
 
-def test_many_findings_fold_and_twins_go_under_their_column():
+def test_many_findings_fold_and_duplicate_columns_go_under_their_original():
     findings = [Finding(Severity.WARNING, f"c{n} drifts.", (f"c{n}",), rule="drift") for n in range(30)]
     findings.append(Finding(Severity.WARNING, "copy drifts.", ("copy",), rule="drift", twin_of="c0"))
     findings += [Finding(Severity.INFO, f"c{n} is flat.", (f"c{n}",), rule="flat") for n in range(30)]

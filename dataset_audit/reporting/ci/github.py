@@ -21,7 +21,7 @@ def render(verdicts: Sequence[Verdict]) -> str:
         for finding in verdict.open_findings:
             level, file = _LEVELS[finding.severity], file_of(verdict, finding)
             lines.append(_annotation(level, file, sentences.title(finding), sentences.details(finding)))
-    lines.append(inert(sentences.printable(sentences.last_word(verdicts))))
+    lines.append(inert(sentences.printable(sentences.verdict_line(verdicts))))
     return "\n".join(lines) + "\n"
 
 
