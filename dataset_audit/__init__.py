@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dataset_audit.analysis.privacy import may_show as may_show
     from dataset_audit.api import audit as audit
     from dataset_audit.data.dataset import Dataset as Dataset
     from dataset_audit.data.table import Table as Table
@@ -44,6 +45,7 @@ _MODULES = {
     "Report": "reporting.report",
     "Severity": "findings",
     "audit": "api",
+    "may_show": "analysis.privacy",
     "AnnealedBalanceSampler": "remedies.samplers",
     "CrossDatasetSampler": "remedies.samplers",
     "LeakFreeSplit": "remedies.split.splitter",

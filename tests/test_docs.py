@@ -46,6 +46,16 @@ def test_the_custom_rule_runs(cli):
     names["test_impossible_age"]()
 
 
+def test_the_custom_rule_that_quotes_a_value_hides_a_rare_one(cli):
+    Path("checks.py").write_text(blocks("custom-rules.md", "python")[2])
+    Path("dataset-audit.toml").write_text('rule-files = ["checks.py"]')
+    frame = visits()
+    frame.loc[3, "ward"] = "isolation"
+    frame.to_csv("visits.csv", index=False)
+    assert "unknown: east, [hidden]." in cli("visits.csv", "--select", "custom").out
+    assert "unknown: east, isolation." in cli("visits.csv", "--select", "custom", "--examples", "1").out
+
+
 @pytest.mark.parametrize("name", [*dataset_audit.__all__, "rule", "testing"])
 def test_the_examples_in_a_docstring_run(name):
     public = {"rule": rule, "testing": testing}.get(name) or getattr(dataset_audit, name)
@@ -53,7 +63,8 @@ def test_the_examples_in_a_docstring_run(name):
     for examples in doctest.DocTestFinder().find(public, name, globs={}):
         runner.run(examples)
     assert runner.failures == 0
-    assert runner.tries or name in ("AuditError", "Batch", "Dataset", "Finding", "Remedy", "Severity", "Table")
+    for_rules = ("Batch", "Dataset", "Finding", "Remedy", "Severity", "Table", "may_show")  # Shown in custom-rules.md.
+    assert runner.tries or name in ("AuditError", *for_rules)
 
 
 @pytest.mark.parametrize("module", ["", ".rule", ".evidence", ".testing"])

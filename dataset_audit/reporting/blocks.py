@@ -8,7 +8,7 @@ from dataset_audit.findings import Finding, Severity
 
 @dataclass
 class Cause:
-    """A finding, and the same findings on duplicates of its column."""
+    """A finding, and the same findings on columns that duplicate its column's values or missing cells."""
 
     finding: Finding
     duplicates: list[Finding] = field(default_factory=list)
