@@ -100,9 +100,6 @@ class Characters:
         fitting[np.maximum(self.bounds[1:, None] - np.arange(1, length), 0)] = False
         return fitting
 
-    def spell(self, start: int, end: int) -> str:
-        return " ".join(self.codes[start:end].tobytes().decode("utf-32-le").split())
-
 
 def in_chunks(texts: pa.Array) -> Iterator[Characters]:
     """A few texts at a time, in order. Null is an empty text."""

@@ -54,8 +54,9 @@ class Tokens:
             hashes = mix_bits(hashes) + self.hashes[firsts + step]
         return firsts, hashes
 
-    def spell(self, first: int, length: int) -> str:
-        return self.characters.spell(self.starts[first], self.ends[first + length - 1])
+    def text(self, first: int, length: int) -> str:
+        codes = self.characters.codes[self.starts[first] : self.ends[first + length - 1]]
+        return " ".join(codes.tobytes().decode("utf-32-le").split())
 
 
 def shortened(texts: pa.Array) -> pa.Array:

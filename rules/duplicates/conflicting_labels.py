@@ -2,16 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import (
-    conflicts_by_chance,
-    repeats,
-)
+from dataset_audit.analysis.duplicates.exact import conflicts_by_chance, repeats
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    DropConflicts,
-)
+from dataset_audit.remedies.steps import DropConflicts
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 

@@ -6,9 +6,7 @@ from dataset_audit.analysis.duplicates.columns import FEWEST_TELLING_ROWS, dupli
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Listing
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
@@ -33,8 +31,8 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
     sample = data.train.sample
     if len(sample) < 2 * FEWEST_TELLING_ROWS:
         raise Skip(f"fewer than {2 * FEWEST_TELLING_ROWS} rows")
-    for first, *others in duplicate_column_groups(data):
-        group = (first, *others)
+    for group in duplicate_column_groups(data):
+        first, others = group[0], group[1:]
         relation = "copies" if all(_equal(sample, first, other) for other in others) else "recodings"
         facts = tuple((name, data.type_of(name).value, f"{data.train.profiles[name].distinct:,}") for name in group)
         yield Finding(
@@ -43,7 +41,7 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
             columns=group,
             basis=data.basis(sample),
             evidence=(Listing("Twin columns", ("column", "type", "distinct values"), facts[:20]),),
-            remedies=(Remedy(f"Keep only {first}.", DropColumns(tuple(others))),),
+            remedies=(Remedy(f"Keep only {first}.", DropColumns(others)),),
         )
 
 

@@ -1,22 +1,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dataset_audit.analysis.duplicates.exact import (
-    COPY_COUNTS,
-    has_copies,
-    repeats,
-    repeats_by_chance,
-)
+from dataset_audit.analysis.duplicates.exact import COPY_COUNTS, has_copies, repeats, repeats_by_chance
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS
-from dataset_audit.remedies.steps import (
-    DropDuplicates,
-    Split,
-)
+from dataset_audit.remedies.steps import DropDuplicates, Split
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
 
@@ -48,16 +40,14 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     ids, keys, damage = data.roles.having("id"), identity(data).keys, None
     if many and data.target:
         sample = data.train.sample_by(keys, found.inputs, MODEL_ROWS)
-        damage = with_units_held_out(data, sample, keys(sample)).impact(
-            "on a random split", "with copies kept together"
-        )
+        experiment = with_units_held_out(data, sample, keys(sample))
+        damage = experiment.impact("on a random split", "with copies kept together")
     names = [str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in pairwise(COPY_COUNTS)]
     counts = {"rows": tuple(map(float, found.by_copies))}
     yield Finding(
         Severity.WARNING if many else Severity.INFO,
-        f"{copies:,} of {rows:,} rows ({words.percent(copies / rows)}) repeat an earlier row"
-        f"{f', apart from {words.listed(ids)}' if ids else ''}{identity(data).proviso}; "
-        f"chance would give {expected:,.0f}.",
+        f"{words.out_of(copies, rows)} repeat an earlier row{f', apart from {words.listed(ids)}' if ids else ''}"
+        f"{identity(data).proviso}; chance would give {expected:,.0f}.",
         rows_affected=copies,
         impact=damage,
         evidence=(Bars("Rows by how many times they stand", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),

@@ -4,23 +4,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from dataset_audit.analysis.duplicates.exact import is_coarse, repeats
-from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, compared_as_points, find_near_duplicates
-from dataset_audit.analysis.duplicates.near_text import (
-    find_near_duplicate_texts,
-    same_source,
-    telling_texts,
-    whole_families,
+from dataset_audit.analysis.duplicates.near import (
+    NEAR,
+    compared_as_points,
+    find_near_duplicates,
+    near_duplicate_finding,
 )
+from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, same_source, telling_texts
 from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.columns import SPATIAL
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.findings import Finding, Impact, Remedy, Severity
+from dataset_audit.findings import Finding, Impact
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import MODEL_ROWS
-from dataset_audit.remedies.steps import (
-    Split,
-)
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes
@@ -31,7 +28,6 @@ from dataset_audit.utils.arrays import Ints, Mask
 LEAST_TEXT_SHARE = 0.002
 LEAST_HARM = 0.01
 MEASURED = tuple(kind for kind in SPATIAL if kind is not ColumnType.CATEGORY)
-_REMEDY = Remedy("Split so that near copies stay on one side.", Split())
 
 
 @rule()
@@ -69,21 +65,13 @@ def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
     share = _copy_share(near, found.nearest)
     if share < LEAST_TEXT_SHARE:
         return
-    distinct, twins, damage = repeats(data).inputs, found.most_similar_first(near), None
-    if share >= warning_share and data.target:
-        sample, places = whole_families(data, found, MODEL_ROWS)
+    warned, damage = share >= warning_share, None
+    if warned and data.target:
+        sample, places = found.probe_sample(data)
         damage = _kept_together(data, sample, dense_codes(found.families[places]))
-    yield Finding(
-        Severity.WARNING if share >= warning_share else Severity.INFO,
-        f"About {words.percent(share)} of rows repeat most of the wording of another row, and are not exact copies.",
-        columns=telling_texts(data),
-        rows_affected=round(share * distinct),
-        basis="sampled",
-        impact=damage,
-        evidence=(found.chart(near),),
-        remedies=(_REMEDY,),
-        rows=data.flagged(found.ids[twins], found.similarity[twins]),
-    )
+    message = f"About {words.percent(share)} of rows repeat most of the wording of another, and are no exact copies."
+    rows = share * repeats(data).inputs
+    yield near_duplicate_finding(data, found, near, message, warned=warned, rows=rows, impact=damage)
 
 
 def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
@@ -102,20 +90,12 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     if not _stands_out(near.sum(), beside.sum()):
         return
     share = _copy_share(near, found.nearest)
-    twins = np.flatnonzero(near)[np.argsort(found.closeness[near])]
     damage = _kept_together(data, found.sample, found.families) if share >= warning_share else None
     # Unrelated rows can lie close by design, and then their labels are no more alike than their neighbours'.
     harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _luck(found.sample)
-    yield Finding(
-        Severity.WARNING if share >= warning_share and not harmless else Severity.INFO,
-        f"About {words.percent(share)} of rows are near copies of another row, though not exact ones.",
-        rows_affected=round(share * data.train.rows),
-        basis="sampled",
-        impact=damage,
-        evidence=(closeness_chart({"train": found.closeness}),),
-        remedies=(_REMEDY,),
-        rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
-    )
+    message = f"About {words.percent(share)} of rows are near duplicates of another row, though not exact ones."
+    warned, rows = share >= warning_share and not harmless, share * data.train.rows
+    yield near_duplicate_finding(data, found, near, message, warned=warned, rows=rows, impact=damage)
 
 
 def _luck(sample: Batch) -> float:

@@ -5,14 +5,11 @@ import numpy as np
 
 from dataset_audit.analysis.graph.collective import neighbour_vote, seeded
 from dataset_audit.analysis.graph.edges import edges
-from dataset_audit.analysis.graph.graph import MOST_CELLS, Graph, Homophily, graph, homophily
+from dataset_audit.analysis.graph.graph import MOST_CELLS, Graph, graph, homophily
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Compare,
-    Split,
-)
+from dataset_audit.remedies.steps import Compare, Split
 from dataset_audit.rule import Role, rule
 from dataset_audit.stats import metrics
 from dataset_audit.utils import words
@@ -45,28 +42,26 @@ def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Findi
     ## When to ignore it
     The task is to label the remaining nodes of this very graph.
     """
-    alike = homophily(data)
-    if not alike.matters:
+    if not homophily(data).matters:
         return
     found = graph(data)
     tables = [table.name for table in data.held_out if edges(data).column in table.columns]
     for name in tables:
-        yield from _leak(data, alike, found.taught, found.of_table(name), name, warning_gain)
+        yield from _leak(data, found.taught, found.of_table(name), name, warning_gain)
     if not tables:
         held = found.taught & (data.random("linked rows").random(len(found.ids)) < HELD_SHARE)
-        yield from _leak(data, alike, found.taught & ~held, held, "train", warning_gain)
+        yield from _leak(data, found.taught & ~held, held, "train", warning_gain)
 
 
-def _leak(
-    data: Dataset, alike: Homophily, known: Mask, held: Mask, name: str, warning_gain: float
-) -> Iterator[Finding]:
-    found = graph(data)
+def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float) -> Iterator[Finding]:
+    found, alike = graph(data), homophily(data)
     linked = held & (found.adjacency @ known > 0)
     if not linked.any():
         return
     share, damage = linked.sum() / held.sum(), _neighbours_alone(data, found, known, held)
-    gain = share * alike.strength if damage is None else _gain(damage)
-    rows = f"{linked.sum():,} of {held.sum():,} {name} rows ({words.percent(share)}) have"
+    # The share of a guess's error that the neighbours make up.
+    gain = (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9) if damage else share * alike.strength
+    rows = f"{words.out_of(linked.sum(), held.sum(), f'{name} row')} have"
     if name == "train":
         rows = f"After a random split, {words.percent(share)} of test rows would have"
     agreement = f"Linked rows' {data.label.column} correlates at {alike.seen:.2f}."
@@ -94,11 +89,6 @@ def _is_mixed(found: Graph, held: Mask) -> bool:
     """Edges lead out of the held-out rows at least half as often as they would after a random split."""
     links = found.adjacency[np.flatnonzero(held)]
     return bool(np.mean(~held[links.indices]) >= np.mean(~held) / 2)
-
-
-def _gain(damage: Impact) -> float:
-    """The share of a guess's shortfall that the neighbours make up."""
-    return (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9)
 
 
 def _neighbours_alone(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | None:

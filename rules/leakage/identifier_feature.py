@@ -4,9 +4,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    DeclareId,
-)
+from dataset_audit.remedies.steps import DeclareId
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.profile import Profile
 

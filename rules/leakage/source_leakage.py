@@ -16,9 +16,7 @@ from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Split,
-)
+from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Skip, rule
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.row_ids import TABLES
@@ -84,10 +82,8 @@ def _within(data: Dataset, grouping: Grouping) -> Finding:
 def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
     counts, place = group_counts(data, grouping), TABLES.index(table.name)
     shared, forward, gap = int(counts.shared_rows[place]), is_forward(data, table), _gap(data, grouping)
-    message = (
-        f"{shared:,} of {table.rows:,} {table.name} rows ({words.percent(shared / table.rows)}) come from "
-        f"{words.counted(counts.shared_sources[place], 'source')} that train also holds."
-    )
+    sources = words.counted(counts.shared_sources[place], "source")
+    message = f"{words.out_of(shared, table.rows, f'{table.name} row')} come from {sources} that train also holds."
     if forward:
         message += " The split is forward in time, so the score holds for known sources but says little of new ones."
     shares = {table.name: (float(shared), float(table.rows - shared))}
@@ -114,6 +110,5 @@ def _gap(data: Dataset, grouping: Grouping) -> Experiment | None:
 
 
 def _remedy(grouping: Grouping) -> Remedy:
-    return Remedy(
-        f"Split by {grouping.column}, so that no source is on both sides.", Split((grouping.column,), grouping.pattern)
-    )
+    split = Split((grouping.column,), grouping.pattern)
+    return Remedy(f"Split by {grouping.column}, so that no source is on both sides.", split)

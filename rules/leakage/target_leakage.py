@@ -11,9 +11,7 @@ from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import cross_validate_inputs
 from dataset_audit.models.probe import Inputs
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Role, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.ranks import midranks
@@ -45,6 +43,7 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
     for place, leak in enumerate(leaks):
         dropped = tuple(column for column in leak.columns if column != data.roles.time)
         it = "it" if len(leak.columns) == 1 else "them"
+        advice = f"Remove {words.listed(dropped)} unless known at the moment of prediction."
         yield Finding(
             Severity.ERROR if leak.certain else Severity.WARNING,
             _message(data, leak),
@@ -53,12 +52,7 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
             basis=data.basis(leak.sample),
             impact=_experiment(data, leak).impact(f"with {it}", f"without {it}") if place < LEAKS_SCORED else None,
             evidence=(_chart(data, leak),),
-            remedies=(
-                Remedy(
-                    f"Remove {words.listed(dropped)} unless known at the moment of prediction.",
-                    DropColumns(dropped),
-                ),
-            ),
+            remedies=(Remedy(advice, DropColumns(dropped)),),
         )
 
 
@@ -93,10 +87,8 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
         ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)
-    if leak.kind is Kind.EMPTINESS:
-        return label_chart(data, sample, codes, ("filled", "empty"), column)
-    if leak.kind is Kind.ZERO:
-        return label_chart(data, sample, codes, ("not zero", "zero"), column)
+    if names := {Kind.EMPTINESS: ("filled", "empty"), Kind.ZERO: ("not zero", "zero")}.get(leak.kind):
+        return label_chart(data, sample, codes, names, column)
     binnings = [data.binning(name, 1_500) for name in leak.columns]
     levels = [np.array(privacy.names(data, binning))[binning.codes(sample)[firsts]] for binning in binnings]
     return label_chart(data, sample, codes, list(map(", ".join, zip(*levels, strict=True))), ", ".join(leak.columns))

@@ -11,9 +11,7 @@ from dataset_audit.data.table import Table
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import learning_sample
-from dataset_audit.remedies.steps import (
-    Split,
-)
+from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.significance import critical_z
@@ -49,13 +47,11 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     if not tables:
         damage, matters = _forward_gap(data)
         if matters:
-            message = "A random split would score a model on periods that it has seen; later rows are harder."
-            rows = data.train.rows
             yield Finding(
                 Severity.WARNING,
-                message,
-                (time,),
-                rows_affected=rows,
+                "A random split would score a model on periods that it has seen; later rows are harder.",
+                columns=(time,),
+                rows_affected=data.train.rows,
                 basis="sampled",
                 impact=damage,
                 remedies=remedies,

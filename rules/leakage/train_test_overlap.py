@@ -3,33 +3,22 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import (
-    has_overlap,
-    is_coarse,
-    overlap,
-    overlap_by_chance,
-    repeats,
-)
+from dataset_audit.analysis.duplicates.exact import has_overlap, is_coarse, overlap, overlap_by_chance, repeats
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.duplicates.near import NEAR, closeness_chart, find_near_duplicates
-from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts, whole_families
+from dataset_audit.analysis.duplicates.near import NEAR, NearDuplicates, find_near_duplicates, near_duplicate_finding
+from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, find_near_duplicate_texts, telling_texts
 from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS
-from dataset_audit.remedies.steps import (
-    DropOverlap,
-    Split,
-)
+from dataset_audit.remedies.steps import DropOverlap
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Mask
-
-_SPLIT_AGAIN = Remedy("Pool the rows and split again, keeping near copies on one side.", Split())
 
 FEW_REPEATS = 0.05
 
@@ -58,7 +47,7 @@ def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share:
     for table in data.held_out:
         yield from _exact(data, table, error_share)
         with suppress(Skip):
-            yield from list(_near_texts(data, table, near_share)) or _near(data, table, near_share)
+            yield from _near(data, table, near_share)
 
 
 def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]:
@@ -81,8 +70,8 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     counts = {"rows": (float(copied.count), round(expected, 1))}
     yield Finding(
         severity,
-        f"{copied.count:,} of {table.rows:,} {table.name} rows ({words.percent(copied.count / table.rows)}) also stand "
-        f"in train{same.proviso}; chance would give {expected:,.0f}.",
+        f"{words.out_of(copied.count, table.rows, f'{table.name} row')} also appear in train{same.proviso}; "
+        f"chance would give {expected:,.0f}.",
         subject="exact",
         dataset=table.name,
         rows_affected=copied.count,
@@ -93,66 +82,41 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     )
 
 
-def _near_texts(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
-    if not telling_texts(data):
-        return
-    found = find_near_duplicate_texts(data, table)
-    copied = found.near & ~found.trained
-    held, usual = found.near[~found.trained], found.near[found.trained]
-    if share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) < critical_z() or held.mean() < 1.5 * usual.mean():
-        return
-    excess, twins, damage = held.mean() - usual.mean(), found.most_similar_first(copied), None
-    if excess >= near_share and data.target:
-        sample, places = whole_families(data, found, MODEL_ROWS)
-        trained = found.trained[places]
-        damage = _without_copies(data, sample.take(trained), sample.take(~trained), copied[places][~trained])
-    yield Finding(
-        Severity.WARNING if excess >= near_share else Severity.INFO,
-        f"{words.percent(held.mean())} of {table.name} rows repeat most of the wording of a training row; "
-        f"{words.percent(usual.mean())} of training rows are that like each other.",
-        columns=telling_texts(data),
-        subject="near",
-        dataset=table.name,
-        rows_affected=round(held.mean() * (table.rows - overlap(data, table)[0].count)),
-        basis="sampled",
-        impact=damage,
-        evidence=(found.chart(copied),),
-        remedies=(_SPLIT_AGAIN,),
-        rows=data.flagged(found.ids[twins], found.similarity[twins]),
-    )
-
-
 def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
-    if is_coarse(data):
-        return
-    found = find_near_duplicates(data, table)
-    # Where training rows lie close together too, copies stand out only among the very closest.
-    for near in (found.near, found.closeness < NEAR / 2):
+    for found, near, needed_z in _searches(data, table):
         held, usual = near[~found.trained], near[found.trained]
-        z = share_gap_z(held.sum(), len(held), usual.sum(), len(usual))
-        if z >= critical_z(2) and held.mean() >= 1.5 * usual.mean():
+        if (
+            share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) >= needed_z
+            and held.mean() >= 1.5 * usual.mean()
+        ):
             break
     else:
         return
-    excess = held.mean() - usual.mean()
-    twins = np.flatnonzero(near & ~found.trained)
-    twins = twins[np.argsort(found.closeness[twins])]
-    train, test = found.sample.take(found.trained), found.sample.take(~found.trained)
-    yield Finding(
-        Severity.WARNING if excess >= near_share else Severity.INFO,
-        f"{words.percent(held.mean())} of {table.name} rows are near copies of a training row; "
-        f"{words.percent(usual.mean())} of training rows lie that close to each other.",
-        subject="near",
-        dataset=table.name,
-        rows_affected=round(excess * table.rows),
-        basis="sampled",
-        impact=_without_copies(data, train, test, held) if excess >= near_share else None,
-        evidence=(
-            closeness_chart({table.name: found.closeness[~found.trained], "train": found.closeness[found.trained]}),
-        ),
-        remedies=(_SPLIT_AGAIN,),
-        rows=data.flagged(found.sample.ids[twins], 1 - found.closeness[twins]),
+    excess, damage = held.mean() - usual.mean(), None
+    if (warned := excess >= near_share) and data.target:
+        sample, places = found.probe_sample(data)
+        trained = found.trained[places]
+        damage = _without_copies(data, sample.take(trained), sample.take(~trained), near[places][~trained])
+    relation, rows = "are near duplicates", excess * table.rows
+    if isinstance(found, NearDuplicateTexts):
+        relation, rows = "repeat most of the wording", held.mean() * (table.rows - overlap(data, table)[0].count)
+    message = (
+        f"{words.percent(held.mean())} of {table.name} rows {relation} of a training row; "
+        f"{words.percent(usual.mean())} of training rows are that similar to each other."
     )
+    yield near_duplicate_finding(data, found, near & ~found.trained, message, warned=warned, rows=rows, impact=damage)
+
+
+def _searches(data: Dataset, table: Table) -> Iterator[tuple[NearDuplicates, Mask, float]]:
+    """Each search in turn, the rows that it calls near duplicates, and the z-score that their excess needs."""
+    if telling_texts(data):
+        texts = find_near_duplicate_texts(data, table)
+        yield texts, texts.near, critical_z()
+    if not is_coarse(data):
+        points = find_near_duplicates(data, table)
+        # Where training rows lie close together too, copies stand out only among the very closest.
+        for near in (points.near, points.closeness < NEAR / 2):
+            yield points, near, critical_z(2)
 
 
 def _without_copies(data: Dataset, train: Batch, test: Batch, copied: Mask) -> Impact | None:

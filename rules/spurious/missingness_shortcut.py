@@ -8,9 +8,7 @@ from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import FEWEST_ROWS
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association

@@ -5,19 +5,18 @@ import numpy as np
 from dataset_audit.analysis.experiments import without_columns
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.cross_validation import FEWEST_ROWS
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association, correlations
 from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import ALPHA
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Floats, Ints
+from dataset_audit.utils.arrays import Floats
 
 STRETCHES = 20
 
@@ -48,7 +47,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
     times = None if data.roles.time is None else sample.numbers(data.roles.time)
     order_told = times is not None and _follows(times, order)
     for column in (name for name in ids if data.type_of(name) is ColumnType.NUMBER):
-        stretches, strength = _stretches(data, sample, sample.numbers(column))
+        strength, chart = _by_position(data, sample, sample.numbers(column), column)
         if strength >= 2 * explained and not (times is not None and _follows(times, sample.numbers(column))):
             order_told |= _follows(sample.numbers(column), order)
             yield Finding(
@@ -58,34 +57,32 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
                 rows_affected=data.train.rows,
                 basis=data.basis(sample),
                 impact=without_columns(data, [column]).impact("with it", "without it"),
-                evidence=(label_chart(data, sample, stretches, _names(stretches), f"place in {column}", ordered=True),),
+                evidence=(chart,),
                 remedies=(Remedy(f"Keep {column} out of the model.", DropColumns((column,))),),
             )
-    stretches, strength = _stretches(data, sample, order)
+    strength, chart = _by_position(data, sample, order, "the file")
     if strength >= explained and not order_told:
         yield Finding(
             Severity.INFO,
             f"A row's place in the file explains {words.percent(strength)} of {target}.",
             rows_affected=data.train.rows,
             basis=data.basis(sample),
-            evidence=(label_chart(data, sample, stretches, _names(stretches), "place in the file", ordered=True),),
+            evidence=(chart,),
             remedies=(Remedy("Shuffle the rows before splitting, and in each epoch of training."),),
         )
 
 
-def _stretches(data: Dataset, sample: Batch, order: Floats) -> tuple[Ints, float]:
-    """Each row's stretch, and how much of the label the stretches explain beyond chance."""
+def _by_position(data: Dataset, sample: Batch, order: Floats, within: str) -> tuple[float, Bars | Grid]:
+    """How much of the label the stretches of this order explain beyond chance, and a chart of it."""
     label = data.label
     count = min(max(STRETCHES, len(label.classes)), len(sample) // 10)
     stretches = (np.nan_to_num(midranks(order)) * count).astype(np.intp)
     labels = label.values(sample) if label.classes else midranks(label.values(sample))
     found = association(stretches, labels, len(label.classes))
-    return stretches * min(count, STRETCHES) // count, found.strength if found.p < ALPHA else 0.0
-
-
-def _names(stretches: Ints) -> list[str]:
-    count = int(stretches.max()) + 1
-    return [f"{(place + 1) / count:.0%}" for place in range(count)]
+    bars = stretches * min(count, STRETCHES) // count
+    names = [f"{(place + 1) / (bars.max() + 1):.0%}" for place in range(bars.max() + 1)]
+    chart = label_chart(data, sample, bars, names, f"place in {within}", ordered=True)
+    return found.strength if found.p < ALPHA else 0.0, chart
 
 
 def _follows(values: Floats, order: Floats) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import outcome
 from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.shortcuts.stability import centred_within
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
@@ -14,10 +15,10 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.encoding import quantile_encoded
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.association import association, correlations, group_means
+from dataset_audit.stats.association import association, correlations
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
-from dataset_audit.utils.arrays import Floats, Ints
+from dataset_audit.utils.arrays import Floats
 
 ROWS = 8_000
 FEWEST_ROWS = 200
@@ -63,17 +64,16 @@ def simpson_reversal(data: Dataset) -> Iterator[Finding]:
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
     answers = midranks(outcome(data, sample, 0 if len(data.label.classes) > 2 else None)[0])
     columns = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
-    turns = sorted(
-        _turns(data, sample, columns, answers), key=lambda turn: (not turn.reverses, -abs(turn.overall - turn.within))
-    )
-    firsts = {turn.column: turn for turn in reversed(turns)}
-    for turn in [turn for turn in turns if firsts[turn.column] is turn][:MOST_FINDINGS]:
+    strongest: dict[str, _Turn] = {}
+    turns = _turns(data, sample, columns, answers)
+    for turn in sorted(turns, key=lambda turn: (not turn.reverses, -abs(turn.overall - turn.within))):
+        strongest.setdefault(turn.column, turn)
+    for turn in list(strongest.values())[:MOST_FINDINGS]:
         named = data.type_of(turn.strata) is ColumnType.CATEGORY or turn.strata not in columns
         watched = {turn.column, turn.strata} & set(data.settings.subgroup)
+        warned = turn.reverses and (watched or (named and _two_valued(data, turn.column)))
         yield Finding(
-            Severity.WARNING
-            if turn.reverses and (watched or (named and _two_valued(data, turn.column)))
-            else Severity.INFO,
+            Severity.WARNING if warned else Severity.INFO,
             f"The link of {turn.column} to {data.label.column} (r = {turn.overall:.2f}) "
             f"{'reverses' if turn.reverses else 'vanishes'} within {turn.strata} (r = {turn.within:.2f}).",
             columns=(turn.column, turn.strata),
@@ -98,7 +98,7 @@ def _turns(data: Dataset, sample: Batch, columns: list[str], answers: Floats) ->
     strata = sorted(columns, key=lambda name: association(data.codes(sample, name, STRATA), answers, 0).unexplained)
     for name in (*few_sources, *strata[:COLUMNS_TRIED]):
         codes = data.codes(sample, name, STRATA)
-        rest, rest_answers = _centred(codes, matrix), _centred(codes, answers[:, None])[:, 0]
+        rest, rest_answers = centred_within(codes, matrix), centred_within(codes, answers[:, None])[:, 0]
         # Where the strata all but fix either side, what is left of it is noise.
         free = (rest.var(axis=0) >= 0.15 * matrix.var(axis=0)) & (rest_answers.var() >= 0.1 * answers.var())
         within = correlations(rest, rest_answers)
@@ -118,10 +118,6 @@ def _two_valued(data: Dataset, column: str) -> bool:
 def _filled(data: Dataset, sample: Batch, column: str) -> Floats:
     values, empty = quantile_encoded(data, sample, column), sample.nulls(column)
     return np.where(empty, values[~empty].mean(), values) if 0 < empty.sum() < len(empty) else values
-
-
-def _centred(codes: Ints, matrix: Floats) -> Floats:
-    return matrix - group_means(codes, matrix)[codes]
 
 
 def _chart(data: Dataset, sample: Batch, turn: _Turn, answers: Floats) -> Bars:

@@ -13,10 +13,7 @@ from dataset_audit.data.roles import is_calendar_part
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.cross_validation import MODEL_ROWS
-from dataset_audit.remedies.steps import (
-    DropColumns,
-    Reweight,
-)
+from dataset_audit.remedies.steps import DropColumns, Reweight
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import dense_codes, midranks
@@ -82,11 +79,8 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
             # From source to source and period to period, middling links come and go.
             stark = contrast.column is None or linked[column].reversed or linked[column].held >= STRONG_LINK
             warned = stark and not drifted and (column == faded[0] or len(faded) <= 2)
-            damage = _where_it_fails(data, contrast, linked[column]) if warned else None
             reported.add(column)
-            yield _finding(
-                data, contrast, column, linked[column], damage, Severity.WARNING if warned else Severity.INFO
-            )
+            yield _finding(data, contrast, column, linked[column], warned=warned)
 
 
 def _contrasts(data: Dataset) -> Iterator[_Contrast]:
@@ -134,9 +128,7 @@ def _answers(data: Dataset, sample: Batch) -> Floats:
     return np.stack([labels == klass for klass in range(min(classes - (classes == 2), MOST_CLASSES))], 1, dtype=float)
 
 
-def _finding(
-    data: Dataset, contrast: _Contrast, column: str, found: Stability, damage: Impact | None, severity: Severity
-) -> Finding:
+def _finding(data: Dataset, contrast: _Contrast, column: str, found: Stability, *, warned: bool) -> Finding:
     shown = np.flatnonzero(found.holds | found.fails)
     names = [contrast.names[place] for place in shown]
     if contrast.column is None:
@@ -147,20 +139,17 @@ def _finding(
     series = {"correlation": tuple(found.by_setting[shown].clip(-1, 1).round(2).tolist())}
     marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
     return Finding(
-        severity,
+        Severity.WARNING if warned else Severity.INFO,
         f"{column} predicts {data.label.column} {holding} (r = {found.held:.2f}), but the link "
         f"{'reverses' if found.reversed else 'fades'} {failing} (r = {found.failed:.2f}).",
         columns=(column,),
         subject=contrast.kind,
         basis="sampled",
-        impact=damage,
+        impact=_where_it_fails(data, contrast, found) if warned else None,
         evidence=(Bars(f"Link of {column} to {data.label.column}", tuple(names), series, "value", marked),),
         remedies=(
             Remedy(f"Unless the change is understood, remove {column}.", DropColumns((column,))),
-            Remedy(
-                "Or weight the rows so that it says nothing about the target.",
-                Reweight("decorrelate", (column,)),
-            ),
+            Remedy("Or weight the rows so that it says nothing about the target.", Reweight("decorrelate", (column,))),
         ),
     )
 

@@ -1,5 +1,4 @@
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,15 +7,20 @@ from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import label_chart
 from dataset_audit.analysis.text.artefacts import artefact, is_stop_phrase
 from dataset_audit.analysis.text.phrases import ShortcutToken, apart_from
-from dataset_audit.analysis.text.shortcuts import Corpus, corpus, cost_of_losing, own_names
-from dataset_audit.analysis.text.unstable_shortcuts import UnstableShortcuts, unstable_shortcuts
+from dataset_audit.analysis.text.shortcuts import (
+    TARGET_RANGES,
+    Corpus,
+    UnstableShortcuts,
+    corpus,
+    cost_of_losing,
+    own_names,
+    unstable_shortcuts,
+)
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    Split,
-)
+from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.binning import Ranges
 from dataset_audit.stats.association import association
@@ -51,41 +55,37 @@ def token_shortcut(data: Dataset, *, least_share: float = 0.3) -> Iterator[Findi
     ## When to ignore it
     Texts will carry the same phrase, with the same meaning, when the model is in use.
     """
-    columns = [
-        name for name in data.features(ColumnType.TEXT) if len(corpus(data, data.train, name).sample) >= FEWEST_ROWS
-    ]
-    if not columns:
+    corpora = [corpus(data, data.train, column) for column in data.features(ColumnType.TEXT)]
+    if not (corpora := [texts for texts in corpora if len(texts.sample) >= FEWEST_ROWS]):
         raise Skip(f"fewer than {FEWEST_ROWS} distinct labelled texts")
-    for column in columns:
-        texts = corpus(data, data.train, column)
-        found = list(_phrases(data, column, texts, least_share))
+    for texts in corpora:
         # A footer or a template makes texts longer too.
-        yield from found or _length(data, column, texts)
+        yield from list(_phrases(data, texts, least_share)) or _length(data, texts)
 
 
-def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> Iterator[Finding]:
+def _phrases(data: Dataset, texts: Corpus, least_share: float) -> Iterator[Finding]:
     """Each phrase is reported once, for the first reason that applies."""
     cues = texts.cues
     if names := own_names(texts):
         told = f"The texts of {words.counted(len(names), 'class', 'classes')} hold the class's own name"
-        yield _added(data, column, names, f"{told}: {_described(data, texts, names[0])}.", "name")
+        yield _added(data, texts, names, f"{told}: {_described(data, names[0])}.", "name")
         cues = apart_from(cues, names)
     rare_elsewhere = [cue for cue in cues if cue.contrast.share >= LIFT * cue.contrast.elsewhere]
     kinds = {cue: kind for cue in rare_elsewhere if (kind := artefact(cue.phrase, cue.contrast.share, least_share))}
     if added := list(kinds):
-        message = f"The {kinds[added[0]]} {_described(data, texts, added[0])}.{_more(data, added)}"
-        yield _added(data, column, added, message, "artefact")
+        message = f"The {kinds[added[0]]} {_described(data, added[0])}.{_more(data, added)}"
+        yield _added(data, texts, added, message, "artefact")
     cues = [cue for cue in apart_from(cues, added) if cue.contrast.gap >= least_share]
     cues = [cue for cue in cues if not is_stop_phrase(cue.phrase)]
 
-    for fading in unstable_shortcuts(data, column, cues, least_share):
-        yield _fading(data, column, fading)
+    for fading in unstable_shortcuts(data, texts, cues, least_share):
+        yield _fading(data, texts, fading)
         cues = [cue for cue in cues if cue not in fading.cues]
     if giveaways := [cue for cue in cues if _all_but_decides(cue)]:
         yield Finding(
             Severity.INFO,
-            f"{_described(data, texts, giveaways[0])}.{_more(data, giveaways)}",
-            columns=(column,),
+            f"{_described(data, giveaways[0])}.{_more(data, giveaways)}",
+            columns=(texts.column,),
             subject="giveaway",
             basis="sampled",
             evidence=(_chart(data, giveaways),),
@@ -93,8 +93,7 @@ def _phrases(data: Dataset, column: str, texts: Corpus, least_share: float) -> I
         )
 
 
-def _added(data: Dataset, column: str, cues: Sequence[ShortcutToken], message: str, subject: str) -> Finding:
-    texts = corpus(data, data.train, column)
+def _added(data: Dataset, texts: Corpus, cues: Sequence[ShortcutToken], message: str, subject: str) -> Finding:
     present = np.any([cue.phrase.present for cue in cues], axis=0)
     # The sample holds more than their share of rare classes.
     rates = np.bincount(texts.labels, present) / np.maximum(np.bincount(texts.labels), 1)
@@ -102,60 +101,52 @@ def _added(data: Dataset, column: str, cues: Sequence[ShortcutToken], message: s
     return Finding(
         Severity.WARNING,
         message,
-        columns=(column,),
+        columns=(texts.column,),
         subject=subject,
         rows_affected=round(float(present.mean() * data.train.rows if sizes is None else rates @ sizes)),
         basis="sampled",
-        impact=cost_of_losing(data, column, [cue.phrase for cue in cues]),
+        impact=cost_of_losing(data, texts.column, [cue.phrase for cue in cues]),
         evidence=(_chart(data, cues),),
         remedies=(Remedy("Strip this from all texts, or collect the texts of every class in the same way."),),
         rows=data.flagged(np.sort(texts.sample.ids[present])),
     )
 
 
-def _fading(data: Dataset, column: str, fading: UnstableShortcuts) -> Finding:
+def _fading(data: Dataset, texts: Corpus, fading: UnstableShortcuts) -> Finding:
     cue, strong, weak = fading.cues[0], fading.strong[0], fading.weak[0]
-    shown = fading.cues[:SHOWN]
+    shown = _quotes(data, fading.cues[:SHOWN])
     gaps = {
         name: tuple(max(contrast.gap, 0.0) for contrast in contrasts[:SHOWN])
         for name, contrasts in ((fading.strong_in, fading.strong), (fading.weak_in, fading.weak))
     }
     remedy = Remedy("Find out why the two parts were written or collected differently, and strip what was added.")
     if fading.grouping:
-        remedy = Remedy(
-            "Score on sources that the model has not seen.", Split((fading.grouping.column,), fading.grouping.pattern)
-        )
+        split = Split((fading.grouping.column,), fading.grouping.pattern)
+        remedy = Remedy("Score on sources that the model has not seen.", split)
     return Finding(
         Severity.WARNING,
-        f"In {fading.strong_in}, {_quoted(data, cue)} appears in {words.percent(strong.share)} of the texts with "
-        f"{_classes(data, corpus(data, data.train, column), cue)} and {words.percent(strong.elsewhere)} of the others; "
+        f"In {fading.strong_in}, {shown[0]} appears in {words.percent(strong.share)} of the texts with "
+        f"{_classes(data, cue)} and {words.percent(strong.elsewhere)} of the others; "
         f"in {fading.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}."
         f"{_more(data, fading.cues)}",
-        columns=(column, fading.grouping.column) if fading.grouping else (column,),
+        columns=(texts.column, fading.grouping.column) if fading.grouping else (texts.column,),
         subject=f"{fading.strong_in}, not {fading.weak_in}",
         basis="sampled",
-        evidence=(
-            Bars(
-                "How much commoner each phrase is in its classes",
-                tuple(map(partial(_quoted, data), shown)),
-                gaps,
-                "share",
-            ),
-        ),
+        evidence=(Bars("How much commoner each phrase is in its classes", shown, gaps, "share"),),
         remedies=(remedy,),
     )
 
 
-def _length(data: Dataset, column: str, texts: Corpus) -> Iterator[Finding]:
-    lengths = np.asarray(pc.utf8_length(texts.sample.strings(column)), float)
-    ranges = Ranges.quantiles(column, np.sort(lengths), LENGTH_RANGES, words.number)
+def _length(data: Dataset, texts: Corpus) -> Iterator[Finding]:
+    lengths = np.asarray(pc.utf8_length(texts.sample.strings(texts.column)), float)
+    ranges = Ranges.quantiles(texts.column, np.sort(lengths), LENGTH_RANGES, words.number)
     codes = ranges.of(lengths)
     found = association(codes, data.label.values(texts.sample), len(data.label.classes))
     if found.strength >= TELLING_LENGTH and found.p < ALPHA:
         yield Finding(
             Severity.WARNING if found.strength >= DECIDING_LENGTH else Severity.INFO,
-            f"The length of {column} alone explains {words.percent(found.strength)} of {data.label.column}.",
-            columns=(column,),
+            f"The length of {texts.column} alone explains {words.percent(found.strength)} of {data.label.column}.",
+            columns=(texts.column,),
             subject="length",
             basis="sampled",
             evidence=(label_chart(data, texts.sample, codes, ranges.labels[:-1], "characters", ordered=True),),
@@ -168,24 +159,24 @@ def _all_but_decides(cue: ShortcutToken) -> bool:
     return len(cue.classes) == 1 and cue.contrast.share >= 0.9 and cue.contrast.outside <= 0.02 * cue.contrast.inside
 
 
-def _described(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
+def _described(data: Dataset, cue: ShortcutToken) -> str:
     return (
-        f"{_quoted(data, cue)} stands in {words.percent(cue.contrast.share)} of the texts with "
-        f"{_classes(data, texts, cue)} and in {words.percent(cue.contrast.elsewhere)} of the others"
+        f"{_quotes(data, [cue])[0]} appears in {words.percent(cue.contrast.share)} of the texts with "
+        f"{_classes(data, cue)} and in {words.percent(cue.contrast.elsewhere)} of the others"
     )
 
 
-def _classes(data: Dataset, texts: Corpus, cue: ShortcutToken) -> str:
-    names = privacy.class_names(data) or texts.names
+def _classes(data: Dataset, cue: ShortcutToken) -> str:
+    names = privacy.class_names(data) or privacy.names(data, data.binning(data.label.column, TARGET_RANGES))
     return f"{data.label.column} {words.listed((names[number] for number in cue.classes), 3, 'or')}"
 
 
-def _quoted(data: Dataset, cue: ShortcutToken) -> str:
-    return privacy.redacted(data, cue.phrase.quoted)
+def _quotes(data: Dataset, cues: Sequence[ShortcutToken]) -> tuple[str, ...]:
+    return tuple(privacy.redacted(data, cue.phrase.quoted) for cue in cues)
 
 
 def _more(data: Dataset, cues: Sequence[ShortcutToken]) -> str:
-    return f" The same goes for {words.listed(map(partial(_quoted, data), cues[1:]), 3)}." if len(cues) > 1 else ""
+    return f" The same goes for {words.listed(_quotes(data, cues[1:]), 3)}." if len(cues) > 1 else ""
 
 
 def _chart(data: Dataset, cues: Sequence[ShortcutToken]) -> Bars:
@@ -193,4 +184,4 @@ def _chart(data: Dataset, cues: Sequence[ShortcutToken]) -> Bars:
         "in its classes": tuple(cue.contrast.share for cue in cues[:SHOWN]),
         "in the others": tuple(cue.contrast.elsewhere for cue in cues[:SHOWN]),
     }
-    return Bars("Texts that have each phrase", tuple(map(partial(_quoted, data), cues[:SHOWN])), shares, "share")
+    return Bars("Texts that have each phrase", _quotes(data, cues[:SHOWN]), shares, "share")

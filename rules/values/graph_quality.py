@@ -9,13 +9,16 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Mask
 
 NOTED_ISOLATED = 0.01
 REMEDIES = {
+    "placeholder": "Remove the edges that end in a placeholder: they join rows that have nothing in common.",
     "unknown ids": "Add the missing rows, or remove their edges. Check that both files spell the ids alike.",
     "repeats": "Keep one of each edge, or turn the repeats into a weight.",
     "loops": "Remove the loops: they let a row vote with its own label.",
     "malformed": "Give every line as many cells as the first.",
+    "repeated ids": "Give every row an id of its own, across train and test.",
 }
 
 
@@ -41,56 +44,40 @@ def graph_quality(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fin
     Repeats stand for weights, loops were added on purpose, or the table is knowingly a part of a larger graph.
     """
     found = edges(data)
-    yield from _placeholders(data, found, warning_share / 5)
-    yield from _faulty_edges(data, found, warning_share)
+    total, hubs = found.ends.shape[1], placeholders(data)
+    at_hub = hubs[found.ends].any(axis=0)
+    ends = found.ends[:, ~at_hub]
+    pairs = np.sort(ends[0].astype(np.int64) * len(found.names) + ends[1])
+    # For each subject: the edges at fault, the share of all edges from which that is a warning, and what is wrong.
+    faults = {
+        "placeholder": (at_hub, warning_share / 5, f"end in a placeholder, {_names(data, found, hubs)}"),
+        "unknown ids": ((ends >= len(found.ids)).any(axis=0), warning_share, "end in an id that no row has"),
+        "repeats": (pairs[1:] == pairs[:-1], warning_share, "repeat an earlier edge"),
+        "loops": (ends[0] == ends[1], np.inf, "join a row to itself"),
+    }
+    for subject, (faulty, least_share, fault) in faults.items():
+        if count := int(faulty.sum()):
+            message = f"{words.out_of(count, total, 'edge')} {fault}."
+            yield _finding(found, subject, message, warned=count >= least_share * total)
+    if found.malformed:
+        message = f"The edge list has {words.counted(found.malformed, 'malformed line')}."
+        yield _finding(found, "malformed", message, warned=found.malformed >= warning_share * total)
     if found.repeated_ids:
-        yield Finding(
-            Severity.WARNING if found.repeated_ids >= warning_share / 5 * len(found.ids) else Severity.INFO,
-            f"An earlier row has the same {found.column} as {words.counted(found.repeated_ids, 'row')}, so edges "
-            "cannot tell them apart and are given to the first.",
-            columns=(found.column,),
-            subject="repeated ids",
-            remedies=(Remedy("Give every row an id of its own, across train and test."),),
-        )
+        message = f"An earlier row has the same {found.column} as {words.counted(found.repeated_ids, 'row')}, "
+        message += "so edges cannot distinguish them and are given to the first."
+        yield _finding(found, "repeated ids", message, warned=found.repeated_ids >= warning_share / 5 * len(found.ids))
     yield from _isolated(data, found)
     yield from _thin_labels(data)
 
 
-def _placeholders(data: Dataset, found: Edges, warning_share: float) -> Iterator[Finding]:
-    hubs = placeholders(data)
-    if count := int(hubs[found.ends].any(axis=0).sum()):
-        names = [f'"{name}"' if name else "an empty id" for name in found.names.take(np.flatnonzero(hubs)).to_pylist()]
-        yield Finding(
-            Severity.WARNING if count >= warning_share * found.ends.shape[1] else Severity.INFO,
-            f"A placeholder, {words.listed(names, joiner='or')}, stands in {_of_edges(count, found)}, linking rows "
-            "that have nothing in common.",
-            columns=(found.column,),
-            subject="placeholder",
-            remedies=(Remedy("Remove the edges that end in a placeholder."),),
-        )
+def _finding(found: Edges, subject: str, message: str, *, warned: bool) -> Finding:
+    severity = Severity.WARNING if warned else Severity.INFO
+    return Finding(severity, message, (found.column,), subject, remedies=(Remedy(REMEDIES[subject]),))
 
 
-def _faulty_edges(data: Dataset, found: Edges, warning_share: float) -> Iterator[Finding]:
-    ends = found.ends[:, ~placeholders(data)[found.ends].any(axis=0)]
-    pairs = np.sort(ends[0].astype(np.int64) * len(found.names) + ends[1])
-    unknown, loops = int((ends >= len(found.ids)).any(axis=0).sum()), int((ends[0] == ends[1]).sum())
-    repeats = int((pairs[1:] == pairs[:-1]).sum())
-    faults = (
-        ("unknown ids", unknown, f"An id that no row has stands in {_of_edges(unknown, found)}."),
-        ("repeats", repeats, f"An earlier edge is repeated by {_of_edges(repeats, found)}."),
-        ("loops", loops, f"A row is linked with itself by {_of_edges(loops, found)}."),
-        ("malformed", found.malformed, f"The edge list has {words.counted(found.malformed, 'malformed line')}."),
-    )
-    for subject, count, message in faults:
-        if count:
-            serious = subject != "loops" and count >= warning_share * found.ends.shape[1]
-            yield Finding(
-                Severity.WARNING if serious else Severity.INFO,
-                message,
-                columns=(found.column,),
-                subject=subject,
-                remedies=(Remedy(REMEDIES[subject]),),
-            )
+def _names(data: Dataset, found: Edges, hubs: Mask) -> str:
+    names = found.names.take(np.flatnonzero(hubs)).to_pylist()
+    return words.listed((f'"{name}"' if name else "an empty id" for name in names), joiner="or")
 
 
 def _isolated(data: Dataset, found: Edges) -> Iterator[Finding]:
@@ -101,8 +88,7 @@ def _isolated(data: Dataset, found: Edges) -> Iterator[Finding]:
         if len(rows) >= NOTED_ISOLATED * table.rows:
             yield Finding(
                 Severity.WARNING if len(rows) > table.rows / 2 else Severity.INFO,
-                f"No edge links {len(rows):,} of {table.rows:,} {table.name} rows "
-                f"({words.percent(len(rows) / table.rows)}) with another row.",
+                f"No edge joins {words.out_of(len(rows), table.rows, f'{table.name} row')} to another row.",
                 columns=(found.column,),
                 subject="isolated",
                 dataset=table.name,
@@ -127,8 +113,3 @@ def _thin_labels(data: Dataset) -> Iterator[Finding]:
             rows_affected=unlabelled or None,
             remedies=(Remedy("Label more rows, of every class and in every part of the graph, or use the features."),),
         )
-
-
-def _of_edges(count: int, found: Edges) -> str:
-    total = found.ends.shape[1]
-    return f"{count:,} of {words.counted(total, 'edge')} ({words.percent(count / total)})"

@@ -57,11 +57,10 @@ def _empty(data: Dataset, table: Table, column: str, warning_share: float) -> It
     nulls_count = bool(np.isfinite(warning_share))
     empty = table.matches(lambda batch: batch.by_level(column, is_blank, nulls_count))
     if empty.count:
-        share = empty.count / table.rows
         yield Finding(
-            Severity.WARNING if share >= warning_share else Severity.INFO,
-            f"{column} is {'empty, or ' * nulls_count}only punctuation or a placeholder in {empty.count:,} of "
-            f"{table.rows:,} {table.name} rows ({words.percent(share)}).",
+            Severity.WARNING if empty.count / table.rows >= warning_share else Severity.INFO,
+            f"{column} is {'empty, or ' * nulls_count}only punctuation or a placeholder in "
+            f"{words.out_of(empty.count, table.rows, f'{table.name} row')}.",
             columns=(column,),
             subject="empty",
             dataset=table.name,
@@ -125,7 +124,5 @@ def _unseen(data: Dataset, table: Table, column: str) -> Iterator[Finding]:
         dataset=table.name,
         basis="sampled",
         evidence=(Bars("Unseen words", (table.name, "train"), {"words": (held, usual)}, "share", marked=(0,)),),
-        remedies=(
-            Remedy(f"Check that {table.name} has the language and cleaning of train, or train on texts like it."),
-        ),
+        remedies=(Remedy(f"Check that {table.name} has the language and cleaning of train, or train on such texts."),),
     )

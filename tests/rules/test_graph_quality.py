@@ -26,7 +26,8 @@ def test_names_a_placeholder_hub(hub, named):
     nodes, edges = network()
     (finding,) = findings(RULE, nodes, edges=with_edges(edges, nodes["node_id"][:200], hub))
     assert finding.severity == "warning"
-    assert f"{named}, stands in 200 of" in finding.message
+    assert finding.message.startswith("200 of ")
+    assert finding.message.endswith(f"a placeholder, {named}.")
 
 
 def test_a_node_that_is_merely_numbered_zero_is_no_placeholder():
@@ -42,7 +43,7 @@ def test_counts_each_fault_of_the_edges_and_names_no_id():
     found = {finding.subject: finding for finding in findings(RULE, nodes, edges=edges)}
     assert found.keys() == {"repeats", "loops", "unknown ids", "isolated"}
     for subject, count in {"repeats": 7, "loops": 3, "unknown ids": 5, "isolated": 12}.items():
-        assert f" {count} of " in found[subject].message
+        assert f" {count} of " in f" {found[subject].message}"
     assert "777" not in repr(found)
 
 

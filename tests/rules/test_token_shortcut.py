@@ -23,7 +23,7 @@ def inserted(phrase):
 def test_names_a_footer_whole_and_once_with_what_it_costs():
     (finding,) = faulty().findings(RULE)
     assert finding.severity == "warning"
-    assert finding.message.startswith('The footer "sent from the billing portal" stands in')
+    assert finding.message.startswith('The footer "sent from the billing portal" appears in')
     assert "label billing" in finding.message
     assert "same goes" not in finding.message
     assert finding.impact.apparent > finding.impact.corrected + 0.1

@@ -1,8 +1,9 @@
 """Exact repeats within train and between train and a held-out table, over all rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,7 @@ from dataset_audit.utils.caching import memoised
 COPY_COUNTS = (1, 2, 3, 5, 10, 100)
 
 
-@dataclass(frozen=True)
-class Repeats:
+class Repeats(NamedTuple):
     """Rows with equal inputs.
 
     `copies` repeat an earlier row, label and all. `conflicts` share their inputs with a row of another label, and
@@ -47,18 +47,10 @@ def repeats(data: Dataset) -> Repeats:
         labels = label.values(batch) if label else np.zeros(len(batch))
         return np.column_stack([same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)])
 
-    def merge(first: Repeats, second: Repeats) -> Repeats:
-        return Repeats(
-            first.inputs + second.inputs,
-            first.lone_inputs + second.lone_inputs,
-            _joined(first.copies, second.copies, listed),
-            _joined(first.conflicts, second.conflicts, listed),
-            first.loss + second.loss,
-            first.by_copies + second.by_copies,
-        )
-
     digest = partial(_repeats, regression=label is not None and label.task == "regression", listed=listed)
-    return reduce(merge, data.shuffle(emit, digest, data.train))
+    inputs, lone_inputs, copies, conflicts, loss, by_copies = zip(*data.shuffle(emit, digest, data.train), strict=True)
+    matches = _joined(copies, listed), _joined(conflicts, listed)
+    return Repeats(sum(inputs), sum(lone_inputs), *matches, sum(loss), np.sum(by_copies, axis=0))
 
 
 @memoised
@@ -74,7 +66,8 @@ def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
         return _first(ids[shared & ~trained], listed), _first(ids[shared & trained], listed)
 
     found = data.shuffle(lambda batch: np.c_[same.keys(batch), batch.ids.view(np.uint64)], digest, data.train, held_out)
-    return reduce(lambda a, b: (_joined(a[0], b[0], listed), _joined(a[1], b[1], listed)), found)
+    copies, originals = zip(*found, strict=True)
+    return _joined(copies, listed), _joined(originals, listed)
 
 
 @memoised
@@ -190,5 +183,5 @@ def _first(ids: Hashes, listed: int | None) -> Matches:
     return Matches(len(ids), np.sort(ids)[:listed].astype(np.int64))
 
 
-def _joined(first: Matches, second: Matches, listed: int | None) -> Matches:
-    return Matches(first.count + second.count, np.sort(np.concatenate([first.ids, second.ids]))[:listed])
+def _joined(parts: Sequence[Matches], listed: int | None) -> Matches:
+    return Matches(sum(part.count for part in parts), np.sort(np.concatenate([part.ids for part in parts]))[:listed])

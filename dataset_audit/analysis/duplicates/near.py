@@ -7,15 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.duplicates.near_text import telling_texts
+from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, telling_texts
 from dataset_audit.data.columns import SPATIAL, TABULAR
 from dataset_audit.data.columns.vector import Vector
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import components, find_neighbours
+from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Skip
+from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.stats.ranks import first_of_each
@@ -31,7 +34,7 @@ CELLS_DRAWN = 12
 
 
 @dataclass(frozen=True, eq=False)
-class NearDuplicates:
+class NearDuplicatePoints:
     """Distinct rows of train, then of a held-out table, each with its nearest other training row."""
 
     sample: Batch
@@ -39,6 +42,10 @@ class NearDuplicates:
     nearest: Ints
     closeness: Floats
     crowded: bool
+
+    @property
+    def ids(self) -> Ints:
+        return self.sample.ids
 
     @property
     def near(self) -> Mask:
@@ -49,6 +56,47 @@ class NearDuplicates:
         """One number for each set of rows that are near copies of each other."""
         return components(len(self.sample), np.flatnonzero(self.near), self.nearest[self.near])
 
+    def probe_sample(self, data: Dataset) -> tuple[Batch, Ints]:
+        return self.sample, np.arange(len(self.sample))
+
+    def chart(self, tables: dict[str, Mask]) -> Bars:
+        edges = np.linspace(0, 1, 11)
+        counts = {name: np.histogram(self.closeness[rows].clip(0, 1), edges)[0] for name, rows in tables.items()}
+        shares = {name: tuple((values / values.sum()).tolist()) for name, values in counts.items()}
+        title = "Distance to the nearest training row, against that to the tenth nearest"
+        labels = tuple(f"{edge:.1f}" for edge in edges[1:])
+        return Bars(title, labels, shares, "share", marked=tuple(range(round(NEAR * 10))), ordered=True)
+
+
+NearDuplicates = NearDuplicatePoints | NearDuplicateTexts
+
+
+def near_duplicate_finding(
+    data: Dataset, found: NearDuplicates, near: Mask, message: str, *, warned: bool, rows: float, impact: Impact | None
+) -> Finding:
+    """The finding on the `near` rows, which are all in one table. It lists the most similar first."""
+    table = row_ids.TABLES[row_ids.table_of(found.ids[near])[0]]
+    if isinstance(found, NearDuplicateTexts):
+        columns, similarity, chart = telling_texts(data), found.similarity, found.chart(near)
+    else:
+        tables = {"train": found.trained} if table == "train" else {table: ~found.trained, "train": found.trained}
+        columns, similarity, chart = (), 1 - found.closeness, found.chart(tables)
+    order = np.flatnonzero(near)[np.argsort(-similarity[near], kind="stable")]
+    advice = "Split" if table == "train" else "Pool the rows and split again,"
+    return Finding(
+        Severity.WARNING if warned else Severity.INFO,
+        message,
+        columns=columns,
+        subject="" if table == "train" else "near",
+        dataset=table,
+        rows_affected=round(rows),
+        basis="sampled",
+        impact=impact,
+        evidence=(chart,),
+        remedies=(Remedy(f"{advice} so that near duplicates stay together.", Split()),),
+        rows=data.flagged(found.ids[order], similarity[order]),
+    )
+
 
 def compared_as_points(data: Dataset) -> bool:
     """Rows with unlike texts are no copies, however close their numbers lie; `text_copies` compares those."""
@@ -56,7 +104,7 @@ def compared_as_points(data: Dataset) -> bool:
 
 
 @memoised
-def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDuplicates:
+def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDuplicatePoints:
     same = identity(data, held_out)
     columns = [column for column in data.features(*SPATIAL) if column in same.columns]
     if not columns or not compared_as_points(data):
@@ -72,20 +120,7 @@ def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDu
     # Along a line or a curve, rows crowd each other so that some look like twins by chance.
     apart = np.linalg.norm(np.diff(matrix, axis=0), axis=1)
     crowded = matrix.shape[1] == 1 or bool(np.median(found.spacing) < 0.15 * np.median(apart))
-    return NearDuplicates(sample, trained, found.nearest, found.closeness, crowded)
-
-
-def closeness_chart(groups: dict[str, Floats]) -> Bars:
-    edges = np.linspace(0, 1, 11)
-    shares = {name: np.histogram(values.clip(0, 1), edges)[0] / len(values) for name, values in groups.items()}
-    return Bars(
-        "Distance to the nearest training row, against that to the tenth nearest",
-        tuple(f"{edge:.1f}" for edge in edges[1:]),
-        {name: tuple(values.tolist()) for name, values in shares.items()},
-        "share",
-        marked=tuple(range(round(NEAR * 10))),
-        ordered=True,
-    )
+    return NearDuplicatePoints(sample, trained, found.nearest, found.closeness, crowded)
 
 
 @memoised

@@ -13,6 +13,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.io.types.schema import ColumnType
+from dataset_audit.models.cross_validation import MODEL_ROWS
 from dataset_audit.models.neighbours import components
 from dataset_audit.scan import row_ids, sampling
 from dataset_audit.scan.batch import Batch
@@ -49,8 +50,12 @@ class NearDuplicateTexts:
     def near(self) -> Mask:
         return self.nearest >= 0
 
-    def most_similar_first(self, rows: Mask) -> Ints:
-        return np.flatnonzero(rows)[np.argsort(-self.similarity[rows], kind="stable")]
+    def probe_sample(self, data: Dataset) -> tuple[Batch, Ints]:
+        """A sample that keeps clusters together, and the place of each of its rows in `ids`."""
+        turns = data.random("families").permutation(len(self.ids))[self.families]
+        order = np.argsort(turns, kind="stable")[: MOST_OF_A_FAMILY * MODEL_ROWS]
+        places = order[place_among_equals(self.families[order]) < MOST_OF_A_FAMILY][:MODEL_ROWS]
+        return sampling.fetch(data.runner, [table.name for table in data.tables], self.ids[places]), places
 
     def chart(self, rows: Mask) -> Bars:
         edges = np.linspace(SIMILAR, 1, 8)
@@ -86,14 +91,6 @@ def same_source(data: Dataset, found: NearDuplicateTexts, grouping: Grouping) ->
     keys = keys[np.searchsorted(ids, found.ids)]
     same: Mask = (keys == keys[found.nearest]) & (keys != 0)
     return same
-
-
-def whole_families(data: Dataset, found: NearDuplicateTexts, size: int) -> tuple[Batch, Ints]:
-    """A sample that keeps near copies together, and the place of each of its rows in `found`."""
-    turns = data.random("families").permutation(len(found.ids))[found.families]
-    order = np.argsort(turns, kind="stable")[: MOST_OF_A_FAMILY * size]
-    places = order[place_among_equals(found.families[order]) < MOST_OF_A_FAMILY][:size]
-    return sampling.fetch(data.runner, [table.name for table in data.tables], found.ids[places]), places
 
 
 def _linked(sketches: Sketches, candidates: Mask) -> tuple[Ints, Floats, Ints]:

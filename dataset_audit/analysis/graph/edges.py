@@ -1,7 +1,6 @@
 """Read an edge list, and match the ends of each edge to the rows of every table."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -36,9 +35,9 @@ class EdgeList:
     malformed: int
 
 
-def read_edges(edges: object, settings: Settings, scratch: Path) -> EdgeList:
+def read_edges(data: Dataset) -> EdgeList:
     # The table's delimiter and sheet say nothing of another file's.
-    table = open_input(edges, Settings(encoding=settings.encoding), scratch)
+    table = open_input(data.settings.edges, Settings(encoding=data.settings.encoding), data.scratch)
     if len(table.columns) < 2:
         raise AuditError(f"--edges needs two columns of ids, but {table.path or 'the frame'} has one")
     places = _named_ends(table.columns) or list(range(min(len(table.columns), MOST_COLUMNS)))
@@ -58,11 +57,6 @@ def read_edges(edges: object, settings: Settings, scratch: Path) -> EdgeList:
 def as_ids(cells: pa.Array) -> pa.Array:
     """Cells of any type as trimmed text, with 7.0 as 7."""
     return convert_column(cells, _AS_TEXT, np.arange(len(cells)))[0].cast(pa.string())
-
-
-def without_leading_zeros(ids: pa.Array) -> pa.Array:
-    """A program that read 007 as a number wrote it back as 7."""
-    return pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
 
 
 def _named_ends(columns: tuple[str, ...]) -> list[int]:
@@ -90,16 +84,15 @@ class Edges:
 def edges(data: Dataset) -> Edges:
     if sum(table.rows for table in data.tables) > MOST_NODES:
         raise AuditError(f"--edges takes tables of up to {MOST_NODES:,} rows")
-    listed = read_edges(data.settings.edges, data.settings, data.scratch)
+    listed = read_edges(data)
     tried = {column: _node_ids(data, column) for column in _id_columns(data)}
     shares = {column: _known_shares(listed, *names) for column, names in tried.items()}
     column = max(shares, key=lambda name: sorted(shares[name])[-2])
     names, pads = tried[column]
     places = _end_columns(listed, shares[column])
     if not max(shares[column][place] for place in places):
-        raise AuditError(
-            f"--edges names no value of {words.listed(map(repr, tried), joiner='or')}; give the ids with --id"
-        )
+        columns = words.listed(map(repr, tried), joiner="or")
+        raise AuditError(f"--edges names no value of {columns}; give the ids with --id")
 
     sides = [listed.columns[place] for place in places]
     if listed.header:
@@ -140,13 +133,14 @@ def _node_ids(data: Dataset, column: str) -> tuple[pa.Array, bool]:
     """Each row's id, and whether leading zeros tell some ids apart."""
     parts = data.runner.map(lambda batch: as_ids(batch.cells.column(column)), [table.name for table in data.tables])
     typed = pa.concat_arrays(list(parts))
-    bare = without_leading_zeros(typed)
+    bare = _spelled(typed, pads=False)
     pads = not bare.equals(typed) and pc.count_distinct(bare) != pc.count_distinct(typed)
     return (typed if pads else bare), pads
 
 
 def _spelled(ids: pa.Array, pads: bool) -> pa.Array:
-    return ids if pads else without_leading_zeros(ids)
+    """Without leading zeros, unless they matter: a program that read 007 as a number wrote it back as 7."""
+    return ids if pads else pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
 
 
 def _known_shares(listed: EdgeList, names: pa.Array, pads: bool) -> list[float]:

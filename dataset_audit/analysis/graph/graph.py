@@ -66,12 +66,11 @@ class Graph:
 
 @dataclass(frozen=True)
 class Homophily:
-    """Of the `links` between labelled rows, the share that join equal labels, and what chance gives.
+    """Of the edges between labelled rows, the share that join equal labels, and what chance gives.
 
     For a numeric target, `seen` is the correlation of linked rows' ranks, and chance is 0.
     """
 
-    links: int
     seen: float
     chance: float
     error: float
@@ -121,9 +120,9 @@ def homophily(data: Dataset) -> Homophily:
         raise Skip(f"fewer than {FEWEST_LINKS} edges join labelled rows")
     these, those = labels[pairs.row], labels[pairs.col]
     if not classes:
-        return Homophily(count, float(correlations(these[:, None], those)[0]), 0.0, count**-0.5)
+        return Homophily(float(correlations(these[:, None], those)[0]), 0.0, count**-0.5)
     chance = 1 - min(spread(these, classes=True), spread(labels, classes=True))
-    return Homophily(count, float(np.mean(these == those)), chance, (chance * (1 - chance) / count) ** 0.5)
+    return Homophily(float(np.mean(these == those)), chance, (chance * (1 - chance) / count) ** 0.5)
 
 
 @memoised

@@ -37,9 +37,8 @@ def spread_predictions(data: Dataset, rows: Batch) -> Floats:
 def spread_alone(data: Dataset) -> Predicted:
     """Stands in for the probe where a table has links but no features."""
     sample, metric = learning_sample(data), metric_for(len(data.label.classes))
-    return Predicted(
-        sample, data.label.values(sample), spread_predictions(data, sample), metric, np.arange(len(sample))
-    )
+    labels, predictions = data.label.values(sample), spread_predictions(data, sample)
+    return Predicted(sample, labels, predictions, metric, np.arange(len(sample)))
 
 
 def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:

@@ -75,9 +75,8 @@ def find_leaks(data: Dataset) -> tuple[Leak, ...]:
     if not suspects:
         return ()
     loosest = max(leak.unexplained for leak in suspects)
-    twins = [
-        leak for leak in doubtful if leak.unexplained <= 2 * loosest and leak.columns[0] in _without(data, suspects)
-    ]
+    others = _without(data, suspects)
+    twins = [leak for leak in doubtful if leak.unexplained <= 2 * loosest and leak.columns[0] in others]
     try:
         rest = validated(data, _without(data, [*suspects, *twins])).unexplained
     except Skip:
@@ -159,7 +158,7 @@ class _Search:
             left = self._by_codes(codes)
             if left <= (NEAR_FOR_LEVELS if self.classes else NEAR_FOR_MEASUREMENTS):
                 return Leak(Kind.LEVELS, (column,), left, self.sample, codes)
-            return Leak(Kind.BANDS, (column,), left, self.sample, codes) if self._bands_the_target(codes) else None
+            return self._bands(column, left, codes)
         if self.sample.holds_strings(column):
             return None
         values = self.sample.numbers(column)
@@ -173,8 +172,7 @@ class _Search:
                 return None
         if not self.classes and left > EXACT and self.data.train.profiles[column].distinct <= FEW_LEVELS:
             # A few settings that drive a finely measured outcome are an experiment, unless they are cut from it.
-            codes = dense_codes(values)
-            return Leak(Kind.BANDS, (column,), left, self.sample, codes) if self._bands_the_target(codes) else None
+            return self._bands(column, left, dense_codes(values))
         return Leak(Kind.MEASUREMENT, (column,), left, self.sample, values)
 
     def formula(self, taken: set[str]) -> Leak | None:
@@ -237,10 +235,11 @@ class _Search:
         tree = DecisionTreeClassifier(max_leaf_nodes=2 * self.classes, min_samples_leaf=3, random_state=0)
         return self._by_codes(tree.fit(ranks, self.labels.astype(np.intp)).apply(ranks))
 
-    def _bands_the_target(self, codes: Ints) -> bool:
-        """The levels are cut from the target's values, as a grade is from a mark."""
+    def _bands(self, column: str, left: float, codes: Ints) -> Leak | None:
+        """A leak if the levels are cut from the target's values, as a grade is from a mark."""
         sizes = np.bincount(codes)
         levels = np.count_nonzero(sizes)
         if self.classes or len(codes) - sizes.max() < FEWEST_ROWS or len(np.unique(self.labels)) < 3 * levels:
-            return False
-        return bool(run_starts(codes[self.by_label]).sum() == levels)
+            return None
+        is_banded = run_starts(codes[self.by_label]).sum() == levels
+        return Leak(Kind.BANDS, (column,), left, self.sample, codes) if is_banded else None

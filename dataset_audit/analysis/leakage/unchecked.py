@@ -16,7 +16,7 @@ def unchecked_rows(data: Dataset, column: str, what: str) -> Iterator[Finding]:
         if share >= WARNING_SHARE:
             state = f"{table.name} has no such column"
             if column in table.columns:
-                state = f"{nulls:,} of {table.rows:,} {table.name} rows ({words.percent(share)}) have none"
+                state = f"{words.out_of(nulls, table.rows, f'{table.name} row')} have none"
             yield Finding(
                 Severity.ERROR if share >= ERROR_SHARE else Severity.WARNING,
                 f"{column} is declared as the {what}, but {state}, so a leak from train could not be ruled out.",

@@ -34,7 +34,7 @@ class Strata:
 
     def __init__(self, settings: Ints, answers: Floats, *, from_first: bool) -> None:
         self.count = int(settings.max()) + 1
-        centred = answers - group_means(settings, answers)[settings]
+        centred = centred_within(settings, answers)
         deviations = np.sqrt(group_means(settings, np.square(centred)).sum(axis=1))
         sizes = np.bincount(settings)
         # A setting with almost one label only shows no link, whatever the column.
@@ -62,23 +62,20 @@ class Strata:
                 return None
 
         def guesses() -> Floats:
-            guess = (sums[holds].sum(axis=0) / (sizes[holds].sum(axis=0) + SHRINKAGE))[codes]
-            centred: Floats = guess - group_means(self.settings, guess)[self.settings]
-            return centred
+            means = sums[holds].sum(axis=0) / (sizes[holds].sum(axis=0) + SHRINKAGE)
+            return centred_within(self.settings, means[codes])
 
-        fails = self.usable & ~holds
         for _ in range(0 if self.from_first else 2):
             slopes = self._slopes(guesses(), self.searched)
             holds = self.usable & (slopes >= 0.4 * slopes[holds].mean())
             if not holds.any():
                 return None
-            fails = self.usable & ~holds
-        found = self._confirmed(guesses(), holds, fails, z)
+        found = self._confirmed(guesses(), holds, self.usable & ~holds, z)
         return replace(found, faded=False) if found and found.faded and self._same_trend(codes, found) else found
 
     def _same_trend(self, codes: Ints, found: Stability) -> bool:
         """Settings that lie in different ranges of a column can mislead a guess by bins, but not a straight line."""
-        line = codes[:, None] - group_means(self.settings, codes[:, None].astype(float))[self.settings]
+        line = centred_within(self.settings, codes[:, None].astype(float))
         held, failed = (
             correlations(self.answers[side[self.settings]], line[side[self.settings], 0])
             for side in (found.holds, found.fails)
@@ -111,6 +108,11 @@ class Strata:
         by_setting = self._slopes(guess, self.confirming) * deviations
         turned = lost_slope < -3 * lost_error and lost_slope < -0.3 * slope
         return Stability(holds, fails, slope * deviation, lost_slope * lost_deviation, by_setting, bool(faded), turned)
+
+
+def centred_within(codes: Ints, matrix: Floats) -> Floats:
+    """Each row less the mean of the rows that have its code."""
+    return matrix - group_means(codes, matrix)[codes]
 
 
 def _excess(sums: Floats, sizes: Ints) -> Floats:

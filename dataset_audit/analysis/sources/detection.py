@@ -90,7 +90,8 @@ def known_sources(data: Dataset) -> tuple[Grouping, ...]:
 @memoised
 def source_gap(data: Dataset, grouping: Grouping) -> Experiment:
     """The same rows predicted on a random split, and with their source unseen."""
-    shared = _fills_learning_sample(data, grouping)
+    # The shared sample serves if it already holds all rows, or many of each source.
+    shared = data.train.rows <= MODEL_ROWS or group_counts(data, grouping).sources[0] * 20 <= MODEL_ROWS
     sample = learning_sample(data) if shared else data.label.labelled(_whole_sources(data, grouping))
     # Copies share every value, so holding out any column's levels would cost what the copies were worth.
     distinct = identity(data).distinct(sample)
@@ -152,9 +153,8 @@ def _resemblance(data: Dataset, sample: Batch, column: str, first: Ints, second:
     """How often paired cells are more alike than the same ones paired anew: 0 by chance, 1 always."""
     pairs = sample.take(np.concatenate([first[:ROWS_MATCHED], second[:ROWS_MATCHED]]))
     these, those = np.split(np.arange(len(pairs)), 2)
-    alike = data.column(column).similarity(
-        pairs, np.r_[these, these], np.r_[those, data.random("strangers").permutation(those)]
-    )
+    shuffled = data.random("strangers").permutation(those)
+    alike = data.column(column).similarity(pairs, np.r_[these, these], np.r_[those, shuffled])
     return 2 * auc(np.arange(len(pairs)) < len(these), alike) - 1
 
 
@@ -211,11 +211,6 @@ def _screened(data: Dataset) -> tuple[Batch, list[str], Floats, Floats | None]:
         matrix[:, index] = (values - values.mean()) / (values.std() or 1)
     labels = None if data.target is None else data.label.values(sample)
     return sample, names, matrix, labels if labels is None or data.label.classes else midranks(labels)
-
-
-def _fills_learning_sample(data: Dataset, grouping: Grouping) -> bool:
-    """The shared sample already holds all rows, or many of each source."""
-    return data.train.rows <= MODEL_ROWS or group_counts(data, grouping).sources[0] * 20 <= MODEL_ROWS
 
 
 @memoised

@@ -1,7 +1,6 @@
 """Tell what was added to texts from what their writers had to say."""
 
 import re
-from enum import StrEnum
 
 import numpy as np
 
@@ -14,14 +13,7 @@ TEMPLATE_WORDS, SHORT_TEMPLATE_WORDS = 8, 5
 _MARKUP = re.compile(r"</?\w+[^<>]*>|&#?\w+;|\[[^\[\]]+\]|\{\{|://|www\.|\w@\w|#\w|__|\*\*|--|==|\|\|")
 
 
-class Artefact(StrEnum):
-    MARKUP = "markup"
-    FOOTER = "footer"
-    HEADER = "header"
-    TEMPLATE = "template"
-
-
-def artefact(phrase: Phrase, share: float, least_share: float) -> Artefact | None:
+def artefact(phrase: Phrase, share: float, least_share: float) -> str | None:
     """What a phrase is that stands in `share` of a class's texts; None if it may well be their own words."""
     size = word_count(phrase)
     if size < TEMPLATE_WORDS and share < least_share:
@@ -30,13 +22,13 @@ def artefact(phrase: Phrase, share: float, least_share: float) -> Artefact | Non
     fixed = size >= 3 or _has_word_of_its_own(phrase)
     if size and not is_stop_phrase(phrase) and fixed:
         if at_end.mean() >= ALWAYS and _follows_a_finished_text(phrase):
-            return Artefact.FOOTER
+            return "footer"
         if at_start.mean() >= ALWAYS and not phrase.tokens.is_word[phrase.firsts[0] + phrase.length - 1]:
-            return Artefact.HEADER
+            return "header"
     if _MARKUP.search(phrase.text):
-        return Artefact.MARKUP
+        return "markup"
     if size >= TEMPLATE_WORDS or (size >= SHORT_TEMPLATE_WORDS and share >= 0.5):
-        return Artefact.TEMPLATE
+        return "template"
     return None
 
 

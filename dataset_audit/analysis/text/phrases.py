@@ -35,9 +35,8 @@ class Phrase:
     def find(cls, tokens: Tokens, hashes: Hashes) -> Phrase:
         firsts = np.flatnonzero(tokens.hashes[: max(len(tokens.hashes) - len(hashes) + 1, 0)] == hashes[0])
         for step, expected in enumerate(hashes[1:], 1):
-            firsts = firsts[
-                (tokens.hashes[firsts + step] == expected) & (tokens.rows[firsts + step] == tokens.rows[firsts])
-            ]
+            later = firsts + step
+            firsts = firsts[(tokens.hashes[later] == expected) & (tokens.rows[later] == tokens.rows[firsts])]
         return cls(tokens, firsts, len(hashes))
 
     @property
@@ -56,7 +55,7 @@ class Phrase:
     @property
     def text(self) -> str:
         """As it is first written, less the full stop of the sentence before."""
-        spelled = self.tokens.spell(self.firsts[0], self.length)
+        spelled = self.tokens.text(self.firsts[0], self.length)
         return spelled.lstrip(".,!?。 ") or spelled
 
     @property
@@ -66,7 +65,7 @@ class Phrase:
     @property
     def words(self) -> list[str]:
         places = range(self.firsts[0], self.firsts[0] + self.length)
-        return [self.tokens.spell(place, 1) for place in places if self.tokens.is_word[place]]
+        return [self.tokens.text(place, 1) for place in places if self.tokens.is_word[place]]
 
     def grown(self) -> Phrase:
         """The longest phrase that nearly always surrounds this one."""
@@ -165,14 +164,21 @@ def apart_from(cues: Sequence[ShortcutToken], named: Sequence[ShortcutToken]) ->
     return [cue for cue, touching in zip(cues, within, strict=True) if touching.mean() < 0.5]
 
 
+def occurrences(tokens: Tokens, length: int) -> tuple[Ints, Ints, Mask]:
+    """All n-grams, equal ones together: where each starts, its number, and whether it is its text's first."""
+    firsts, hashes = tokens.phrases(length)
+    order = np.argsort(hashes, kind="stable")
+    firsts, starts = firsts[order], run_starts(hashes[order])
+    return firsts, np.cumsum(starts) - 1, starts | run_starts(tokens.rows[firsts])
+
+
 def _cue(phrase: Phrase, labels: Ints) -> ShortcutToken:
     present = phrase.present
     counts = np.bincount(labels, present)
     shares = counts / np.maximum(np.bincount(labels), 2 * FEWEST_TEXTS)
     classes = np.flatnonzero(shares >= 0.6 * shares.max())
-    return ShortcutToken(
-        phrase, classes[np.argsort(-shares[classes], kind="stable")], Contrast.of(present, np.isin(labels, classes))
-    )
+    classes = classes[np.argsort(-shares[classes], kind="stable")]
+    return ShortcutToken(phrase, classes, Contrast.of(present, np.isin(labels, classes)))
 
 
 def _stands_out(contrast: Contrast) -> bool:
@@ -185,12 +191,9 @@ def _seeds(tokens: Tokens, labels: Ints) -> Iterator[tuple[float, Phrase]]:
 
     sizes = np.bincount(labels)
     for length in SEED_LENGTHS:
-        firsts, hashes = tokens.phrases(length)
-        order = np.argsort(hashes, kind="stable")
-        firsts, starts = firsts[order], run_starts(hashes[order])
-        numbers, rows, bounds = np.cumsum(starts) - 1, tokens.rows[firsts], np.flatnonzero(np.append(starts, True))
-        once = starts | run_starts(rows)
-        cells = (numbers[once], labels[rows[once]])
+        firsts, numbers, once = occurrences(tokens, length)
+        bounds = np.flatnonzero(np.append(run_starts(numbers), True))
+        cells = (numbers[once], labels[tokens.rows[firsts[once]]])
         table = csr_array((np.ones(once.sum()), cells), shape=(len(bounds), len(sizes))).tocoo()
         others = np.bincount(table.row, table.data)[table.row] - table.data
         gaps = table.data / sizes[table.col] - others / np.maximum(len(labels) - sizes[table.col], 1)

@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.analysis.duplicates.minhash import COMMON_SHARE, FEWEST_COMMON
-from dataset_audit.analysis.text.phrases import Phrase
+from dataset_audit.analysis.text.phrases import Phrase, occurrences
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.io.arrow import matches
 from dataset_audit.io.types.strings import is_placeholder
 from dataset_audit.models.tokens import tokenised, word_counts
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.ranks import first_of_each, run_starts
+from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 SAMPLED_TEXTS = 3_000
@@ -51,12 +51,9 @@ def lengths(data: Dataset, column: str) -> Ints:
 def boilerplate(data: Dataset, column: str) -> Boilerplate | None:
     sample = _filled(data.train.sample, column, SAMPLED_TEXTS)
     tokens = tokenised(sample.strings(column))
-    firsts, hashes = tokens.phrases(STOCK_TOKENS)
-    order = np.argsort(hashes, kind="stable")
-    firsts, starts = firsts[order], run_starts(hashes[order])
-    numbers = np.cumsum(starts) - 1
+    firsts, numbers, once = occurrences(tokens, STOCK_TOKENS)
     many = max(COMMON_SHARE * len(sample), FEWEST_COMMON)
-    stock = np.bincount(numbers, starts | run_starts(tokens.rows[firsts]))[numbers] >= many
+    stock = np.bincount(numbers, once)[numbers] >= many
     covered = np.zeros(len(tokens.rows), bool)
     covered[firsts[stock, None] + np.arange(STOCK_TOKENS)] = True
     rows = _share_by_text(covered, tokens.rows, len(sample)) >= STOCK_SHARE

@@ -1,13 +1,15 @@
-"""The phrases of a text column that go with the label, and what a probe loses without them."""
+"""The phrases of a text column that go with the label, where they cease to, and what a probe loses without them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from dataset_audit.analysis.experiments import on_rows
+from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.text.artefacts import is_stop_phrase
 from dataset_audit.analysis.text.phrases import FEWEST_TEXTS, Contrast, Phrase, ShortcutToken, find_shortcut_tokens
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
@@ -16,6 +18,7 @@ from dataset_audit.models.characters import Characters
 from dataset_audit.models.cross_validation import MODEL_ROWS, learning_sample
 from dataset_audit.models.tokens import Tokens, tokenised
 from dataset_audit.scan.batch import Batch
+from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.arrays import Ints
@@ -24,12 +27,18 @@ from dataset_audit.utils.caching import memoised
 TARGET_RANGES = 4
 # Writers often name their topic, but not this often.
 NAMED_SHARE = 0.75
+# A link has faded where it is under this share of its full strength.
+FADED = 0.25
+SOURCES_COMPARED = 20
+
+Compared = tuple[ShortcutToken, Contrast, Contrast]
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Sampled rows with a label and a text, each text once. `labels` are classes, or ranges of a numeric target."""
 
+    column: str
     sample: Batch
     tokens: Tokens
     labels: Ints
@@ -41,6 +50,18 @@ class Corpus:
         return find_shortcut_tokens(self.tokens, self.labels)
 
 
+@dataclass(frozen=True, eq=False)
+class UnstableShortcuts:
+    """Cues, each with its contrast where it is strong and where it is weak. `grouping` is None for two splits."""
+
+    cues: Sequence[ShortcutToken]
+    strong: Sequence[Contrast]
+    weak: Sequence[Contrast]
+    strong_in: str
+    weak_in: str
+    grouping: Grouping | None = None
+
+
 @memoised
 def corpus(data: Dataset, table: Table, column: str) -> Corpus:
     label = data.label
@@ -49,9 +70,9 @@ def corpus(data: Dataset, table: Table, column: str) -> Corpus:
     sample = sample.take(first_of_each(data.column(column).hasher(sample)))
     tokens = tokenised(sample.strings(column))
     if label.classes:
-        return Corpus(sample, tokens, label.values(sample).astype(np.intp), label.classes)
+        return Corpus(column, sample, tokens, label.values(sample).astype(np.intp), label.classes)
     ranges = data.binning(label.column, TARGET_RANGES)
-    return Corpus(sample, tokens, ranges.codes(sample), ranges.labels)
+    return Corpus(column, sample, tokens, ranges.codes(sample), ranges.labels)
 
 
 def own_names(texts: Corpus) -> list[ShortcutToken]:
@@ -70,6 +91,21 @@ def own_names(texts: Corpus) -> list[ShortcutToken]:
                 cues.append(ShortcutToken(phrase, np.array([number]), found))
                 break
     return cues if 2 * len(cues) >= len(judged) else []
+
+
+def unstable_shortcuts(
+    data: Dataset, train: Corpus, cues: Sequence[ShortcutToken], least_gap: float
+) -> Iterator[UnstableShortcuts]:
+    """Test these training cues in each held-out table and source, and each held-out table's own cues in train."""
+    for table in data.held_out:
+        held = corpus(data, table, train.column)
+        if len(held.sample) < 2 * FEWEST_TEXTS:
+            continue
+        yield from _faded(_elsewhere(cues, held), train, "train", table.name)
+        own = [cue for cue in held.cues if cue.contrast.gap >= least_gap and not is_stop_phrase(cue.phrase)]
+        yield from _faded(_elsewhere(own, train), held, table.name, "train")
+    for grouping in known_sources(data) if cues else ():
+        yield from _faded(_by_source(cues, train, grouping), train, "some sources", "other sources", grouping)
 
 
 def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Impact | None:
@@ -91,3 +127,44 @@ def _pattern(spelling: str) -> str:
     """Matches a phrase however it is spaced, and not as part of a longer word."""
     first, last = (r"\b" if end.isascii() and end.isalnum() else "" for end in (spelling[0], spelling[-1]))
     return first + r"\s*".join(map(re.escape, spelling.split())) + last
+
+
+def _faded(
+    compared: Iterable[Compared], texts: Corpus, strong_in: str, weak_in: str, grouping: Grouping | None = None
+) -> Iterator[UnstableShortcuts]:
+    # Each cue was picked from all the words of the texts for its strength, and the bar allows for that.
+    needed = critical_z(len(texts.tokens.hashes))
+    found = [
+        (cue, strong, weak)
+        for cue, strong, weak in compared
+        if min(weak.inside_texts, weak.outside_texts) >= FEWEST_TEXTS
+        and weak.gap <= FADED * strong.gap
+        and strong.z_above(weak) >= needed
+    ]
+    if found:
+        cues, strong, weak = zip(*found, strict=True)
+        yield UnstableShortcuts(cues, strong, weak, strong_in, weak_in, grouping)
+
+
+def _elsewhere(cues: Sequence[ShortcutToken], other: Corpus) -> Iterator[Compared]:
+    for cue in cues:
+        present = Phrase.find(other.tokens, cue.phrase.hashes).present
+        yield cue, cue.contrast, Contrast.of(present, np.isin(other.labels, cue.classes))
+
+
+def _by_source(cues: Sequence[ShortcutToken], texts: Corpus, grouping: Grouping) -> Iterator[Compared]:
+    """The largest sources are parted into strong and weak on half of the texts, and compared on the other half."""
+    keys = grouping.keys(texts.sample)
+    names, sizes = np.unique(keys[keys != 0], return_counts=True)
+    sources = [keys == name for name in names[np.argsort(-sizes, kind="stable")[:SOURCES_COMPARED]]]
+    tried = np.arange(len(keys)) % 2 == 0
+    for cue in cues:
+        present, carrying = cue.phrase.present, np.isin(texts.labels, cue.classes)
+        sides = np.zeros((2, len(keys)), bool)
+        for rows in sources:
+            trial = Contrast.of(present[rows & tried], carrying[rows & tried])
+            if trial.inside_texts >= FEWEST_TEXTS / 2:
+                sides[int(trial.gap < cue.contrast.gap / 2)] |= rows & ~tried
+        strong, weak = (Contrast.of(present[rows], carrying[rows]) for rows in sides)
+        if weak.inside_texts >= strong.inside_texts / 3:
+            yield cue, strong, weak
