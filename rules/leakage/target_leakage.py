@@ -83,7 +83,9 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
     sample, column = leak.sample, leak.columns[0]
     if leak.kind in (Kind.MEASUREMENT, Kind.FORMULA):
         values = leak.values.astype(float)
-        spell = words.number if leak.formula else privacy.speller(data, column)
+        # A formula's values give away those of its terms.
+        hidden = [name for name in leak.columns if not privacy.may_show(data, name, 0.0)]
+        spell = words.number if leak.formula and not hidden else privacy.speller(data, (*hidden, column)[0])
         ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)

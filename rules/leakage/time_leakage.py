@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import FEWEST_SCORED, with_units_held_out
 from dataset_audit.analysis.leakage.time import STRAY_SHARE, late_training_rows
 from dataset_audit.analysis.leakage.unchecked import unchecked_rows
@@ -69,7 +70,7 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
         yield Finding(
             Severity.WARNING if warned else Severity.INFO,
             f"{words.counted(late.count, 'training row')} ({words.percent(late.count / data.train.rows)}) lie after "
-            f"the first {table.name} row, at {data.time.spell(table.profiles[time].low)}.",
+            f"the first {table.name} row, whose {time} is {privacy.speller(data, time)(table.profiles[time].low)}.",
             columns=(time,),
             subject=table.name,
             rows_affected=late.count,
@@ -98,4 +99,5 @@ def _timeline(data: Dataset, table: Table, time: str) -> Series:
     steps = np.linspace(low, high, 25)
     periods = Ranges(time, steps[1:-1], high, discrete=False)
     lines = {each.name: tuple((each.tally(periods)[:-1] / each.rows).tolist()) for each in tables}
-    return Series(f"Share of each table's rows over {time}", tuple(map(data.time.spell, steps[:-1])), lines, "share")
+    labels = tuple(map(privacy.speller(data, time), steps[:-1]))
+    return Series(f"Share of each table's rows over {time}", labels, lines, "share")

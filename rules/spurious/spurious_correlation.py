@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.shortcuts.stability import Stability, Strata
@@ -102,7 +103,7 @@ def _contrasts(data: Dataset) -> Iterator[_Contrast]:
         kept = ~sample.nulls(time)
         if kept.any():
             dated = sample if kept.all() else sample.take(kept)
-            yield _Contrast("period", time, dated, periods.codes(dated), periods.labels)
+            yield _Contrast("period", time, dated, periods.codes(dated), privacy.names(data, periods))
 
 
 def _is_weighted_away(data: Dataset, column: str) -> bool:

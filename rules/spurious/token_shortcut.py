@@ -161,7 +161,7 @@ def _all_but_decides(cue: ShortcutToken) -> bool:
 
 def _described(data: Dataset, cue: ShortcutToken) -> str:
     return (
-        f"{_quotes(data, [cue])[0]} appears in {words.percent(cue.contrast.share)} of the texts with "
+        f"{cue.phrase.quoted(data)} appears in {words.percent(cue.contrast.share)} of the texts with "
         f"{_classes(data, cue)} and in {words.percent(cue.contrast.elsewhere)} of the others"
     )
 
@@ -172,7 +172,7 @@ def _classes(data: Dataset, cue: ShortcutToken) -> str:
 
 
 def _quotes(data: Dataset, cues: Sequence[ShortcutToken]) -> tuple[str, ...]:
-    return tuple(privacy.redacted(data, cue.phrase.quoted) for cue in cues)
+    return tuple(cue.phrase.quoted(data) for cue in cues)
 
 
 def _more(data: Dataset, cues: Sequence[ShortcutToken]) -> str:

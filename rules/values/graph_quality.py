@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.edges import Edges, edges
 from dataset_audit.analysis.graph.graph import graph, placeholders, propagation_doubt
 from dataset_audit.analysis.graph.structure import degrees
@@ -9,7 +10,6 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Mask
 
 NOTED_ISOLATED = 0.01
 REMEDIES = {
@@ -45,12 +45,13 @@ def graph_quality(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fin
     """
     found = edges(data)
     total, hubs = found.ends.shape[1], placeholders(data)
+    names = words.listed((_name(data, found, node) for node in np.flatnonzero(hubs).tolist()), joiner="or")
     at_hub = hubs[found.ends].any(axis=0)
     ends = found.ends[:, ~at_hub]
     pairs = np.sort(ends[0].astype(np.int64) * len(found.names) + ends[1])
     # For each subject: the edges at fault, the share of all edges from which that is a warning, and what is wrong.
     faults = {
-        "placeholder": (at_hub, warning_share / 5, f"end in a placeholder, {_names(data, found, hubs)}"),
+        "placeholder": (at_hub, warning_share / 5, f"end in a placeholder, {names}"),
         "unknown ids": ((ends >= len(found.ids)).any(axis=0), warning_share, "end in an id that no row has"),
         "repeats": (pairs[1:] == pairs[:-1], warning_share, "repeat an earlier edge"),
         "loops": (ends[0] == ends[1], np.inf, "join a row to itself"),
@@ -75,9 +76,12 @@ def _finding(found: Edges, subject: str, message: str, *, warned: bool) -> Findi
     return Finding(severity, message, (found.column,), subject, remedies=(Remedy(REMEDIES[subject]),))
 
 
-def _names(data: Dataset, found: Edges, hubs: Mask) -> str:
-    names = found.names.take(np.flatnonzero(hubs)).to_pylist()
-    return words.listed((f'"{name}"' if name else "an empty id" for name in names), joiner="or")
+def _name(data: Dataset, found: Edges, node: int) -> str:
+    name = found.names[node].as_py()
+    # A placeholder comes from a fixed list and names no one, unless it is a number that a row really has.
+    if node < len(found.ids) and name.isdigit() and not privacy.may_show(data, found.column, name):
+        return privacy.HIDDEN
+    return f'"{name}"' if name else "an empty id"
 
 
 def _isolated(data: Dataset, found: Edges) -> Iterator[Finding]:

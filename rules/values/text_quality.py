@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis import privacy
 from dataset_audit.analysis.text.quality import boilerplate, is_blank, lengths, unseen_words
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
@@ -76,8 +75,7 @@ def _boilerplate(data: Dataset, column: str, warning_share: float) -> Iterator[F
         return
     yield Finding(
         Severity.WARNING if found.share >= warning_share else Severity.INFO,
-        f"In {words.percent(found.share)} of rows, {column} is little but stock phrases such as "
-        f"{privacy.redacted(data, found.phrase)}.",
+        f"In {words.percent(found.share)} of rows, {column} is little but stock phrases such as {found.phrase}.",
         columns=(column,),
         subject="boilerplate",
         rows_affected=round(found.share * data.train.rows),

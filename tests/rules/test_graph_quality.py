@@ -72,3 +72,12 @@ def test_says_when_labels_cannot_be_propagated(kept, within, reason):
     nodes, edges = network(within=within)
     found = findings(RULE, nodes.assign(label=nodes["label"].where(kept(nodes))), edges=edges)
     assert [reason in finding.message for finding in found] == ([True] if reason else [])
+
+
+def test_a_hub_that_is_the_id_of_a_row_is_named_only_with_examples():
+    nodes, edges = network()
+    nodes, edges = nodes.assign(node_id=nodes["node_id"] - 1), edges - 1
+    edges = with_edges(edges, nodes["node_id"][nodes["node_id"] != 999][:200], 999)
+    for examples, named in ((0, "[hidden]"), (1, '"999"')):
+        found = {finding.subject: finding for finding in findings(RULE, nodes, edges=edges, examples=examples)}
+        assert found["placeholder"].message.endswith(f"a placeholder, {named}.")

@@ -89,3 +89,12 @@ def test_an_amount_that_is_zero_for_one_class():
     spent = table["income"].where((table["label"] == "yes") & (table.index % 25 > 0), 0)
     (finding,) = findings(RULE, table.assign(spent=spent))
     assert finding.message.startswith("Whether spent is zero gives label away")
+
+
+def test_the_chart_of_a_formula_hides_the_values_of_an_identifying_term():
+    rng = np.random.default_rng(0)
+    table = sound_table(task="regression")
+    table["account"], table["offset"] = rng.integers(1000, 1400, (2, len(table)))
+    (finding,) = findings(RULE, table.assign(label=table["account"] + table["offset"]))
+    assert set(finding.columns) == {"account", "offset"}
+    assert not any(map(str.isdigit, "".join(finding.evidence[0].labels)))

@@ -48,3 +48,12 @@ def test_says_what_a_cut_off_loses():
 def test_finds_a_test_set_in_another_language():
     (finding,) = findings(RULE, texts(), texts(200, alphabet=CYRILLIC))
     assert (finding.subject, finding.severity, finding.dataset) == ("vocabulary", "warning", "test")
+
+
+def test_long_boilerplate_is_not_cut_in_the_middle_of_an_address():
+    table = texts()
+    notice = "this message was taken down by our moderators, who can be reached at any time by writing to"
+    table.loc[:99, "text"] = f"{notice} zq.miller@clinic.example"
+    (finding,) = findings(RULE, table)
+    assert "moderators" in finding.message
+    assert "zq" not in finding.message

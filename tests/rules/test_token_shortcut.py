@@ -103,3 +103,11 @@ def test_finds_classes_that_were_cut_to_different_lengths():
     table = texts(words=60).query("label != 'returns'")
     (finding,) = findings(RULE, marked(table, lambda text: text[:200] + ".", share=1))
     assert (finding.subject, finding.severity) == ("length", "warning")
+
+
+@pytest.mark.parametrize("padding", [90, 96])
+def test_a_long_footer_is_not_cut_in_the_middle_of_an_address(padding):
+    footer = f"{'sent from the portal ' * 5:.{padding}} zq.miller@clinic.example"
+    (finding,) = findings(RULE, marked(texts(on_topic=0.05), lambda text: f"{text} {footer}"))
+    assert "sent from the portal" in finding.message
+    assert "zq" not in finding.message + str(finding.evidence)

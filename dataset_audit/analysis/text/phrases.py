@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataset_audit.analysis import privacy
+from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.tokens import Tokens
 from dataset_audit.stats.ranks import run_starts
 from dataset_audit.stats.significance import critical_z, share_gap_z
@@ -58,9 +60,10 @@ class Phrase:
         spelled = self.tokens.text(self.firsts[0], self.length)
         return spelled.lstrip(".,!?。 ") or spelled
 
-    @property
-    def quoted(self) -> str:
-        return f'"{self.text}"' if len(self.text) <= LONGEST_QUOTE else f'"{self.text[:LONGEST_QUOTE]}..."'
+    def quoted(self, data: Dataset) -> str:
+        # Redacted before it is cut, since half an address is not recognised as one.
+        text = privacy.redacted(data, self.text)
+        return f'"{text}"' if len(text) <= LONGEST_QUOTE else f'"{text[:LONGEST_QUOTE]}..."'
 
     @property
     def words(self) -> list[str]:

@@ -62,7 +62,7 @@ def boilerplate(data: Dataset, column: str) -> Boilerplate | None:
     commonest = np.bincount(numbers[stock & rows[tokens.rows[firsts]]]).argmax()
     phrase = Phrase(tokens, firsts[numbers == commonest], STOCK_TOKENS).grown()
     filled = data.train.profiles[column].filled / data.train.rows
-    return Boilerplate(float(rows.mean() * filled), np.sort(sample.ids[rows]), phrase.quoted)
+    return Boilerplate(float(rows.mean() * filled), np.sort(sample.ids[rows]), phrase.quoted(data))
 
 
 def unseen_words(data: Dataset, table: Table, column: str) -> tuple[Floats, Floats] | None:
