@@ -76,7 +76,7 @@ class Characters:
         return Characters(codes, np.searchsorted(places, self.bounds))
 
     def hashes(self, starts: Ints, ends: Ints) -> Hashes:
-        """One hash for each span of characters, which is the same wherever they appear."""
+        """A polynomial hash for each span of characters, which is the same wherever they appear."""
         powers, inverses = _powers(max(len(self.codes), 2 * CHUNK_CHARACTERS).bit_length())
         sums = np.zeros(len(self.codes) + 1, np.uint64)
         np.cumsum(self.codes * powers[: len(self.codes)], out=sums[1:])

@@ -18,10 +18,10 @@ Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which is imported late
 SLOTS = 2**20
 # A long text is cut to its two ends, where headers and footers are.
 HEAD_CHARACTERS, TAIL_CHARACTERS = 900, 400
-# Runs of characters see through typing slips and word endings. That matters most in short texts, and they are many.
-SPELLED_CHARACTERS = 120
+# Character n-grams see through typos and word endings. That matters most in short texts, and they are many.
+NGRAM_CHARACTERS = 120
 RUN_LENGTH = 4
-# Words take the lower half of the slots. Pairs and runs, in the upper half, are many and would drown them.
+# Words take the lower half of the slots. Bigrams and character n-grams, in the upper, would drown them.
 PAIR_AND_RUN_WEIGHT = 1 / 3
 
 
@@ -82,17 +82,17 @@ def word_counts(texts: pa.Array) -> Ints:
 
 
 def hashed_ngrams(texts: pa.Array, salt: np.uint64) -> Sparse:
-    """Which words, pairs of words and runs of characters each text has. `salt` keeps columns of texts apart."""
+    """Which words, word bigrams and character 4-grams each text has, by feature hashing with a column's `salt`."""
     from scipy.sparse import csr_array, vstack
 
     blocks = [csr_array((0, SLOTS), dtype=bool)]
     for characters in in_chunks(shortened(texts)):
         tokens = Tokens.of(characters)
         firsts, pairs = tokens.phrases(2)
-        early = np.arange(len(characters.codes)) < characters.each(characters.bounds[:-1] + SPELLED_CHARACTERS)
-        spelled = early & characters.fits(RUN_LENGTH)
-        rows = np.concatenate([tokens.rows, tokens.rows[firsts], characters.each(np.arange(len(characters)))[spelled]])
-        hashes = np.concatenate([tokens.hashes, pairs, characters.runs(RUN_LENGTH)[spelled]])
+        early = np.arange(len(characters.codes)) < characters.each(characters.bounds[:-1] + NGRAM_CHARACTERS)
+        used = early & characters.fits(RUN_LENGTH)
+        rows = np.concatenate([tokens.rows, tokens.rows[firsts], characters.each(np.arange(len(characters)))[used]])
+        hashes = np.concatenate([tokens.hashes, pairs, characters.runs(RUN_LENGTH)[used]])
         slots = mix_bits(hashes ^ salt) % np.uint64(SLOTS // 2)
         slots[len(tokens.rows) :] += np.uint64(SLOTS // 2)
         cells = (rows.astype(np.int32), slots.astype(np.int32))

@@ -16,7 +16,7 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     """Rows with equal inputs have different labels.
 
     ## Why it matters
-    No model can get all of them right. Either some labels are wrong, or a column that tells the rows apart is missing.
+    No model can get all of them right. Either some labels are wrong, or a column that separates the rows is missing.
 
     ## How it is measured
     All rows are hashed without their id and label. The ceiling is the score of always answering each input's
@@ -24,14 +24,14 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     `warning_share` or more below a perfect accuracy, or five times that below a perfect R².
 
     ## What to do
-    Review the rows, and relabel or remove them, or add the feature that tells them apart.
+    Review the rows, and relabel or remove them, or add the feature that separates them.
 
     ## When to ignore it
     The outcome is random given the inputs, as a click or an admission is.
     """
     label, found = data.label, repeats(data)
-    torn = found.conflicts.count
-    if not torn:
+    conflicting = found.conflicts.count
+    if not conflicting:
         return
     labelled = data.train.profiles[label.column].filled
     scale = 1.0 if label.classes else float(np.var(data.sorted_values(label.column))) or 1.0
@@ -40,15 +40,15 @@ def conflicting_labels(data: Dataset, *, warning_share: float = 0.01) -> Iterato
     if lost < 1e-4:
         ceiling = "no model can get all of them right"
     copied = conflicts_by_chance(data) < 1
-    remedy = Remedy("Add a feature that tells these rows apart, or expect no score above the ceiling.")
+    remedy = Remedy("Add a feature that separates these rows, or expect no score above the ceiling.")
     if copied:
         remedy = Remedy("Review these rows, or remove them.", DropConflicts())
-    counts = {"rows": (float(torn), float(labelled - torn))}
+    counts = {"rows": (float(conflicting), float(labelled - conflicting))}
     yield Finding(
         Severity.WARNING if copied and lost >= warning_share * (1 if label.classes else 5) else Severity.INFO,
-        f"{words.counted(torn, 'row')} share their inputs with a row that has another label, so {ceiling}.",
+        f"{words.counted(conflicting, 'row')} share their inputs with a row that has another label, so {ceiling}.",
         columns=(label.column,),
-        rows_affected=torn,
+        rows_affected=conflicting,
         evidence=(Bars("Labelled rows", ("in conflict", "others"), counts, marked=(0,)),),
         remedies=(remedy,),
         rows=data.flagged(found.conflicts.ids),

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.columns import FEWEST_TELLING_ROWS, duplicate_column_groups
+from dataset_audit.analysis.duplicates.columns import FEWEST_INFORMATIVE_ROWS, duplicate_column_groups
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Listing
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -20,17 +20,17 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
     They add nothing, split one feature's importance between them, and make linear models unstable.
 
     ## How it is measured
-    On a sample, columns are twins if they put the rows in the same order, or part them into the same levels.
+    On a sample, columns are duplicates if they put the rows in the same order, or in the same levels.
 
     ## What to do
     Keep one of them.
 
     ## When to ignore it
-    You want both spellings, such as a number and its logarithm for a linear model.
+    You want both forms, such as a number and its logarithm for a linear model.
     """
     sample = data.train.sample
-    if len(sample) < 2 * FEWEST_TELLING_ROWS:
-        raise Skip(f"fewer than {2 * FEWEST_TELLING_ROWS} rows")
+    if len(sample) < 2 * FEWEST_INFORMATIVE_ROWS:
+        raise Skip(f"fewer than {2 * FEWEST_INFORMATIVE_ROWS} rows")
     for group in duplicate_column_groups(data):
         first, others = group[0], group[1:]
         relation = "copies" if all(_equal(sample, first, other) for other in others) else "recodings"
@@ -40,7 +40,7 @@ def duplicate_columns(data: Dataset) -> Iterator[Finding]:
             f"{words.listed(group)} are {relation} of each other.",
             columns=group,
             basis=data.basis(sample),
-            evidence=(Listing("Twin columns", ("column", "type", "distinct values"), facts[:20]),),
+            evidence=(Listing("Duplicate columns", ("column", "type", "distinct values"), facts[:20]),),
             remedies=(Remedy(f"Keep only {first}.", DropColumns(others)),),
         )
 

@@ -20,14 +20,14 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     """Rows repeat more often than chance explains.
 
     ## Why it matters
-    A random split puts copies on both sides, so the score is too high, and repeated rows count for more in training.
+    A random split puts copies in both train and test, so the score is too high. Repeats also weigh more in training.
 
     ## How it is measured
-    All rows are hashed. An id does not make two rows different; a time or a source does. The repeats are set against
-    those of rows made up from the same columns, and are a warning from `warning_share` of the rows beyond chance.
+    All rows are hashed. An id does not make two rows different; a time or a source does. The repeats are compared with
+    those of rows simulated from the same columns, and are a warning from `warning_share` of the rows beyond chance.
 
     ## What to do
-    Keep copies on one side of every split. Remove them if they come from a faulty join or export.
+    Keep copies together in every split. Remove them if they come from a faulty join or export.
 
     ## When to ignore it
     The repeats are real events, and will recur as often in use.
@@ -47,13 +47,13 @@ def duplicate_rows(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fi
     yield Finding(
         Severity.WARNING if many else Severity.INFO,
         f"{words.out_of(copies, rows)} repeat an earlier row{f', apart from {words.listed(ids)}' if ids else ''}"
-        f"{identity(data).proviso}; chance would give {expected:,.0f}.",
+        f"{identity(data).caveat}; chance would give {expected:,.0f}.",
         rows_affected=copies,
         impact=damage,
-        evidence=(Bars("Rows by how many times they stand", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),
+        evidence=(Bars("Rows by how many times they appear", (*names, f"{COPY_COUNTS[-1]} or more"), counts),),
         remedies=(
             Remedy("If the repeats are mistakes, remove them.", DropDuplicates()),
-            Remedy("If they are real, keep the copies on one side of the split.", Split()),
+            Remedy("If they are real, keep the copies together when you split.", Split()),
         ),
         rows=data.flagged(found.copies.ids),
     )

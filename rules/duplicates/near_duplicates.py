@@ -38,15 +38,15 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
     Rounded, jittered or re-exported copies slip past exact matching, and inflate a random split's score just as much.
 
     ## How it is measured
-    A row has a near copy if its nearest neighbour is under a fifth as far as its tenth nearest. In sound data such
+    A row has a near duplicate if its nearest neighbour is under a fifth as far as its tenth nearest. In sound data such
     rows are rarer than those with a neighbour up to twice as far, so only the excess counts. Exact repeats, and
     rows of one source, are left to their own rules. It is a warning when `warning_share` of the rows are copies,
     unless a probe gains nothing from them.
-    Texts are near copies when they share 65% of their five-character runs, boilerplate aside. They are found among
-    all rows by MinHash.
+    Texts are near duplicates when their five-character shingles, boilerplate aside, have a Jaccard similarity of
+    65%. They are found among all rows by MinHash.
 
     ## What to do
-    Keep near copies on one side of every split.
+    Keep near duplicates together in every split.
 
     ## When to ignore it
     New rows will lie as close to old ones in use.
@@ -77,9 +77,9 @@ def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
 def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     found = find_near_duplicates(data)
     if found.crowded:
-        raise Skip("too few independent columns to tell copies from neighbours")
+        raise Skip("too few independent columns to distinguish copies from neighbours")
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)
-    if not _stands_out(near.sum(), beside.sum()):
+    if not _is_significant(near.sum(), beside.sum()):
         return
     finest = max((data.train.profiles[name].distinct for name in data.features(*MEASURED)), default=0)
     if finest < min(100, data.train.rows / 4) or is_coarse(data):
@@ -87,18 +87,18 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     for grouping in known_sources(data):
         keys = grouping.keys(found.sample)
         near = near & (keys != keys[found.nearest])
-    if not _stands_out(near.sum(), beside.sum()):
+    if not _is_significant(near.sum(), beside.sum()):
         return
     share = _copy_share(near, found.nearest)
     damage = _kept_together(data, found.sample, found.families) if share >= warning_share else None
     # Unrelated rows can lie close by design, and then their labels are no more alike than their neighbours'.
-    harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _luck(found.sample)
+    harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _noise_ratio(found.sample)
     message = f"About {words.percent(share)} of rows are near duplicates of another row, though not exact ones."
     warned, rows = share >= warning_share and not harmless, share * data.train.rows
     yield near_duplicate_finding(data, found, near, message, warned=warned, rows=rows, impact=damage)
 
 
-def _luck(sample: Batch) -> float:
+def _noise_ratio(sample: Batch) -> float:
     """How many times as far a score moves by chance as it does on a full sample."""
     return math.sqrt(max(MODEL_ROWS / len(sample), 1))
 
@@ -109,12 +109,12 @@ def _copy_share(near: Mask, nearest: Ints) -> float:
     return float((near.sum() - (near & mutual).sum() / 2) / max(len(near), 1))
 
 
-def _stands_out(near: int, beside: int) -> bool:
+def _is_significant(near: int, beside: int) -> bool:
     # Rows come in pairs, which doubles the variance of each count.
     return bool(near - beside > critical_z() * np.sqrt(2 * (near + beside)))
 
 
-def _kept_together(data: Dataset, sample: Batch, families: Ints) -> Impact | None:
-    rows = families < families.max() * MODEL_ROWS / len(families) + 1
-    experiment = with_units_held_out(data, sample.take(rows), families[rows])
+def _kept_together(data: Dataset, sample: Batch, clusters: Ints) -> Impact | None:
+    rows = clusters < clusters.max() * MODEL_ROWS / len(clusters) + 1
+    experiment = with_units_held_out(data, sample.take(rows), clusters[rows])
     return experiment.impact("on a random split", "with copies kept together")

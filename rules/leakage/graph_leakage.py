@@ -29,15 +29,15 @@ def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Findi
     The score then holds only for new rows that are linked with known ones. On another graph, or another part of
     this one, it can be far lower.
 
-    ## How it is measured
-    The share of edges that join equal labels is set against that of rows paired at random; a numeric
+    ## How it is mixing
+    The share of edges that join equal labels (homophily) is compared with that of rows paired at random; a numeric
     target is correlated instead. Where it is clearly higher, each held-out row is predicted from its training
     neighbours' labels alone; without a test set, a random fifth of the rows is held out. It is a warning when
     those labels make up `warning_gain` of what a guess gets wrong. A split that cuts under half as many edges as a
     random one has done what it can, and is warned of only if they make up half.
 
     ## What to do
-    Split so that linked rows stay on one side. `audit compare --edges` shows how much of a score comes from links.
+    Split so that linked rows stay together. `audit compare --edges` shows how much of a score comes from edges.
 
     ## When to ignore it
     The task is to label the remaining nodes of this very graph.
@@ -54,19 +54,19 @@ def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Findi
 
 
 def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float) -> Iterator[Finding]:
-    found, alike = graph(data), homophily(data)
+    found, mixing = graph(data), homophily(data)
     linked = held & (found.adjacency @ known > 0)
     if not linked.any():
         return
     share, damage = linked.sum() / held.sum(), _neighbours_alone(data, found, known, held)
     # The share of a guess's error that the neighbours make up.
-    gain = (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9) if damage else share * alike.strength
+    gain = (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9) if damage else share * mixing.strength
     rows = f"{words.out_of(linked.sum(), held.sum(), f'{name} row')} have"
     if name == "train":
         rows = f"After a random split, {words.percent(share)} of test rows would have"
-    agreement = f"Linked rows' {data.label.column} correlates at {alike.seen:.2f}."
+    agreement = f"Linked rows' {data.label.column} correlates at {mixing.seen:.2f}."
     if data.label.classes:
-        agreement = f"{alike.seen:.0%} of edges join equal labels, against {alike.chance:.0%} by chance."
+        agreement = f"{mixing.seen:.0%} of edges join equal labels, against {mixing.chance:.0%} by chance."
     title = "Edges that join equal labels" if data.label.classes else "Correlation of linked rows"
     yield Finding(
         Severity.WARNING if gain >= (warning_gain if _is_mixed(found, held) else LARGE_GAIN) else Severity.INFO,
@@ -76,10 +76,10 @@ def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float
         rows_affected=round(share * data.train.rows) if name == "train" else int(linked.sum()),
         basis="sampled" if name == "train" else "exact",
         impact=damage,
-        evidence=(Bars(title, ("found", "by chance"), {"edges": (alike.seen, alike.chance)}, "share", marked=(0,)),),
+        evidence=(Bars(title, ("found", "by chance"), {"edges": (mixing.seen, mixing.chance)}, "share", marked=(0,)),),
         remedies=(
-            Remedy("Split so that linked rows stay on one side.", Split()),
-            Remedy("See how much of the score comes from the links.", Compare()),
+            Remedy("Split so that linked rows stay together.", Split()),
+            Remedy("See how much of the score comes from the edges.", Compare()),
         ),
         rows=() if name == "train" else data.flagged(found.ids[linked]),
     )
@@ -87,8 +87,8 @@ def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float
 
 def _is_mixed(found: Graph, held: Mask) -> bool:
     """Edges lead out of the held-out rows at least half as often as they would after a random split."""
-    links = found.adjacency[np.flatnonzero(held)]
-    return bool(np.mean(~held[links.indices]) >= np.mean(~held) / 2)
+    outgoing = found.adjacency[np.flatnonzero(held)]
+    return bool(np.mean(~held[outgoing.indices]) >= np.mean(~held) / 2)
 
 
 def _neighbours_alone(data: Dataset, found: Graph, known: Mask, held: Mask) -> Impact | None:

@@ -19,11 +19,12 @@ def identifier_feature(data: Dataset, *, unseen_share: float = 0.3) -> Iterator[
     New rows bring values that training never saw, so a model can only memorise such a column.
 
     ## How it is measured
-    The share of rows whose value stands only once estimates how often a new row's value will be unseen. Columns of
-    levels are reported from `unseen_share`, and so are whole numbers that never repeat where chance would.
+    The share of rows whose value appears only once is the Good-Turing estimate of how often a new row's value will
+    be unseen. Categories are reported from `unseen_share`, and so are whole numbers that never repeat where chance
+    would.
 
     ## What to do
-    Keep the column out of the model, or derive something general from it. Declare it with `--id` to say so.
+    Keep the column out of the model, or derive something general from it. Declare it with `--id`.
 
     ## When to ignore it
     Your pipeline already leaves it out.
@@ -33,25 +34,25 @@ def identifier_feature(data: Dataset, *, unseen_share: float = 0.3) -> Iterator[
     ids = [column for column in data.roles.having("id") if column in data.roles.inferred]
     for column in (*ids, *data.features(ColumnType.CATEGORY)):
         profile = data.train.profiles[column]
-        lone = _lone_rows(profile)
-        if profile.filled < FEWEST_ROWS or (column not in ids and lone < unseen_share * profile.filled):
+        singletons = _singletons(profile)
+        if profile.filled < FEWEST_ROWS or (column not in ids and singletons < unseen_share * profile.filled):
             continue
-        sighting = "nearly every row has its own value"
-        if lone < 0.8 * profile.filled:
-            sighting = f"about {lone / profile.filled:.0%} of new rows will bring an unseen value"
-        counts = {"rows": (float(lone), float(profile.filled - lone))}
+        reason = "nearly every row has its own value"
+        if singletons < 0.8 * profile.filled:
+            reason = f"about {singletons / profile.filled:.0%} of new rows will bring an unseen value"
+        counts = {"rows": (float(singletons), float(profile.filled - singletons))}
         yield Finding(
             Severity.INFO,
-            f"{column} names rows rather than describing them: {sighting}.",
+            f"{column} names rows rather than describing them: {reason}.",
             columns=(column,),
-            rows_affected=lone,
+            rows_affected=singletons,
             basis="exact" if profile.counts is not None else "sampled",
             evidence=(Bars(f"Rows by their value of {column}", ("seen once", "seen again"), counts, marked=(0,)),),
             remedies=(Remedy(f"Keep {column} out of the model.", DeclareId((column,))),),
         )
 
 
-def _lone_rows(profile: Profile) -> int:
+def _singletons(profile: Profile) -> int:
     """Rows whose value no other row has: exact, or else the fewest that so many distinct values allow."""
     if profile.counts is None:
         return max(2 * profile.distinct - profile.filled, 0)

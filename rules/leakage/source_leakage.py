@@ -22,26 +22,28 @@ from dataset_audit.scan.grouping import Grouping
 from dataset_audit.scan.row_ids import TABLES
 from dataset_audit.utils import words
 
-# The target is one column, so its likeness is the noisier.
-LIKE_FEATURES, LIKE_TARGET = 0.04, 0.1
+# The target is one column, so its intraclass correlation is the noisier.
+LEAST_FEATURE_CORRELATION, LEAST_TARGET_CORRELATION = 0.04, 0.1
 _WHEN = "on a random split", "on unseen sources"
 
 
 @rule()
 def source_leakage(data: Dataset) -> Iterator[Finding]:
-    """Rows of one patient, device or customer fall on both sides of a split.
+    """Rows of one patient, device or customer appear in both train and test.
 
     ## Why it matters
     A model that has seen a source recognises it, and is scored on memory. On new sources it can do far worse.
 
     ## How it is measured
-    Held-out rows whose source also stands in train are counted exactly. A probe is validated at random and with
+    Held-out rows whose source also appears in train are counted exactly. A probe is validated at random and with
     whole sources held out, and the gap is the damage. Without `--group`, sources are looked for among category and
     whole-number columns and the stems of ids: they must be many, of comparable size, named rather than measured,
     and cost a clear part of the score.
+    A declared source that a held-out table lacks, or leaves empty, cannot be checked. That is a warning from 5% of
+    the table's rows, and an error from half.
 
     ## What to do
-    Split and cross-validate by source.
+    Split and cross-validate by source. Give every held-out row its source.
 
     ## When to ignore it
     The model will only ever meet the sources that it was trained on.
@@ -102,8 +104,8 @@ def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
 def _gap(data: Dataset, grouping: Grouping) -> Experiment | None:
     """The probes' scores, unless rows of one source are plainly no more alike than any others."""
     with suppress(Skip):
-        alike = source_correlation(data, grouping)
-        if alike is None or alike.features >= LIKE_FEATURES or alike.target >= LIKE_TARGET:
+        found = source_correlation(data, grouping)
+        if found is None or found.features >= LEAST_FEATURE_CORRELATION or found.target >= LEAST_TARGET_CORRELATION:
             source_gap(data, grouping).predictions()
             return source_gap(data, grouping)
     return None

@@ -30,7 +30,7 @@ def target_leakage(data: Dataset) -> Iterator[Finding]:
 
     ## How it is measured
     Each column is tried alone: by its levels, by a few thresholds, and by whether it is empty or zero. Two to four
-    columns are tried as a sum, difference, product, ratio or lookup table. A suspect must leave almost none of the
+    columns are tried as a sum, difference, product, ratio or lookup table. A candidate must leave almost none of the
     target unexplained, and be an exact restatement or far ahead of all the other features together.
 
     ## What to do
@@ -60,15 +60,15 @@ def _message(data: Dataset, leak: Leak) -> str:
     target, names = data.label.column, words.listed(leak.columns)
     if leak.kind is Kind.BANDS:
         return f"{names} is cut from {target}: each of its levels holds one range of the target."
-    giver = {
+    cause = {
         Kind.EMPTINESS: f"Whether {names} is empty",
         Kind.ZERO: f"Whether {names} is zero",
         Kind.FORMULA: leak.formula,
         Kind.LOOKUP: f"The combination of {names}",
     }.get(leak.kind, names)
     if leak.unexplained < 1e-6:
-        return f"{giver} gives {target} exactly."
-    return f"{giver} gives {target} away: it explains {words.percent(1 - leak.unexplained)} of its variation."
+        return f"{cause} gives {target} exactly."
+    return f"{cause} gives {target} away: it explains {words.percent(1 - leak.unexplained)} of its variation."
 
 
 def _experiment(data: Dataset, leak: Leak) -> Experiment:
@@ -85,8 +85,8 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
         values = leak.values.astype(float)
         # A formula's values give away those of its terms.
         hidden = [name for name in leak.columns if not privacy.may_show(data, name, 0.0)]
-        spell = words.number if leak.formula and not hidden else privacy.speller(data, (*hidden, column)[0])
-        ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, spell)
+        format_value = words.number if leak.formula and not hidden else privacy.speller(data, (*hidden, column)[0])
+        ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, format_value)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)
     if names := {Kind.EMPTINESS: ("filled", "empty"), Kind.ZERO: ("not zero", "zero")}.get(leak.kind):

@@ -33,9 +33,11 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     Training rows later than the first held-out row are counted exactly; ties are not counted. The last 30% of the
     training rows are predicted twice: from a random split, and from the earlier rows alone. From a single file, only
     a clear gap between the two is reported.
+    A declared time that a held-out table lacks, or leaves empty, cannot be checked. That is a warning from 5% of the
+    table's rows, and an error from half.
 
     ## What to do
-    Split by time, with a gap if labels take a while to settle.
+    Split by time, with a gap if labels take a while to settle. Give every held-out row its time.
 
     ## When to ignore it
     The model will fill in rows from the same period, and not predict later ones.

@@ -25,18 +25,18 @@ FEW_REPEATS = 0.05
 
 @rule(needs={Role.TEST})
 def train_test_overlap(data: Dataset, *, error_share: float = 0.005, near_share: float = 0.02) -> Iterator[Finding]:
-    """Test rows also stand in the training data, exactly or nearly.
+    """Test rows also appear in the training data, exactly or nearly.
 
     ## Why it matters
     A model is scored on rows that it has memorised, so the score is too high.
 
     ## How it is measured
-    All rows are hashed, leaving out ids and the target, and the matches are set against those that rows of so few
+    All rows are hashed, leaving out ids and the target, and the matches are compared with those that rows of so few
     distinct values would have by chance. It is an error from `error_share` of the held-out rows, a warning from
     half of that. Under 5%, it is only a note if training rows repeat each other about as often, as after any random
-    split. Near copies are held-out rows that lie much closer to a training row than training rows lie to each
+    split. Near duplicates are held-out rows that lie much closer to a training row than training rows lie to each
     other; they are a warning from `near_share`. Texts are matched without their case, spacing and punctuation,
-    and are near copies when they share most of their wording.
+    and are near duplicates when they share most of their wording.
 
     ## What to do
     Remove the copies from the training data, or pool the rows and split again.
@@ -58,8 +58,8 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     severity = (
         Severity.ERROR if excess >= error_share else Severity.WARNING if excess >= error_share / 2 else Severity.INFO
     )
-    twinned = data.train.rows - repeats(data).lone_inputs
-    if excess < FEW_REPEATS and share_gap_z(copied.count, table.rows, twinned, data.train.rows) < critical_z():
+    repeated = data.train.rows - repeats(data).singletons
+    if excess < FEW_REPEATS and share_gap_z(copied.count, table.rows, repeated, data.train.rows) < critical_z():
         severity = Severity.INFO
     damage = None
     if severity is Severity.ERROR:
@@ -70,13 +70,13 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
     counts = {"rows": (float(copied.count), round(expected, 1))}
     yield Finding(
         severity,
-        f"{words.out_of(copied.count, table.rows, f'{table.name} row')} also appear in train{same.proviso}; "
+        f"{words.out_of(copied.count, table.rows, f'{table.name} row')} also appear in train{same.caveat}; "
         f"chance would give {expected:,.0f}.",
         subject="exact",
         dataset=table.name,
         rows_affected=copied.count,
         impact=damage,
-        evidence=(Bars(f"Rows of {table.name} that stand in train", ("found", "by chance"), counts, marked=(0,)),),
+        evidence=(Bars(f"Rows of {table.name} that appear in train", ("found", "by chance"), counts, marked=(0,)),),
         remedies=(Remedy("Remove those rows from the training data.", DropOverlap()),),
         rows=data.flagged(copied.ids),
     )

@@ -1,1 +1,1 @@
-"""Links to the target that will not hold."""
+"""Associations with the target that will not hold."""

@@ -26,7 +26,7 @@ def confounded_label(data: Dataset, *, explained: float = 0.6) -> Iterator[Findi
 
     ## Why it matters
     If every sick patient was scanned at one hospital, a model can learn the hospital instead of the sickness. The
-    data cannot tell the two apart, so no score measured on it can either. This is no claim about cause.
+    data cannot separate the two, so no score measured on it can either. This is no claim about cause.
 
     ## How it is measured
     Each row's label is predicted from the other rows of its subgroup or source. It is a warning when that explains
@@ -64,7 +64,7 @@ def _confounding(
     yield Finding(
         Severity.WARNING,
         f"The {len(np.unique(codes))} groups of {column} explain {words.percent(found.strength)} of {label.column}, so "
-        "this data cannot tell a model of the label from a model of the group.",
+        "this data cannot distinguish a model of the label from a model of the group.",
         columns=(column,),
         rows_affected=data.train.rows,
         basis=data.basis(sample),

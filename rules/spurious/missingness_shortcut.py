@@ -52,14 +52,14 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
     for group in together.values():
         empty = sample.nulls(group[0])
         found = association(empty.astype(np.intp), labels, len(label.classes))
-        telling = found.strength >= explained or (bool(label.classes) and _one_sided(empty, labels))
-        if found.p > ALPHA / len(together) or not (telling or found.strength >= NOTED):
+        is_strong = found.strength >= explained or (bool(label.classes) and _has_pure_group(empty, labels))
+        if found.p > ALPHA / len(together) or not (is_strong or found.strength >= NOTED):
             continue
-        damage = without_columns(data, group).impact("with it", "without it") if telling and not scored else None
-        scored |= telling
+        damage = without_columns(data, group).impact("with it", "without it") if is_strong and not scored else None
+        scored |= is_strong
         for column in group:
             yield Finding(
-                Severity.WARNING if telling else Severity.INFO,
+                Severity.WARNING if is_strong else Severity.INFO,
                 f"Whether {column} is empty predicts {label.column}: {_contrast(data, sample, empty)}.",
                 columns=(column,),
                 rows_affected=data.train.profiles[column].nulls,
@@ -71,14 +71,14 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
             )
 
 
-def _one_sided(empty: Mask, labels: Floats) -> bool:
+def _has_pure_group(empty: Mask, labels: Floats) -> bool:
     """The filled rows, or the empty ones, are all of one class, where chance would put many others among them."""
     totals = np.bincount(labels.astype(np.intp))
-    for side in (empty, ~empty):
-        counts = np.bincount(labels[side].astype(np.intp), minlength=len(totals))
+    for rows in (empty, ~empty):
+        counts = np.bincount(labels[rows].astype(np.intp), minlength=len(totals))
         top = counts.argmax()
-        others_expected = side.sum() * (1 - totals[top] / len(labels))
-        if counts[top] >= 0.1 * totals[top] and others_expected >= 20 + 50 * (side.sum() - counts[top]):
+        others_expected = rows.sum() * (1 - totals[top] / len(labels))
+        if counts[top] >= 0.1 * totals[top] and others_expected >= 20 + 50 * (rows.sum() - counts[top]):
             return True
     return False
 
@@ -87,8 +87,9 @@ def _contrast(data: Dataset, sample: Batch, empty: Mask) -> str:
     klass = None
     if len(data.label.classes) > 2:
         labels, classes = data.label.values(sample).astype(np.intp), len(data.label.classes)
-        shares = [np.bincount(labels[side], minlength=classes) / side.sum() for side in (empty, ~empty)]
+        shares = [np.bincount(labels[rows], minlength=classes) / rows.sum() for rows in (empty, ~empty)]
         klass = int(np.abs(shares[0] - shares[1]).argmax())
     values, name, unit = outcome(data, sample, klass)
-    spell = words.percent if unit == "share" else words.number
-    return f"the {name} is {spell(values[empty].mean())} where it is empty and {spell(values[~empty].mean())} where not"
+    means = values[empty].mean(), values[~empty].mean()
+    if_empty, if_filled = map(words.percent if unit == "share" else words.number, means)
+    return f"the {name} is {if_empty} where it is empty and {if_filled} where not"

@@ -18,7 +18,7 @@ from dataset_audit.stats.significance import ALPHA
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats
 
-STRETCHES = 20
+BLOCKS = 20
 
 
 @rule(needs={Role.TARGET})
@@ -29,7 +29,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
     A split that does not shuffle gets lopsided parts, and a model that is given the counter reads the label off it.
 
     ## How it is measured
-    The rows are cut into up to twenty stretches, and each row's label is predicted from the rest of its stretch.
+    The rows are cut into up to twenty blocks, and each row's label is predicted from the rest of its block.
     Order is noted when that explains `explained` of the label's variation; a counter is a warning from twice that.
     A file or counter in time order is left to the drift rules.
 
@@ -37,7 +37,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
     Remove the counter. Shuffle before splitting and in each epoch.
 
     ## When to ignore it
-    Your pipeline leaves the counter out (say so with `--id`) and shuffles.
+    Your pipeline leaves the counter out (declare it with `--id`) and shuffles.
     """
     sample = data.label.labelled(data.train.sample)
     if len(sample) < FEWEST_ROWS:
@@ -45,11 +45,11 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
     target, order = data.label.column, dense_codes(sample.ids).astype(float)
     ids = [name for name in data.roles.having("id") if name in data.roles.inferred]
     times = None if data.roles.time is None else sample.numbers(data.roles.time)
-    order_told = times is not None and _follows(times, order)
+    order_explained = times is not None and _follows(times, order)
     for column in (name for name in ids if data.type_of(name) is ColumnType.NUMBER):
         strength, chart = _by_position(data, sample, sample.numbers(column), column)
         if strength >= 2 * explained and not (times is not None and _follows(times, sample.numbers(column))):
-            order_told |= _follows(sample.numbers(column), order)
+            order_explained |= _follows(sample.numbers(column), order)
             yield Finding(
                 Severity.WARNING,
                 f"The counter {column} explains {words.percent(strength)} of {target}.",
@@ -61,7 +61,7 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
                 remedies=(Remedy(f"Keep {column} out of the model.", DropColumns((column,))),),
             )
     strength, chart = _by_position(data, sample, order, "the file")
-    if strength >= explained and not order_told:
+    if strength >= explained and not order_explained:
         yield Finding(
             Severity.INFO,
             f"A row's place in the file explains {words.percent(strength)} of {target}.",
@@ -73,13 +73,13 @@ def order_shortcut(data: Dataset, *, explained: float = 0.1) -> Iterator[Finding
 
 
 def _by_position(data: Dataset, sample: Batch, order: Floats, within: str) -> tuple[float, Bars | Grid]:
-    """How much of the label the stretches of this order explain beyond chance, and a chart of it."""
+    """How much of the label the blocks of this order explain beyond chance, and a chart of it."""
     label = data.label
-    count = min(max(STRETCHES, len(label.classes)), len(sample) // 10)
-    stretches = (np.nan_to_num(midranks(order)) * count).astype(np.intp)
+    count = min(max(BLOCKS, len(label.classes)), len(sample) // 10)
+    blocks = (np.nan_to_num(midranks(order)) * count).astype(np.intp)
     labels = label.values(sample) if label.classes else midranks(label.values(sample))
-    found = association(stretches, labels, len(label.classes))
-    bars = stretches * min(count, STRETCHES) // count
+    found = association(blocks, labels, len(label.classes))
+    bars = blocks * min(count, BLOCKS) // count
     names = [f"{(place + 1) / (bars.max() + 1):.0%}" for place in range(bars.max() + 1)]
     chart = label_chart(data, sample, bars, names, f"place in {within}", ordered=True)
     return found.strength if found.p < ALPHA else 0.0, chart

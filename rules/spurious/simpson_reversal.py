@@ -24,12 +24,12 @@ ROWS = 8_000
 FEWEST_ROWS = 200
 COLUMNS_TRIED = 20
 STRATA = 10
-LEAST_LINK = 0.1
+LEAST_CORRELATION = 0.1
 MOST_FINDINGS = 3
 
 
 @dataclass(frozen=True)
-class _Turn:
+class _Reversal:
     """A column's correlation with the target over all rows, and within the strata of another."""
 
     column: str
@@ -41,15 +41,15 @@ class _Turn:
 
 @rule(needs={Role.TARGET})
 def simpson_reversal(data: Dataset) -> Iterator[Finding]:
-    """A link to the target reverses, or vanishes, within the strata of another column.
+    """Simpson's paradox: a correlation with the target reverses, or vanishes, within the strata of another column.
 
     ## Why it matters
-    The overall link then reflects the mix of strata. A model without the other column learns it the wrong way round,
+    The overall correlation reflects the mix of strata. A model without the other column learns it the wrong way round,
     and fails when the mix changes. The data shows that the two readings differ, not which one is the cause.
 
     ## How it is measured
-    The twenty columns most linked to the target are tried within the levels, or ten ranges, of twenty others. Both
-    correlations must be clear, and nearly all strata must agree. Measurements that rise and fall together do this
+    The twenty columns most correlated with the target are tried within the levels, or ten ranges, of twenty others.
+    Both results must be clear, and nearly all strata must agree. Measurements that rise and fall together do this
     to each other all the time, so a reversal is a warning only for a declared subgroup, or for a two-valued column
     within a category or source. Only the latter is noted for vanishing.
 
@@ -57,58 +57,60 @@ def simpson_reversal(data: Dataset) -> Iterator[Finding]:
     Keep both columns in the model, and report results for each stratum.
 
     ## When to ignore it
-    The model has both columns, and nobody reads the overall link as an effect.
+    The model has both columns, and nobody reads the overall correlation as an effect.
     """
     sample = data.label.labelled(data.train.sample).head(ROWS)
     if len(sample) < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
-    answers = midranks(outcome(data, sample, 0 if len(data.label.classes) > 2 else None)[0])
+    targets = midranks(outcome(data, sample, 0 if len(data.label.classes) > 2 else None)[0])
     columns = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
-    strongest: dict[str, _Turn] = {}
-    turns = _turns(data, sample, columns, answers)
-    for turn in sorted(turns, key=lambda turn: (not turn.reverses, -abs(turn.overall - turn.within))):
-        strongest.setdefault(turn.column, turn)
-    for turn in list(strongest.values())[:MOST_FINDINGS]:
-        named = data.type_of(turn.strata) is ColumnType.CATEGORY or turn.strata not in columns
-        watched = {turn.column, turn.strata} & set(data.settings.subgroup)
-        warned = turn.reverses and (watched or (named and _two_valued(data, turn.column)))
+    strongest: dict[str, _Reversal] = {}
+    reversals = _reversals(data, sample, columns, targets)
+    for found in sorted(reversals, key=lambda found: (not found.reverses, -abs(found.overall - found.within))):
+        strongest.setdefault(found.column, found)
+    for found in list(strongest.values())[:MOST_FINDINGS]:
+        named = data.type_of(found.strata) is ColumnType.CATEGORY or found.strata not in columns
+        watched = {found.column, found.strata} & set(data.settings.subgroup)
+        warned = found.reverses and (watched or (named and _two_valued(data, found.column)))
         yield Finding(
             Severity.WARNING if warned else Severity.INFO,
-            f"The link of {turn.column} to {data.label.column} (r = {turn.overall:.2f}) "
-            f"{'reverses' if turn.reverses else 'vanishes'} within {turn.strata} (r = {turn.within:.2f}).",
-            columns=(turn.column, turn.strata),
+            f"The correlation of {found.column} with {data.label.column} (r = {found.overall:.2f}) "
+            f"{'reverses' if found.reverses else 'vanishes'} within {found.strata} (r = {found.within:.2f}).",
+            columns=(found.column, found.strata),
             basis=data.basis(sample),
-            evidence=(_chart(data, sample, turn, answers),),
-            remedies=(Remedy(f"Keep {turn.strata} beside {turn.column}, and report results for each {turn.strata}."),),
+            evidence=(_chart(data, sample, found, targets),),
+            remedies=(
+                Remedy(f"Keep {found.strata} beside {found.column}, and report results for each {found.strata}."),
+            ),
         )
 
 
-def _turns(data: Dataset, sample: Batch, columns: list[str], answers: Floats) -> Iterator[_Turn]:
+def _reversals(data: Dataset, sample: Batch, columns: list[str], targets: Floats) -> Iterator[_Reversal]:
     ordered = [name for name in columns if not sample.holds_strings(name) or _two_valued(data, name)]
     if not ordered:
         return
     matrix = np.stack([_filled(data, sample, name) for name in ordered], axis=1)
-    overall = correlations(matrix, answers)
-    least = max(LEAST_LINK, critical_z(COLUMNS_TRIED**2) / np.sqrt(len(sample)))
+    overall = correlations(matrix, targets)
+    least = max(LEAST_CORRELATION, critical_z(COLUMNS_TRIED**2) / np.sqrt(len(sample)))
     tried = [place for place in np.argsort(-np.abs(overall))[:COLUMNS_TRIED] if abs(overall[place]) >= least]
     if not tried:
         return
     matrix, overall = matrix[:, tried], overall[tried]
     few_sources = [name for name in data.settings.group if data.train.profiles[name].distinct <= STRATA]
-    strata = sorted(columns, key=lambda name: association(data.codes(sample, name, STRATA), answers, 0).unexplained)
+    strata = sorted(columns, key=lambda name: association(data.codes(sample, name, STRATA), targets, 0).unexplained)
     for name in (*few_sources, *strata[:COLUMNS_TRIED]):
         codes = data.codes(sample, name, STRATA)
-        rest, rest_answers = centred_within(codes, matrix), centred_within(codes, answers[:, None])[:, 0]
-        # Where the strata all but fix either side, what is left of it is noise.
-        free = (rest.var(axis=0) >= 0.15 * matrix.var(axis=0)) & (rest_answers.var() >= 0.1 * answers.var())
-        within = correlations(rest, rest_answers)
+        rest, rest_targets = centred_within(codes, matrix), centred_within(codes, targets[:, None])[:, 0]
+        # Where the strata all but fix either column, what is left of it is noise.
+        free = (rest.var(axis=0) >= 0.15 * matrix.var(axis=0)) & (rest_targets.var() >= 0.1 * targets.var())
+        within = correlations(rest, rest_targets)
         for place in np.flatnonzero(free):
             column, kept = ordered[tried[place]], within[place] * np.sign(overall[place])
-            agreeing = np.bincount(codes, rest[:, place] * rest_answers) * overall[place] <= 0
+            agreeing = np.bincount(codes, rest[:, place] * rest_targets) * overall[place] <= 0
             reverses = bool(kept <= -least and agreeing[codes].mean() >= 0.9)
             plain = _two_valued(data, column) and sample.holds_strings(name)
             if reverses or (plain and kept + 2 / np.sqrt(len(sample)) < 0.25 * abs(overall[place])):
-                yield _Turn(column, name, float(overall[place]), float(within[place]), reverses)
+                yield _Reversal(column, name, float(overall[place]), float(within[place]), reverses)
 
 
 def _two_valued(data: Dataset, column: str) -> bool:
@@ -120,10 +122,10 @@ def _filled(data: Dataset, sample: Batch, column: str) -> Floats:
     return np.where(empty, values[~empty].mean(), values) if 0 < empty.sum() < len(empty) else values
 
 
-def _chart(data: Dataset, sample: Batch, turn: _Turn, answers: Floats) -> Bars:
-    codes, values = data.codes(sample, turn.strata, STRATA), _filled(data, sample, turn.column)
+def _chart(data: Dataset, sample: Batch, found: _Reversal, targets: Floats) -> Bars:
+    codes, values = data.codes(sample, found.strata, STRATA), _filled(data, sample, found.column)
     shown = np.flatnonzero(np.bincount(codes) >= 20)
-    links = [round(float(correlations(values[codes == code, None], answers[codes == code])[0]), 3) for code in shown]
-    names = np.array(privacy.names(data, data.binning(turn.strata, STRATA)))[shown].tolist()
-    title = f"Link of {turn.column} to {data.label.column}, overall and within {turn.strata}"
-    return Bars(title, ("all rows", *names), {"correlation": (round(turn.overall, 3), *links)}, "value", marked=(0,))
+    within = [round(float(correlations(values[codes == code, None], targets[codes == code])[0]), 3) for code in shown]
+    names = np.array(privacy.names(data, data.binning(found.strata, STRATA)))[shown].tolist()
+    title = f"Correlation of {found.column} with {data.label.column}, overall and within {found.strata}"
+    return Bars(title, ("all rows", *names), {"correlation": (round(found.overall, 3), *within)}, "value", marked=(0,))

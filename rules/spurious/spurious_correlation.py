@@ -6,7 +6,7 @@ import numpy as np
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.analysis.leakage.target import honest_features
-from dataset_audit.analysis.shortcuts.stability import Stability, Strata
+from dataset_audit.analysis.shortcuts.stability import Environments, Stability
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
@@ -25,144 +25,144 @@ PERIODS = 5
 MOST_SOURCES = 30
 MOST_CLASSES = 6
 BINS = 8
-STRONG_LINK = 0.4
+STRONG_CORRELATION = 0.4
 
 
 @dataclass(frozen=True)
-class _Contrast:
-    """Labelled rows parted into settings. `kind` is "source", "period" or a held-out table's name."""
+class _Partition:
+    """Labelled rows divided into environments. `kind` is "source", "period" or a held-out table's name."""
 
     kind: str
     column: str | None
     sample: Batch
-    settings: Ints
+    envs: Ints
     names: tuple[str, ...]
 
 
 @rule(needs={Role.TARGET})
 def spurious_correlation(data: Dataset) -> Iterator[Finding]:
-    """A feature's link to the target fades or reverses in other sources, periods or the test set.
+    """A feature's association with the target fades or reverses in other sources, periods or the test set.
 
     ## Why it matters
-    A model leans on the link where it holds, and fails where it does not. Data alone cannot show what causes what:
-    this is a link that did not hold, not a proof that it means nothing.
+    A model leans on the association where it holds, and fails where it does not. Data alone cannot show what causes
+    what: this is an association that did not hold, not a proof that it means nothing.
 
     ## How it is measured
-    The link is learnt, and the settings where it fails are chosen, on half of a sample. On the other half it must be
-    clear where it holds, and under a third as strong, beyond chance, where it fails. Where several links fail together,
-    the strongest is the warning; where most do, over time or in the test set, that is drift, and each is only noted.
-    So is a middling link that merely fades in some sources or periods.
+    The association is learnt, and the environments (sources, periods or tables) where it fails are chosen, on half of
+    a sample. On the other half it must be clear where it holds, and under a third as strong, beyond chance, where it
+    fails. Where several features fail together, the strongest is the warning; where most do, over time or in the test
+    set, that is drift, and each is only noted. So is a moderate one that merely fades in some sources or periods.
 
     ## What to do
-    Find out why the link changes. Remove the feature, or weight the rows so that it says nothing about the target.
+    Find out why it changes. Remove the feature, or weight the rows so that it is independent of the target.
 
     ## When to ignore it
     The change is understood, and the model has the columns that explain it.
     """
-    contrasts = list(_contrasts(data))
-    if not contrasts:
+    partitions = list(_partitions(data))
+    if not partitions:
         raise Skip("no sources, periods or labelled test set to compare", "--group COL, --time COL or --test FILE")
     reported: set[str | None] = set()
-    for contrast in contrasts:
-        strata = Strata(contrast.settings, _answers(data, contrast.sample), from_first=contrast.column is None)
-        if strata.usable.sum() < 2:
+    for partition in partitions:
+        envs = Environments(partition.envs, _targets(data, partition.sample), from_first=partition.column is None)
+        if envs.usable.sum() < 2:
             continue
-        columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != contrast.column]
+        columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != partition.column]
         columns = [name for name in columns if not _is_weighted_away(data, name)]
-        if contrast.kind == "period":
+        if partition.kind == "period":
             columns = [name for name in columns if not is_calendar_part(name, data.train.profiles[name])]
         z = critical_z(len(columns), alpha=0.01)
-        tried = {column: strata.stability(data.codes(contrast.sample, column, BINS), z) for column in columns}
-        linked = {column: found for column, found in tried.items() if found}
-        faded = sorted((name for name in linked if linked[name].faded), key=lambda name: -linked[name].held)
-        drifted = contrast.kind != "source" and len(faded) > max(len(linked) / 2, 1)
+        tried = {column: envs.stability(data.codes(partition.sample, column, BINS), z) for column in columns}
+        results = {column: found for column, found in tried.items() if found}
+        faded = sorted((name for name in results if results[name].faded), key=lambda name: -results[name].held)
+        drifted = partition.kind != "source" and len(faded) > max(len(results) / 2, 1)
         for column in (name for name in faded if name not in reported):
-            # From source to source and period to period, middling links come and go.
-            stark = contrast.column is None or linked[column].reversed or linked[column].held >= STRONG_LINK
+            # From source to source and period to period, moderate correlations come and go.
+            stark = partition.column is None or results[column].reversed or results[column].held >= STRONG_CORRELATION
             warned = stark and not drifted and (column == faded[0] or len(faded) <= 2)
             reported.add(column)
-            yield _finding(data, contrast, column, linked[column], warned=warned)
+            yield _finding(data, partition, column, results[column], warned=warned)
 
 
-def _contrasts(data: Dataset) -> Iterator[_Contrast]:
+def _partitions(data: Dataset) -> Iterator[_Partition]:
     label = data.label
     sample = label.labelled(data.train.sample)
     for table in data.held_out:
         if len(held := label.labelled(table.sample)):
-            settings = np.repeat([0, 1], [len(sample), len(held)])
-            yield _Contrast(table.name, None, Batch.join([sample, held]), settings, ("train", table.name))
+            envs = np.repeat([0, 1], [len(sample), len(held)])
+            yield _Partition(table.name, None, Batch.join([sample, held]), envs, ("train", table.name))
     for grouping in known_sources(data):
         codes = dense_codes(grouping.keys(sample))
         places = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
         # Sources are named by size, since their own names may identify people.
         names = tuple(f"source {place + 1}" for place in range(MOST_SOURCES))
         kept = places < MOST_SOURCES
-        yield _Contrast("source", grouping.column, sample if kept.all() else sample.take(kept), places[kept], names)
+        yield _Partition("source", grouping.column, sample if kept.all() else sample.take(kept), places[kept], names)
     if time := data.roles.time:
         periods = data.binning(time, PERIODS)
         kept = ~sample.nulls(time)
         if kept.any():
             dated = sample if kept.all() else sample.take(kept)
-            yield _Contrast("period", time, dated, periods.codes(dated), privacy.names(data, periods))
+            yield _Partition("period", time, dated, periods.codes(dated), privacy.names(data, periods))
 
 
 def _is_weighted_away(data: Dataset, column: str) -> bool:
-    """The training rows' weights leave under a third of the column's link to the target."""
+    """The training rows' weights leave under a third of the column's association with the target."""
     if data.roles.weight is None:
         return False
     sample = data.label.labelled(data.train.sample)
-    codes, answers = data.codes(sample, column, BINS), _answers(data, sample)
+    codes, targets = data.codes(sample, column, BINS), _targets(data, sample)
 
     def explained(weights: Floats) -> float:
-        centred = answers - np.average(answers, axis=0, weights=weights)
-        sums = np.array([np.bincount(codes, weights * answer) for answer in centred.T])
+        centred = targets - np.average(targets, axis=0, weights=weights)
+        sums = np.array([np.bincount(codes, weights * target) for target in centred.T])
         return float((sums**2 / np.maximum(np.bincount(codes, weights), 1e-12)).sum() / weights.sum())
 
     weights = np.nan_to_num(sample.numbers(data.roles.weight))
     return bool(weights.any()) and 9 * explained(weights) < explained(np.ones(len(sample)))
 
 
-def _answers(data: Dataset, sample: Batch) -> Floats:
+def _targets(data: Dataset, sample: Batch) -> Floats:
     labels, classes = data.label.values(sample), len(data.label.classes)
     if not classes:
         return np.multiply(midranks(labels)[:, None], 12**0.5)
     return np.stack([labels == klass for klass in range(min(classes - (classes == 2), MOST_CLASSES))], 1, dtype=float)
 
 
-def _finding(data: Dataset, contrast: _Contrast, column: str, found: Stability, *, warned: bool) -> Finding:
+def _finding(data: Dataset, partition: _Partition, column: str, found: Stability, *, warned: bool) -> Finding:
     shown = np.flatnonzero(found.holds | found.fails)
-    names = [contrast.names[place] for place in shown]
-    if contrast.column is None:
-        holding, failing = "in train", f"in {contrast.kind}"
+    names = [partition.names[place] for place in shown]
+    if partition.column is None:
+        holding, failing = "in train", f"in {partition.kind}"
     else:
-        holding = f"in {found.holds.sum()} of {len(shown)} {contrast.kind}s by {contrast.column}"
+        holding = f"in {found.holds.sum()} of {len(shown)} {partition.kind}s by {partition.column}"
         failing = f"in the other {found.fails.sum()}" if found.fails.sum() > 1 else "in the other"
-    series = {"correlation": tuple(found.by_setting[shown].clip(-1, 1).round(2).tolist())}
+    series = {"correlation": tuple(found.by_env[shown].clip(-1, 1).round(2).tolist())}
     marked = tuple(np.flatnonzero(found.fails[shown]).tolist())
     return Finding(
         Severity.WARNING if warned else Severity.INFO,
-        f"{column} predicts {data.label.column} {holding} (r = {found.held:.2f}), but the link "
+        f"{column} predicts {data.label.column} {holding} (r = {found.held:.2f}), but the correlation "
         f"{'reverses' if found.reversed else 'fades'} {failing} (r = {found.failed:.2f}).",
         columns=(column,),
-        subject=contrast.kind,
+        subject=partition.kind,
         basis="sampled",
-        impact=_where_it_fails(data, contrast, found) if warned else None,
-        evidence=(Bars(f"Link of {column} to {data.label.column}", tuple(names), series, "value", marked),),
+        impact=_where_it_fails(data, partition, found) if warned else None,
+        evidence=(Bars(f"Correlation of {column} with {data.label.column}", tuple(names), series, "value", marked),),
         remedies=(
             Remedy(f"Unless the change is understood, remove {column}.", DropColumns((column,))),
-            Remedy("Or weight the rows so that it says nothing about the target.", Reweight("decorrelate", (column,))),
+            Remedy("Or weight the rows so that it is independent of the target.", Reweight("decorrelate", (column,))),
         ),
     )
 
 
-def _where_it_fails(data: Dataset, contrast: _Contrast, found: Stability) -> Impact | None:
-    holding = np.flatnonzero(found.holds[contrast.settings])[:MODEL_ROWS]
-    failing = np.flatnonzero(found.fails[contrast.settings])[: MODEL_ROWS // 2]
+def _where_it_fails(data: Dataset, partition: _Partition, found: Stability) -> Impact | None:
+    holding = np.flatnonzero(found.holds[partition.envs])[:MODEL_ROWS]
+    failing = np.flatnonzero(found.fails[partition.envs])[: MODEL_ROWS // 2]
     # Unseen sources or periods are harder for other reasons too, so where it can be, both scores are on unseen ones.
-    settings = np.flatnonzero(found.holds)
-    apart = np.isin(contrast.settings[holding], settings[1::3]) if len(settings) > 1 else holding % 3 == 0
+    envs = np.flatnonzero(found.holds)
+    apart = np.isin(partition.envs[holding], envs[1::3]) if len(envs) > 1 else holding % 3 == 0
     learnt, spared = holding[~apart], holding[apart]
-    unseen = contrast.sample.take(np.concatenate([spared, failing]))
+    unseen = partition.sample.take(np.concatenate([spared, failing]))
     holds = np.arange(len(unseen)) < len(spared)
-    experiment = on_rows(data, contrast.sample.take(learnt), unseen, holds, ~holds)
-    return experiment.impact("where the link holds", "where it does not")
+    experiment = on_rows(data, partition.sample.take(learnt), unseen, holds, ~holds)
+    return experiment.impact("where the correlation holds", "where it does not")

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import label_chart
-from dataset_audit.analysis.text.artefacts import artefact, is_stop_phrase
+from dataset_audit.analysis.text.artefacts import artefact
 from dataset_audit.analysis.text.phrases import ShortcutToken, apart_from
 from dataset_audit.analysis.text.shortcuts import (
     TARGET_RANGES,
@@ -14,6 +14,7 @@ from dataset_audit.analysis.text.shortcuts import (
     corpus,
     cost_of_losing,
     own_names,
+    strong_shortcuts,
     unstable_shortcuts,
 )
 from dataset_audit.data.dataset import Dataset
@@ -31,7 +32,7 @@ FEWEST_ROWS = 40
 # How many times commoner an artefact is in its classes than in the others.
 LIFT = 6
 LENGTH_RANGES = 12
-TELLING_LENGTH, DECIDING_LENGTH = 0.6, 0.85
+NOTED_LENGTH, WARNED_LENGTH = 0.6, 0.85
 SHOWN = 10
 
 
@@ -45,9 +46,9 @@ def token_shortcut(data: Dataset, *, least_share: float = 0.3) -> Iterator[Findi
     ## How it is measured
     In a sample of distinct texts, phrases that are far commoner in some classes are grown to their full length. A
     warning names those that look added rather than written: a footer, a header, a template, markup, or the class's
-    own name. Short ones must stand in `least_share` of a class. It also names phrases whose link to the label is
-    strong in one split or source and gone in another. Other words carry the topic, and are no finding. A numeric
-    target is cut into four ranges.
+    own name. Short ones must appear in `least_share` of a class. It also names phrases that predict the label in
+    one split or source and not in another. Other words carry the topic, and are no finding. A numeric target is cut
+    into four ranges.
 
     ## What to do
     Strip the phrase from all texts, or collect texts of every class in the same way.
@@ -65,23 +66,22 @@ def token_shortcut(data: Dataset, *, least_share: float = 0.3) -> Iterator[Findi
 
 def _phrases(data: Dataset, texts: Corpus, least_share: float) -> Iterator[Finding]:
     """Each phrase is reported once, for the first reason that applies."""
-    cues = texts.cues
+    shortcuts = texts.shortcuts
     if names := own_names(texts):
-        told = f"The texts of {words.counted(len(names), 'class', 'classes')} hold the class's own name"
-        yield _added(data, texts, names, f"{told}: {_described(data, names[0])}.", "name")
-        cues = apart_from(cues, names)
-    rare_elsewhere = [cue for cue in cues if cue.contrast.share >= LIFT * cue.contrast.elsewhere]
-    kinds = {cue: kind for cue in rare_elsewhere if (kind := artefact(cue.phrase, cue.contrast.share, least_share))}
+        opening = f"The texts of {words.counted(len(names), 'class', 'classes')} hold the class's own name"
+        yield _added(data, texts, names, f"{opening}: {_described(data, names[0])}.", "name")
+        shortcuts = apart_from(shortcuts, names)
+    rare_elsewhere = [token for token in shortcuts if token.contrast.share >= LIFT * token.contrast.elsewhere]
+    kinds = {each: kind for each in rare_elsewhere if (kind := artefact(each.phrase, each.contrast.share, least_share))}
     if added := list(kinds):
         message = f"The {kinds[added[0]]} {_described(data, added[0])}.{_more(data, added)}"
         yield _added(data, texts, added, message, "artefact")
-    cues = [cue for cue in apart_from(cues, added) if cue.contrast.gap >= least_share]
-    cues = [cue for cue in cues if not is_stop_phrase(cue.phrase)]
+    shortcuts = strong_shortcuts(apart_from(shortcuts, added), least_share)
 
-    for fading in unstable_shortcuts(data, texts, cues, least_share):
-        yield _fading(data, texts, fading)
-        cues = [cue for cue in cues if cue not in fading.cues]
-    if giveaways := [cue for cue in cues if _all_but_decides(cue)]:
+    for unstable in unstable_shortcuts(data, texts, shortcuts, least_share):
+        yield _unstable(data, texts, unstable)
+        shortcuts = [token for token in shortcuts if token not in unstable.shortcuts]
+    if giveaways := [token for token in shortcuts if _all_but_decides(token)]:
         yield Finding(
             Severity.INFO,
             f"{_described(data, giveaways[0])}.{_more(data, giveaways)}",
@@ -93,8 +93,8 @@ def _phrases(data: Dataset, texts: Corpus, least_share: float) -> Iterator[Findi
         )
 
 
-def _added(data: Dataset, texts: Corpus, cues: Sequence[ShortcutToken], message: str, subject: str) -> Finding:
-    present = np.any([cue.phrase.present for cue in cues], axis=0)
+def _added(data: Dataset, texts: Corpus, shortcuts: Sequence[ShortcutToken], message: str, subject: str) -> Finding:
+    present = np.any([token.phrase.present for token in shortcuts], axis=0)
     # The sample holds more than their share of rare classes.
     rates = np.bincount(texts.labels, present) / np.maximum(np.bincount(texts.labels), 1)
     sizes = data.label.counts[: len(rates)] if data.label.classes else None
@@ -105,32 +105,32 @@ def _added(data: Dataset, texts: Corpus, cues: Sequence[ShortcutToken], message:
         subject=subject,
         rows_affected=round(float(present.mean() * data.train.rows if sizes is None else rates @ sizes)),
         basis="sampled",
-        impact=cost_of_losing(data, texts.column, [cue.phrase for cue in cues]),
-        evidence=(_chart(data, cues),),
+        impact=cost_of_losing(data, texts.column, [token.phrase for token in shortcuts]),
+        evidence=(_chart(data, shortcuts),),
         remedies=(Remedy("Strip this from all texts, or collect the texts of every class in the same way."),),
         rows=data.flagged(np.sort(texts.sample.ids[present])),
     )
 
 
-def _fading(data: Dataset, texts: Corpus, fading: UnstableShortcuts) -> Finding:
-    cue, strong, weak = fading.cues[0], fading.strong[0], fading.weak[0]
-    shown = _quotes(data, fading.cues[:SHOWN])
+def _unstable(data: Dataset, texts: Corpus, unstable: UnstableShortcuts) -> Finding:
+    token, strong, weak = unstable.shortcuts[0], unstable.strong[0], unstable.weak[0]
+    shown = _quotes(data, unstable.shortcuts[:SHOWN])
     gaps = {
         name: tuple(max(contrast.gap, 0.0) for contrast in contrasts[:SHOWN])
-        for name, contrasts in ((fading.strong_in, fading.strong), (fading.weak_in, fading.weak))
+        for name, contrasts in ((unstable.strong_in, unstable.strong), (unstable.weak_in, unstable.weak))
     }
-    remedy = Remedy("Find out why the two parts were written or collected differently, and strip what was added.")
-    if fading.grouping:
-        split = Split((fading.grouping.column,), fading.grouping.pattern)
+    remedy = Remedy("Find out why these texts were written or collected differently, and strip what was added.")
+    if unstable.grouping:
+        split = Split((unstable.grouping.column,), unstable.grouping.pattern)
         remedy = Remedy("Score on sources that the model has not seen.", split)
     return Finding(
         Severity.WARNING,
-        f"In {fading.strong_in}, {shown[0]} appears in {words.percent(strong.share)} of the texts with "
-        f"{_classes(data, cue)} and {words.percent(strong.elsewhere)} of the others; "
-        f"in {fading.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}."
-        f"{_more(data, fading.cues)}",
-        columns=(texts.column, fading.grouping.column) if fading.grouping else (texts.column,),
-        subject=f"{fading.strong_in}, not {fading.weak_in}",
+        f"In {unstable.strong_in}, {shown[0]} appears in {words.percent(strong.share)} of the texts with "
+        f"{_classes(data, token)} and {words.percent(strong.elsewhere)} of the others; "
+        f"in {unstable.weak_in}, in {words.percent(weak.share)} and {words.percent(weak.elsewhere)}."
+        f"{_more(data, unstable.shortcuts)}",
+        columns=(texts.column, unstable.grouping.column) if unstable.grouping else (texts.column,),
+        subject=f"{unstable.strong_in}, not {unstable.weak_in}",
         basis="sampled",
         evidence=(Bars("How much commoner each phrase is in its classes", shown, gaps, "share"),),
         remedies=(remedy,),
@@ -142,9 +142,9 @@ def _length(data: Dataset, texts: Corpus) -> Iterator[Finding]:
     ranges = Ranges.quantiles(texts.column, np.sort(lengths), LENGTH_RANGES, words.number)
     codes = ranges.of(lengths)
     found = association(codes, data.label.values(texts.sample), len(data.label.classes))
-    if found.strength >= TELLING_LENGTH and found.p < ALPHA:
+    if found.strength >= NOTED_LENGTH and found.p < ALPHA:
         yield Finding(
-            Severity.WARNING if found.strength >= DECIDING_LENGTH else Severity.INFO,
+            Severity.WARNING if found.strength >= WARNED_LENGTH else Severity.INFO,
             f"The length of {texts.column} alone explains {words.percent(found.strength)} of {data.label.column}.",
             columns=(texts.column,),
             subject="length",
@@ -154,34 +154,35 @@ def _length(data: Dataset, texts: Corpus) -> Iterator[Finding]:
         )
 
 
-def _all_but_decides(cue: ShortcutToken) -> bool:
+def _all_but_decides(token: ShortcutToken) -> bool:
     """Nearly all texts of one class have it, and hardly any other."""
-    return len(cue.classes) == 1 and cue.contrast.share >= 0.9 and cue.contrast.outside <= 0.02 * cue.contrast.inside
+    contrast = token.contrast
+    return len(token.classes) == 1 and contrast.share >= 0.9 and contrast.outside <= 0.02 * contrast.inside
 
 
-def _described(data: Dataset, cue: ShortcutToken) -> str:
+def _described(data: Dataset, token: ShortcutToken) -> str:
     return (
-        f"{cue.phrase.quoted(data)} appears in {words.percent(cue.contrast.share)} of the texts with "
-        f"{_classes(data, cue)} and in {words.percent(cue.contrast.elsewhere)} of the others"
+        f"{token.phrase.quoted(data)} appears in {words.percent(token.contrast.share)} of the texts with "
+        f"{_classes(data, token)} and in {words.percent(token.contrast.elsewhere)} of the others"
     )
 
 
-def _classes(data: Dataset, cue: ShortcutToken) -> str:
+def _classes(data: Dataset, token: ShortcutToken) -> str:
     names = privacy.class_names(data) or privacy.names(data, data.binning(data.label.column, TARGET_RANGES))
-    return f"{data.label.column} {words.listed((names[number] for number in cue.classes), 3, 'or')}"
+    return f"{data.label.column} {words.listed((names[number] for number in token.classes), 3, 'or')}"
 
 
-def _quotes(data: Dataset, cues: Sequence[ShortcutToken]) -> tuple[str, ...]:
-    return tuple(cue.phrase.quoted(data) for cue in cues)
+def _quotes(data: Dataset, shortcuts: Sequence[ShortcutToken]) -> tuple[str, ...]:
+    return tuple(token.phrase.quoted(data) for token in shortcuts)
 
 
-def _more(data: Dataset, cues: Sequence[ShortcutToken]) -> str:
-    return f" The same goes for {words.listed(_quotes(data, cues[1:]), 3)}." if len(cues) > 1 else ""
+def _more(data: Dataset, shortcuts: Sequence[ShortcutToken]) -> str:
+    return f" The same goes for {words.listed(_quotes(data, shortcuts[1:]), 3)}." if len(shortcuts) > 1 else ""
 
 
-def _chart(data: Dataset, cues: Sequence[ShortcutToken]) -> Bars:
+def _chart(data: Dataset, shortcuts: Sequence[ShortcutToken]) -> Bars:
     shares = {
-        "in its classes": tuple(cue.contrast.share for cue in cues[:SHOWN]),
-        "in the others": tuple(cue.contrast.elsewhere for cue in cues[:SHOWN]),
+        "in its classes": tuple(token.contrast.share for token in shortcuts[:SHOWN]),
+        "in the others": tuple(token.contrast.elsewhere for token in shortcuts[:SHOWN]),
     }
-    return Bars("Texts that have each phrase", _quotes(data, cues[:SHOWN]), shares, "share")
+    return Bars("Texts that have each phrase", _quotes(data, shortcuts[:SHOWN]), shares, "share")

@@ -14,7 +14,7 @@ from dataset_audit.utils import words
 NOTED_ISOLATED = 0.01
 REMEDIES = {
     "placeholder": "Remove the edges that end in a placeholder: they join rows that have nothing in common.",
-    "unknown ids": "Add the missing rows, or remove their edges. Check that both files spell the ids alike.",
+    "unknown ids": "Add the missing rows, or remove their edges. Check that both files write the ids alike.",
     "repeats": "Keep one of each edge, or turn the repeats into a weight.",
     "loops": "Remove the loops: they let a row vote with its own label.",
     "malformed": "Give every line as many cells as the first.",
@@ -27,7 +27,7 @@ def graph_quality(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fin
     """The edges hold placeholders, loops, repeats or unknown ids, or cannot carry labels from row to row.
 
     ## Why it matters
-    A placeholder such as `unknown` links rows that have nothing in common. Edges to unknown ids are lost without a
+    A placeholder such as `unknown` joins rows that have nothing in common. Edges to unknown ids are lost without a
     word, and repeats count twice. Labels that are few or one-sided spread into an answer that only looks sure.
 
     ## How it is measured
@@ -41,7 +41,7 @@ def graph_quality(data: Dataset, *, warning_share: float = 0.05) -> Iterator[Fin
     Mend the query that made the edges. The other graph checks already leave such edges out.
 
     ## When to ignore it
-    Repeats stand for weights, loops were added on purpose, or the table is knowingly a part of a larger graph.
+    Repeats mean weights, loops were added on purpose, or the table is knowingly a part of a larger graph.
     """
     found = edges(data)
     total, hubs = found.ends.shape[1], placeholders(data)

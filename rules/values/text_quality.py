@@ -20,7 +20,7 @@ NOTED_UNSEEN, WARNED_UNSEEN = 0.03, 0.15
 
 @rule(needs={Role.TEXT})
 def text_quality(data: Dataset, *, cut_off: int = 256, warning_share: float = 0.05) -> Iterator[Finding]:
-    """Texts are empty, boilerplate, too long for a model, or worded unlike the training texts.
+    """Texts are empty, boilerplate, too long for a model, or worded differently from the training texts.
 
     ## Why it matters
     An empty or stock text teaches nothing but its label. A model reads only so many tokens, and silently drops the
@@ -31,7 +31,7 @@ def text_quality(data: Dataset, *, cut_off: int = 256, warning_share: float = 0.
     sample, a text is boilerplate if nearly all of it is stock phrases that 2% of texts share. Each is a warning from
     `warning_share` of the rows, where the text is all that a model has. Lengths are given in words when some texts
     pass `cut_off` words; in a script without spaces, a character counts as a word. The share of held-out words that
-    train lacks is set against the same share for other training texts.
+    train lacks is compared with the same share for other training texts.
 
     ## What to do
     Remove or refetch the empty and stock texts. Raise the model's limit, or cut long texts into pieces.
@@ -115,7 +115,7 @@ def _unseen(data: Dataset, table: Table, column: str) -> Iterator[Finding]:
         return
     yield Finding(
         Severity.WARNING if held - usual >= WARNED_UNSEEN else Severity.INFO,
-        f"{words.percent(held)} of the words in {table.name} texts stand in no sampled training text, against "
+        f"{words.percent(held)} of the words in {table.name} texts appear in no sampled training text, against "
         f"{words.percent(usual)} for other training texts.",
         columns=(column,),
         subject="vocabulary",

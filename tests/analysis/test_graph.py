@@ -42,8 +42,8 @@ VARIANTS = {
 def test_edges_match_rows_however_they_were_saved(name, tmp_path):
     nodes, edges = network()
     clean, varied = (
-        findings(["graph-leakage", "graph-quality"], table, edges=links)
-        for table, links in ((nodes, edges), VARIANTS[name](nodes, edges, tmp_path / "edges.csv"))
+        findings(["graph-leakage", "graph-quality"], table, edges=adjacency)
+        for table, adjacency in ((nodes, edges), VARIANTS[name](nodes, edges, tmp_path / "edges.csv"))
     )
     assert [finding.evidence for finding in varied] == [finding.evidence for finding in clean] != []
 
@@ -100,23 +100,26 @@ def test_no_community_outgrows_its_limit(seed):
     rng = np.random.default_rng(seed)
     ends = (400 * rng.random((2, 1500)) ** 3).astype(int)
     sizes = rng.integers(1, 4, 400).astype(float)
-    assert np.bincount(structure.communities(structure.adjacency(400, *ends), sizes, 25, 25, rng), sizes).max() <= 25
+    assert (
+        np.bincount(structure.communities(structure.adjacency_matrix(400, *ends), sizes, 25, 25, rng), sizes).max()
+        <= 25
+    )
 
 
 def test_graph_measures_of_a_triangle_with_a_tail():
-    links = structure.adjacency(5, np.array([0, 1, 2, 2]), np.array([1, 2, 0, 3]))
-    ranks = structure.pagerank(links)
-    assert structure.clustering(links, np.random.default_rng(0)) == pytest.approx([1, 1, 1 / 3, 0, 0], abs=0.2)
+    adjacency = structure.adjacency_matrix(5, np.array([0, 1, 2, 2]), np.array([1, 2, 0, 3]))
+    ranks = structure.pagerank(adjacency)
+    assert structure.clustering(adjacency, np.random.default_rng(0)) == pytest.approx([1, 1, 1 / 3, 0, 0], abs=0.2)
     assert ranks.mean() == pytest.approx(1)
     assert ranks[2] > ranks[0] > ranks[3] > ranks[4]
 
 
 def test_belief_propagation_is_exact_on_a_chain():
     """Two known pairs teach that like attracts like; node 4 is linked with known node 0, and node 5 with node 4."""
-    links = structure.adjacency(6, np.array([0, 2, 0, 4]), np.array([1, 3, 4, 5]))
+    adjacency = structure.adjacency_matrix(6, np.array([0, 2, 0, 4]), np.array([1, 3, 4, 5]))
     known = np.arange(6) < 4
     seeds = collective.seeded(np.array([0.0, 0, 1, 1, 1, 1]), known, 2)
-    beliefs = collective.propagate_beliefs(links, seeds, known, np.full((6, 2), 0.5))
+    beliefs = collective.propagate_beliefs(adjacency, seeds, known, np.full((6, 2), 0.5))
     assert beliefs[4:, 0] == pytest.approx([3 / 4, 3 / 4 * 3 / 4 + 1 / 4 * 1 / 4], abs=0.005)
 
 
@@ -145,7 +148,7 @@ def compared(nodes, edges, metric):
 
 
 @pytest.mark.parametrize("columns", [["node_id", "score", "label"], ["node_id", "label"]])
-def test_compare_shows_what_the_links_are_worth(columns):
+def test_compare_shows_what_the_edges_are_worth(columns):
     nodes, edges = network()
     errors = compared(nodes[columns], edges, "error")
     assert min(errors.pop("nothing"), errors.pop("graph-measures")) > 0.35
@@ -153,7 +156,7 @@ def test_compare_shows_what_the_links_are_worth(columns):
     assert max(errors.values()) < 0.05
 
 
-def test_compare_lets_no_test_label_travel_along_the_links():
+def test_compare_lets_no_test_label_travel_along_the_edges():
     nodes, edges = network(within=0)
     assert min(compared(nodes.drop(columns="score"), edges, "error").values()) > 0.55
 

@@ -43,7 +43,7 @@ def test_folding(first, second, equal):
     assert (len(set(folded_keys(pa.array([first, second])))) == 1) == equal
 
 
-def test_a_text_folds_alike_whatever_stands_beside_it():
+def test_a_text_folds_alike_whatever_is_beside_it():
     rng = np.random.default_rng(0)
     written = ["".join(rng.choice(list("a1 -.\n字"), size)) for size in rng.integers(0, 6, 400)]
     alone = [folded_keys(pa.array([text]))[0] for text in written]
@@ -77,7 +77,7 @@ def test_the_probe_learns_from_vectors():
     assert probed(embedded()).score > 0.85
 
 
-def test_repeats_and_overlap_are_counted_after_folding():
+def test_repeats_and_overlap_are_counted_after_normalising():
     train, test = halves(texts())
     shouted = train[:30].assign(text=train["text"].str.upper().str.replace(" ", ",  "))
     assert [found.rows_affected for found in findings("duplicate-rows", pd.concat([train, shouted]))] == [30]
@@ -90,7 +90,7 @@ def test_rows_without_a_remark_may_repeat_by_chance():
 
 
 @every_script
-def test_near_copies_are_found_within_and_across_tables(alphabet):
+def test_near_duplicates_are_found_within_and_across_tables(alphabet):
     train, test = halves(texts(alphabet=alphabet))
     assert not findings("near-duplicates", train)
     (within,) = findings("near-duplicates", pd.concat([train, reworded(train[:60])]))
@@ -106,7 +106,7 @@ def test_a_shared_footer_does_not_make_texts_copies():
 
 
 @pytest.mark.parametrize(("most_rows", "least_found"), [(near_text.MOST_ROWS, 980), (10_000, 750)])
-def test_near_copies_are_found_in_more_rows_than_a_sample_holds(most_rows, least_found, monkeypatch):
+def test_near_duplicates_are_found_in_more_rows_than_a_sample_holds(most_rows, least_found, monkeypatch):
     monkeypatch.setattr(near_text, "MOST_ROWS", most_rows)
     table = texts(30_000)
     (finding,) = findings("near-duplicates", pd.concat([table, reworded(table[:1000])]))
@@ -114,7 +114,7 @@ def test_near_copies_are_found_in_more_rows_than_a_sample_holds(most_rows, least
 
 
 @pytest.mark.parametrize("whole_table_rows", [near.WHOLE_TABLE_ROWS, 1000])
-def test_near_copies_of_vectors_are_found(whole_table_rows, monkeypatch):
+def test_near_duplicates_of_vectors_are_found(whole_table_rows, monkeypatch):
     monkeypatch.setattr(near, "WHOLE_TABLE_ROWS", whole_table_rows)
     table = embedded(2000)
     assert not findings("near-duplicates", table)
@@ -196,7 +196,7 @@ def test_wrong_labels_are_found_from_content_alone(make):
     assert np.mean([row.number < 40 for row in finding.rows]) >= 0.9
 
 
-def test_classes_that_texts_cannot_tell_apart_are_found():
+def test_classes_that_texts_cannot_separate_are_found():
     table = texts(900)
     table.loc[(table["label"] == "billing") & (table.index % 2 == 0), "label"] = "invoices"
     (finding,) = findings("class-overlap", table)
@@ -204,7 +204,7 @@ def test_classes_that_texts_cannot_tell_apart_are_found():
     assert '"invoices"' in finding.message
 
 
-def test_a_split_keeps_near_copies_on_one_side():
+def test_a_split_keeps_near_duplicates_together():
     table = texts(400).assign(family=np.arange(400))
     train, test = split(pd.concat([table, reworded(table[:150])]), exclude="family", config=False)
     assert len(set(train["family"]) & set(test["family"])) <= 1

@@ -53,7 +53,7 @@ def test_an_edge_in_each_direction_is_no_repeat():
     assert not findings(RULE, nodes, edges=both)
 
 
-def test_says_when_rows_share_an_id():
+def test_reports_when_rows_share_an_id():
     nodes, edges = network()
     subjects = [finding.subject for finding in findings(RULE, nodes, nodes[:100], edges=edges)]
     assert "repeated ids" in subjects
@@ -68,7 +68,7 @@ def test_says_when_rows_share_an_id():
         (lambda nodes: nodes.index < 100, 0.95, None),
     ],
 )
-def test_says_when_labels_cannot_be_propagated(kept, within, reason):
+def test_reports_when_labels_cannot_be_propagated(kept, within, reason):
     nodes, edges = network(within=within)
     found = findings(RULE, nodes.assign(label=nodes["label"].where(kept(nodes))), edges=edges)
     assert [reason in finding.message for finding in found] == ([True] if reason else [])

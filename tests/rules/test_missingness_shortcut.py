@@ -29,7 +29,7 @@ def test_columns_that_are_empty_together_fold_under_the_first():
     ]
 
 
-def test_a_mild_link_is_only_noted():
+def test_a_mild_association_is_only_noted():
     table = sound_table(task="regression")
     empty = np.random.default_rng(0).random(1200) < np.where(table["label"] > 50, 0.7, 0.3)
     (finding,) = findings(RULE, table.assign(height=table["height"].mask(empty)))

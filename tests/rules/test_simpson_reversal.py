@@ -28,7 +28,7 @@ def test_a_drug_that_helps_in_each_ward_but_seems_to_harm():
     assert (finding.columns, finding.severity) == (("treated", "ward"), "warning")
 
 
-def test_a_link_that_only_vanishes_is_noted():
+def test_a_correlation_that_only_vanishes_is_noted():
     (finding,) = findings(RULE, trial(0.0))
     assert finding.severity == "info"
     assert "vanishes" in finding.message

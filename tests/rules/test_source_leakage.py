@@ -51,7 +51,7 @@ def test_samples_whole_sources_from_a_large_table():
     assert finding.impact.apparent > finding.impact.corrected + 0.05
 
 
-def test_declared_sources_on_both_sides_are_counted_exactly():
+def test_declared_sources_in_train_and_test_are_counted_exactly():
     train, test = halves(visits())
     test.loc[test.index[:40], "patient"] = 9999
     (finding,) = findings(RULE, train, test, group="patient")

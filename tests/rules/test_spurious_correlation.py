@@ -21,7 +21,7 @@ def sound():
     return Case(*halves(with_cue(timed(sound_table(2000)), 1)))
 
 
-def test_a_link_that_the_test_set_lacks():
+def test_a_correlation_that_the_test_set_lacks():
     (finding,) = faulty().findings(RULE)
     assert (finding.columns, finding.severity) == (("cue",), "warning")
     assert "fades in test" in finding.message
@@ -29,7 +29,7 @@ def test_a_link_that_the_test_set_lacks():
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_a_link_that_reverses_in_some_sources(task):
+def test_a_correlation_that_reverses_in_some_sources(task):
     site = np.arange(3000) % 6
     table = with_cue(sound_table(3000, task=task), np.where(site < 3, 1, -1)).assign(site=site)
     (finding,) = findings(RULE, table, group="site")
@@ -38,6 +38,6 @@ def test_a_link_that_reverses_in_some_sources(task):
     assert "reverses" in finding.message
 
 
-def test_a_link_that_ends_over_time():
+def test_a_correlation_that_ends_over_time():
     (finding,) = findings(RULE, timed(with_cue(sound_table(3000), np.arange(3000) < 1800)))
     assert (finding.columns, finding.subject) == (("cue",), "period")

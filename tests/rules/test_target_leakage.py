@@ -27,7 +27,7 @@ def test_a_recoded_target_is_an_error_with_its_cost():
     assert finding.impact.corrected_interval[1] < 0.95
 
 
-def test_a_leak_with_a_twin_and_a_few_slips_is_still_a_leak():
+def test_a_leak_with_a_duplicate_and_a_few_slips_is_still_a_leak():
     table = faulty().train
     table.loc[:7, "status"] = "open"
     assert leaks(table.assign(code=table["status"] == "open")) == {(("status",), "error"), (("code",), "error")}
@@ -78,7 +78,7 @@ def test_honestly_strong_features_are_no_leak(load):
     assert leaks(load(as_frame=True).frame) == set()
 
 
-def test_the_setting_that_drives_an_experiment_is_no_leak():
+def test_the_condition_that_drives_an_experiment_is_no_leak():
     table = sound_table()
     speed = np.arange(1200) % 14
     assert leaks(table.assign(speed=speed / 10, label=np.exp(speed / 2 + table["score"] / 6))) == set()

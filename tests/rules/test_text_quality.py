@@ -36,7 +36,7 @@ def test_quotes_only_the_shared_part_of_boilerplate():
     assert finding.rows_affected == table["text"].str.contains("closed").sum()
 
 
-def test_says_what_a_cut_off_loses():
+def test_reports_what_a_cut_off_loses():
     table = texts(200, words=300)
     counts = table["text"].str.split().str.len()
     (finding,) = findings(RULE, table)

@@ -60,7 +60,7 @@ def test_a_topic_word_is_no_warning_and_a_stop_word_no_finding():
     assert not findings(RULE, marked(texts(), inserted("the"), share=1))
 
 
-def test_a_footer_on_every_class_tells_nothing():
+def test_a_footer_on_every_class_is_no_shortcut():
     table = texts()
     assert not findings(RULE, table.assign(text=table["text"] + " Sent from the billing portal"))
 
@@ -92,7 +92,7 @@ def test_finds_a_word_that_holds_in_some_sources_without_naming_them():
     assert "oslo" not in repr(finding)
 
 
-def test_finds_a_footer_that_tells_a_numeric_target():
+def test_finds_a_footer_that_predicts_a_numeric_target():
     table = faulty().train
     table["label"] = (table["label"] == "billing") * 10 + np.random.default_rng(0).normal(size=len(table))
     (finding,) = findings(RULE, table)

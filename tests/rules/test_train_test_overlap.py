@@ -28,7 +28,7 @@ def test_measures_what_the_copies_add_to_the_score():
     assert finding.impact.apparent > finding.impact.corrected
 
 
-def test_near_copies_are_a_warning():
+def test_near_duplicates_are_a_warning():
     train, test = halves(sound_table())
     nudged = train.head(60).assign(income=lambda rows: rows["income"] + 20)
     (finding,) = findings(RULE, train, pd.concat([test, nudged]))
@@ -36,7 +36,7 @@ def test_near_copies_are_a_warning():
     assert 50 <= finding.rows_affected <= 65
 
 
-def test_near_copies_are_found_in_a_table_too_large_to_sample_both_of_a_pair():
+def test_near_duplicates_are_found_in_a_table_too_large_to_sample_both_of_a_pair():
     train, test = halves(sound_table(100_000))
     nudged = train.head(3_000).assign(income=lambda rows: rows["income"] + 20)
     (finding,) = findings(RULE, train, pd.concat([test, nudged]))
@@ -62,7 +62,7 @@ def test_coarse_rows_match_as_often_as_training_rows_match_each_other():
     assert findings(RULE, *halves(table)) == []
 
 
-def test_a_few_repeats_that_a_random_split_parts_are_only_noted():
+def test_a_few_repeats_that_a_random_split_separates_are_only_noted():
     table = sound_table(4000)
     (finding,) = findings(RULE, *halves(pd.concat([table, table.head(60)]).sample(frac=1, random_state=0)))
     assert finding.severity == "info"

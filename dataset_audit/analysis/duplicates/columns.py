@@ -13,35 +13,35 @@ from dataset_audit.utils.arrays import Ints
 from dataset_audit.utils.caching import memoised
 
 SCREENED_ROWS = 2_000
-FEWEST_TELLING_ROWS = 10
+FEWEST_INFORMATIVE_ROWS = 10
 ROWS_PER_LEVEL = 5
 
 
 @memoised
 def duplicate_column_groups(data: Dataset) -> tuple[tuple[str, ...], ...]:
-    """Groups of features that order the sampled rows alike, or part them alike into levels."""
+    """Groups of features that put the sampled rows in the same order, or in the same levels."""
     sample = data.train.sample
     screened = _groups(sample.head(SCREENED_ROWS), data.features(*TABULAR, ColumnType.TEXT))
-    return tuple(group for suspects in screened for group in _groups(sample, suspects))
+    return tuple(group for candidates in screened for group in _groups(sample, candidates))
 
 
 def _groups(sample: Batch, columns: tuple[str, ...]) -> list[tuple[str, ...]]:
-    by_shape: dict[bytes, list[str]] = {}
+    by_codes: dict[bytes, list[str]] = {}
     for column in columns:
-        if (shape := _shape(sample, column)) is not None:
-            by_shape.setdefault(hashlib.blake2b(shape.tobytes()).digest(), []).append(column)
-    return [tuple(group) for group in by_shape.values() if len(group) > 1]
+        if (codes := _canonical_codes(sample, column)) is not None:
+            by_codes.setdefault(hashlib.blake2b(codes.tobytes()).digest(), []).append(column)
+    return [tuple(group) for group in by_codes.values() if len(group) > 1]
 
 
-def _shape(sample: Batch, column: str) -> Ints | None:
+def _canonical_codes(sample: Batch, column: str) -> Ints | None:
     """Codes that recoding the column leaves as they are; None where a match would be chance."""
     strings = sample.holds_strings(column)
     values = sample.hashes(column) if strings else sample.numbers(column)
     _, firsts, codes, sizes = np.unique(values, return_index=True, return_inverse=True, return_counts=True)
-    if len(sample) - sizes.max() < FEWEST_TELLING_ROWS:
+    if len(sample) - sizes.max() < FEWEST_INFORMATIVE_ROWS:
         return None
     if len(sizes) * ROWS_PER_LEVEL <= len(sample):
         return firsts[codes]
     if strings:
-        return firsts[codes] if len(sample) - len(sizes) >= FEWEST_TELLING_ROWS else None
+        return firsts[codes] if len(sample) - len(sizes) >= FEWEST_INFORMATIVE_ROWS else None
     return min(codes, dense_codes(-sample.numbers(column)), key=lambda ranks: ranks.tobytes())

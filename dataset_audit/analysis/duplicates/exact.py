@@ -26,13 +26,14 @@ COPY_COUNTS = (1, 2, 3, 5, 10, 100)
 class Repeats(NamedTuple):
     """Rows with equal inputs.
 
+    `inputs` counts the distinct inputs, and `singletons` those that appear once.
     `copies` repeat an earlier row, label and all. `conflicts` share their inputs with a row of another label, and
-    `loss` is the least error that they force: wrong rows, or a sum of squares. `by_copies` counts the rows that stand
+    `loss` is the least error that they force: wrong rows, or a sum of squares. `by_copies` counts the rows that appear
     at least as often as each of `COPY_COUNTS`, but less often than the next.
     """
 
     inputs: int
-    lone_inputs: int
+    singletons: int
     copies: Matches
     conflicts: Matches
     loss: float
@@ -48,14 +49,14 @@ def repeats(data: Dataset) -> Repeats:
         return np.column_stack([same.keys(batch), number_keys(labels), batch.ids.view(np.uint64)])
 
     digest = partial(_repeats, regression=label is not None and label.task == "regression", listed=listed)
-    inputs, lone_inputs, copies, conflicts, loss, by_copies = zip(*data.shuffle(emit, digest, data.train), strict=True)
+    inputs, singletons, copies, conflicts, loss, by_copies = zip(*data.shuffle(emit, digest, data.train), strict=True)
     matches = _joined(copies, listed), _joined(conflicts, listed)
-    return Repeats(sum(inputs), sum(lone_inputs), *matches, sum(loss), np.sum(by_copies, axis=0))
+    return Repeats(sum(inputs), sum(singletons), *matches, sum(loss), np.sum(by_copies, axis=0))
 
 
 @memoised
 def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
-    """The held-out rows whose inputs stand in train, and the training rows that they equal."""
+    """The held-out rows whose inputs appear in train, and the training rows that they equal."""
     same, listed = identity(data, held_out), data.train.rows_listed
 
     def digest(records: Hashes) -> tuple[Matches, Matches]:
@@ -72,7 +73,7 @@ def overlap(data: Dataset, held_out: Table) -> tuple[Matches, Matches]:
 
 @memoised
 def chances(data: Dataset, same: Identity, *, labelled: bool = False) -> Floats:
-    """For rows made up like the training rows, the chance that another row equals each."""
+    """For rows simulated from the training columns, the chance that another row equals each."""
     sample = data.train.sample
     label = [sample.hashes(data.target.column)] if labelled and data.target else []
     # A text or a vector does not repeat by chance, though the lack of one does.
@@ -87,7 +88,7 @@ def repeats_by_chance(data: Dataset) -> tuple[float, float]:
     """How many rows chance would give that repeat an earlier row's inputs: with its label, and with another.
 
     Rows that merely happen to match have labels that agree only now and then, so where inputs are coarse, each kind of
-    repeat also tells how many of the other to expect.
+    repeat also shows how many of the other to expect.
     """
     same, rows, found = identity(data), data.train.rows, repeats(data)
     copies = expected_repeats(chances(data, same, labelled=True), rows)
@@ -96,11 +97,12 @@ def repeats_by_chance(data: Dataset) -> tuple[float, float]:
         return copies, conflicts
     sizes = np.unique(data.train.sample.hashes(data.target.column), return_counts=True)[1]
     agreement = min(float(np.square(sizes / sizes.sum()).sum()), 0.99)
-    odds, torn = agreement / (1 - agreement), rows - found.inputs - found.copies.count
-    # Where an input stands many times, it is the share of dissenting labels that tells. Features cut it by about half.
-    dissent = found.loss / max(rows - found.inputs, 1) if data.target.classes else 0.0
-    natural = min(2 * dissent / max(1 - sizes.max() / sizes.sum(), 1e-9), 1.0)
-    return max(copies, min(torn * odds, rows), natural * found.copies.count), max(conflicts, found.copies.count / odds)
+    odds, differing = agreement / (1 - agreement), rows - found.inputs - found.copies.count
+    # Where an input appears many times, the share of minority labels is the evidence. Features about halve it.
+    minority = found.loss / max(rows - found.inputs, 1) if data.target.classes else 0.0
+    natural = min(2 * minority / max(1 - sizes.max() / sizes.sum(), 1e-9), 1.0)
+    copies = max(copies, min(differing * odds, rows), natural * found.copies.count)
+    return copies, max(conflicts, found.copies.count / odds)
 
 
 def has_copies(data: Dataset) -> bool:
@@ -113,7 +115,7 @@ def conflicts_by_chance(data: Dataset) -> float:
     """The share of the repeats with another label that chance explains: 1 unless they are beyond it."""
     found, rows = repeats(data), data.train.rows
     seen = rows - found.inputs - found.copies.count
-    # Like cases have unlike amounts all the time. Only rows that agree in a fine measurement are one case.
+    # Similar cases have different amounts all the time. Only rows that agree in a fine measurement are one case.
     may_be_one_case = data.label.classes or any(
         2 * data.train.profiles[name].distinct >= rows for name in data.features()
     )
@@ -147,13 +149,13 @@ def is_coarse(data: Dataset) -> bool:
 
 
 def overlap_by_chance(data: Dataset, held_out: Table) -> float:
-    """How many held-out rows chance would give whose inputs stand in train."""
+    """How many held-out rows chance would give whose inputs appear in train."""
     rows, found = data.train.rows, repeats(data)
     modelled = expected_matches(chances(data, identity(data, held_out)), rows, held_out.rows)
     if has_copies(data):
         return modelled
     # The training rows hold no copies, so a fresh row matches one of them as often as they match each other.
-    return max(modelled, held_out.rows * (1 - found.lone_inputs / rows))
+    return max(modelled, held_out.rows * (1 - found.singletons / rows))
 
 
 def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeats:
@@ -167,16 +169,16 @@ def _repeats(records: Hashes, *, regression: bool, listed: int | None) -> Repeat
     labels = label_keys[firsts].view(np.float64)
     inputs = np.cumsum(new_input[firsts]) - 1
     known = ~np.isnan(labels)
-    torn = known & (np.bincount(inputs, known)[inputs] > 1)
-    groups, weights, values = np.cumsum(run_starts(inputs[torn])) - 1, sizes[torn], labels[torn]
+    differing = known & (np.bincount(inputs, known)[inputs] > 1)
+    groups, weights, values = np.cumsum(run_starts(inputs[differing])) - 1, sizes[differing], labels[differing]
     if regression:
         means = np.bincount(groups, weights * values) / np.bincount(groups, weights)
         loss = (weights * (values - means[groups]) ** 2).sum()
     else:
         loss = weights.sum() - np.maximum.reduceat(weights, np.flatnonzero(run_starts(groups))).sum()
-    copies, conflicts = _first(ids[~new_row], listed), _first(ids[np.repeat(torn, sizes)], listed)
-    lone = int(np.count_nonzero(new_input & np.roll(new_input, -1)))
-    return Repeats(int(new_input.sum()), lone, copies, conflicts, float(loss), by_copies.astype(np.int64))
+    copies, conflicts = _first(ids[~new_row], listed), _first(ids[np.repeat(differing, sizes)], listed)
+    singletons = int(np.count_nonzero(new_input & np.roll(new_input, -1)))
+    return Repeats(int(new_input.sum()), singletons, copies, conflicts, float(loss), by_copies.astype(np.int64))
 
 
 def _first(ids: Hashes, listed: int | None) -> Matches:

@@ -26,8 +26,8 @@ class Identity:
     normalised: Mapping[str, Callable[[Batch], Hashes]] = field(compare=False)
 
     @property
-    def proviso(self) -> str:
-        """What a finding adds to say how rows were compared."""
+    def caveat(self) -> str:
+        """What a finding adds to explain how rows were compared."""
         return " (ignoring case, spacing and punctuation)" if self.normalised else ""
 
     def keys(self, batch: Batch) -> Hashes:

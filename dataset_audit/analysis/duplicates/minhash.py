@@ -1,4 +1,7 @@
-"""Texts that share most of their wording, found by sorting their MinHash sketches: no pair is tried blindly."""
+"""Texts of high Jaccard similarity, by one-permutation MinHash of their character shingles.
+
+Candidate pairs are neighbours when the sketches are sorted (the sorted-neighbourhood method), not all pairs.
+"""
 
 from collections.abc import Iterator
 
@@ -17,7 +20,7 @@ ORDERINGS = 16
 # A shingle in this share of texts is boilerplate or plain language, and no sign of copying.
 COMMON_SHARE = 0.02
 FEWEST_COMMON = 25
-FEWEST_OWN_BINS = 4
+FEWEST_RARE_BINS = 4
 PAIRS_AT_ONCE = 20_000
 _NOTHING = np.uint32(2**32 - 1)
 _COMMON = np.uint8(128)
@@ -43,26 +46,26 @@ def sketch(texts: pa.Array, common: Mask) -> Sketches:
 
 
 def drawn(sketches: Sketches, rate: float) -> Mask:
-    """About `rate` of the texts, chosen by one of their bins, so that similar texts mostly share their fate."""
-    marks = sketches[np.arange(len(sketches)), _is_own(sketches).argmax(axis=1)]
+    """About `rate` of the texts, chosen by one of their bins, so that similar texts are mostly drawn together."""
+    marks = sketches[np.arange(len(sketches)), _is_rare(sketches).argmax(axis=1)]
     chosen: Mask = (marks > 0) & (marks <= max(rate * (int(_COMMON) - 1), 1))
     return chosen
 
 
 def similarity(first: Sketches, second: Sketches) -> Floats:
-    """The share of shingles that each pair has in common: of all, or of the uncommon ones if that is lower."""
-    own = _is_own(first) | _is_own(second)
+    """Estimated Jaccard similarity of each pair: of all shingles, or of the rare ones if that is lower."""
+    rare = _is_rare(first) | _is_rare(second)
     equal, filled = first == second, (first | second) > 0
     overall = _count(equal & filled) / np.maximum(_count(filled), 1)
-    return np.minimum(overall, _count(equal & own) / np.maximum(_count(own), 2 * FEWEST_OWN_BINS))
+    return np.minimum(overall, _count(equal & rare) / np.maximum(_count(rare), 2 * FEWEST_RARE_BINS))
 
 
 def likely_pairs(sketches: Sketches, candidates: Mask) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Rows, a candidate that may resemble each, and their similarity. One batch names a row only once.
 
-    Sorted by a few of their bins, similar sketches often stand side by side; over many sortings, almost surely.
+    Sorted by a few of their bins, similar sketches are often adjacent; over many sortings, almost surely.
     """
-    usable = np.flatnonzero(_count(_is_own(sketches)) >= FEWEST_OWN_BINS)
+    usable = np.flatnonzero(_count(_is_rare(sketches)) >= FEWEST_RARE_BINS)
     for keys in _sort_keys(sketches):
         order = usable[np.argsort(keys[usable], kind="stable")]
         listed = np.flatnonzero(candidates[order])
@@ -94,16 +97,16 @@ def _least_hashes(characters: Characters) -> Codes:
 
 
 def _sort_keys(sketches: Sketches) -> Iterator[Hashes]:
-    """For each ordering, the eight uncommon bins that were met last, so that short texts have full keys too."""
+    """For each ordering, the eight rare bins that were met last, so that short texts have full keys too."""
     keys = np.zeros(len(sketches), np.uint64)
     for step in range(-BINS // 4, BINS):
         marks = np.ascontiguousarray(sketches[:, step])
-        keys = np.where(_is_own(marks), marks.astype(np.uint64) << np.uint64(56) | keys >> np.uint64(8), keys)
+        keys = np.where(_is_rare(marks), marks.astype(np.uint64) << np.uint64(56) | keys >> np.uint64(8), keys)
         if step >= 0 and step % (BINS // ORDERINGS) == 0:
             yield keys
 
 
-def _is_own(sketches: Sketches) -> Mask:
+def _is_rare(sketches: Sketches) -> Mask:
     return sketches.view(np.int8) > 0
 
 

@@ -25,7 +25,7 @@ from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
-# A twin lies within this share of the distance to the tenth nearest row.
+# A near duplicate lies within this share of the distance to the tenth nearest row.
 NEAR = 0.2
 FEWEST_ROWS = 100
 WHOLE_TABLE_ROWS = 20_000
@@ -53,7 +53,7 @@ class NearDuplicatePoints:
 
     @property
     def families(self) -> Ints:
-        """One number for each set of rows that are near copies of each other."""
+        """One number for each cluster of near duplicates."""
         return components(len(self.sample), np.flatnonzero(self.near), self.nearest[self.near])
 
     def probe_sample(self, data: Dataset) -> tuple[Batch, Ints]:
@@ -99,7 +99,7 @@ def near_duplicate_finding(
 
 
 def compared_as_points(data: Dataset) -> bool:
-    """Rows with unlike texts are no copies, however close their numbers lie; `text_copies` compares those."""
+    """Rows with different texts are no duplicates, however close their numbers lie; MinHash compares those."""
     return not telling_texts(data) or data.features(*SPATIAL) != data.features(*TABULAR)
 
 
@@ -117,7 +117,7 @@ def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDu
         raise Skip(f"fewer than {FEWEST_ROWS} distinct rows")
     matrix = points(data, sample, columns)
     found = find_neighbours(matrix, data.random("nearness"), trained)
-    # Along a line or a curve, rows crowd each other so that some look like twins by chance.
+    # Along a line or a curve, rows crowd each other so that some look like near duplicates by chance.
     apart = np.linalg.norm(np.diff(matrix, axis=0), axis=1)
     crowded = matrix.shape[1] == 1 or bool(np.median(found.spacing) < 0.15 * np.median(apart))
     return NearDuplicatePoints(sample, trained, found.nearest, found.closeness, crowded)
@@ -125,7 +125,7 @@ def find_near_duplicates(data: Dataset, held_out: Table | None = None) -> NearDu
 
 @memoised
 def _local_sample(data: Dataset, table: Table) -> Batch:
-    """A uniform sample would part twins, so a large table gives all the rows of a few small cells of its space."""
+    """A uniform sample would separate near duplicates, so a large table gives all the rows of a few grid cells."""
     columns = sorted(data.features(*SPATIAL), key=lambda name: -data.train.profiles[name].distinct)
     columns = [column for column in columns if all(column in other.columns for other in data.tables)]
     if data.train.rows <= WHOLE_TABLE_ROWS or not columns:
@@ -161,7 +161,7 @@ def _tabular_cells(data: Dataset, columns: list[str], halvings: float) -> Callab
 
 
 def _vector_cells(data: Dataset, column: Vector, halvings: float) -> Callable[[Batch], Ints]:
-    """Cut along the vectors' widest directions, into equal shares."""
+    """Cut along the vectors' principal components, into equal shares."""
     project = column.projector(math.ceil(halvings))
     components = project(data.train.sample)
     width = components.shape[1]

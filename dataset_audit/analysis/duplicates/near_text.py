@@ -22,18 +22,18 @@ from dataset_audit.stats.ranks import first_of_each, place_among_equals
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
-# The share of their five-character shingles that near copies have in common. One new word in twelve leaves this much.
+# The Jaccard similarity of the five-character shingles of near duplicates. One new word in twelve leaves this much.
 SIMILAR = 0.65
 MOST_ROWS = 4_000_000
 SCREENED_ROWS = 4_000
-MOST_OF_A_FAMILY = 50
+MOST_OF_A_CLUSTER = 50
 
 
 @dataclass(frozen=True, eq=False)
 class NearDuplicateTexts:
     """Distinct rows of train, then of a held-out table, each with its most similar other training row (-1 if none).
 
-    `families` has one number for each set of rows that are near copies of each other.
+    `families` has one number for each cluster of near duplicates.
     """
 
     ids: Ints
@@ -53,19 +53,19 @@ class NearDuplicateTexts:
     def probe_sample(self, data: Dataset) -> tuple[Batch, Ints]:
         """A sample that keeps clusters together, and the place of each of its rows in `ids`."""
         turns = data.random("families").permutation(len(self.ids))[self.families]
-        order = np.argsort(turns, kind="stable")[: MOST_OF_A_FAMILY * MODEL_ROWS]
-        places = order[place_among_equals(self.families[order]) < MOST_OF_A_FAMILY][:MODEL_ROWS]
+        order = np.argsort(turns, kind="stable")[: MOST_OF_A_CLUSTER * MODEL_ROWS]
+        places = order[place_among_equals(self.families[order]) < MOST_OF_A_CLUSTER][:MODEL_ROWS]
         return sampling.fetch(data.runner, [table.name for table in data.tables], self.ids[places]), places
 
     def chart(self, rows: Mask) -> Bars:
         edges = np.linspace(SIMILAR, 1, 8)
         counts = np.histogram(self.similarity[rows].clip(SIMILAR, 1), edges)[0]
         labels = tuple(f"{edge:.0%}" for edge in edges[:-1])
-        return Bars("Near copies, by the wording they share", labels, {"rows": tuple(map(float, counts))}, ordered=True)
+        return Bars("Near duplicates, by shared wording", labels, {"rows": tuple(map(float, counts))}, ordered=True)
 
 
 def telling_texts(data: Dataset) -> tuple[str, ...]:
-    """The text columns that tell one row from another, as a stock remark beside other features does not."""
+    """The text columns that identify a row, as a stock remark beside other features does not."""
     texts = data.features(ColumnType.TEXT)
     varied = tuple(column for column in texts if 2 * data.train.profiles[column].distinct >= data.train.rows)
     return varied or (texts if texts == data.features() else ())
@@ -73,7 +73,7 @@ def telling_texts(data: Dataset) -> tuple[str, ...]:
 
 @memoised
 def find_near_duplicate_texts(data: Dataset, held_out: Table | None = None) -> NearDuplicateTexts:
-    """Over all rows up to `MOST_ROWS`; past that, over a part that is drawn so as to keep most copies together."""
+    """Over all rows up to `MOST_ROWS`; past that, over a sample that is drawn so as to keep most copies together."""
     tables = (data.train, held_out) if held_out else (data.train,)
     rate = MOST_ROWS / data.train.rows
     parts = [part for table in tables for part in _sketched(data, table, rate)]
@@ -82,7 +82,7 @@ def find_near_duplicate_texts(data: Dataset, held_out: Table | None = None) -> N
     kept, ids, sketches = map(np.concatenate, zip(*parts, strict=True))
     firsts = first_of_each(keys[kept])
     ids, sketches = ids[firsts], sketches[firsts]
-    return NearDuplicateTexts(ids, *_linked(sketches, row_ids.table_of(ids) == 0))
+    return NearDuplicateTexts(ids, *_nearest_and_clusters(sketches, row_ids.table_of(ids) == 0))
 
 
 def same_source(data: Dataset, found: NearDuplicateTexts, grouping: Grouping) -> Mask:
@@ -93,19 +93,19 @@ def same_source(data: Dataset, found: NearDuplicateTexts, grouping: Grouping) ->
     return same
 
 
-def _linked(sketches: Sketches, candidates: Mask) -> tuple[Ints, Floats, Ints]:
+def _nearest_and_clusters(sketches: Sketches, candidates: Mask) -> tuple[Ints, Floats, Ints]:
     nearest, best = np.full(len(sketches), -1), np.zeros(len(sketches))
-    links = [np.empty((2, 0), np.int32)]
+    edges = [np.empty((2, 0), np.int32)]
     for rows, others, similarity in likely_pairs(sketches, candidates):
         close = similarity >= SIMILAR
         rows, others, similarity = rows[close], others[close], similarity[close]
-        news = nearest[rows] != others
-        links.append(np.array([rows[news], others[news]], np.int32))
+        unseen = nearest[rows] != others
+        edges.append(np.array([rows[unseen], others[unseen]], np.int32))
         both = candidates[rows]
         for these, those, alike in ((rows, others, similarity), (others[both], rows[both], similarity[both])):
             better = alike > best[these]
             nearest[these[better]], best[these[better]] = those[better], alike[better]
-    return nearest, best, components(len(sketches), *np.concatenate(links, axis=1))
+    return nearest, best, components(len(sketches), *np.concatenate(edges, axis=1))
 
 
 @memoised

@@ -36,7 +36,7 @@ class EdgeList:
 
 
 def read_edges(data: Dataset) -> EdgeList:
-    # The table's delimiter and sheet say nothing of another file's.
+    # The table's delimiter and sheet do not apply to another file.
     table = open_input(data.settings.edges, Settings(encoding=data.settings.encoding), data.scratch)
     if len(table.columns) < 2:
         raise AuditError(f"--edges needs two columns of ids, but {table.path or 'the frame'} has one")
@@ -88,28 +88,28 @@ def edges(data: Dataset) -> Edges:
     tried = {column: _node_ids(data, column) for column in _id_columns(data)}
     shares = {column: _known_shares(listed, *names) for column, names in tried.items()}
     column = max(shares, key=lambda name: sorted(shares[name])[-2])
-    names, pads = tried[column]
+    names, keeps_zeros = tried[column]
     places = _end_columns(listed, shares[column])
     if not max(shares[column][place] for place in places):
         columns = words.listed(map(repr, tried), joiner="or")
         raise AuditError(f"--edges names no value of {columns}; give the ids with --id")
 
-    sides = [listed.columns[place] for place in places]
+    end_columns = [listed.columns[place] for place in places]
     if listed.header:
-        header = _spelled(as_ids(pa.array([listed.header[place] for place in places])), pads)
+        header = _normalised(as_ids(pa.array([listed.header[place] for place in places])), keeps_zeros)
         # A file of names without a header has had its first edge taken for one.
         if pc.all(pc.is_in(header, names)).as_py():
-            sides = [pa.chunked_array([header[end : end + 1], *sides[end].chunks]) for end in range(2)]
-    cells = _spelled(pa.chunked_array([*sides[0].chunks, *sides[1].chunks]), pads).fill_null("")
+            end_columns = [pa.chunked_array([header[end : end + 1], *end_columns[end].chunks]) for end in range(2)]
+    cells = _normalised(pa.chunked_array([*end_columns[0].chunks, *end_columns[1].chunks]), keeps_zeros).fill_null("")
     found = pc.index_in(cells, names)
-    strangers = cells.filter(found.is_null()).combine_chunks().dictionary_encode()
+    unknown = cells.filter(found.is_null()).combine_chunks().dictionary_encode()
     ends = found.fill_null(-1).to_numpy().copy()
-    ends[ends < 0] = len(names) + strangers.indices.to_numpy()
+    ends[ends < 0] = len(names) + unknown.indices.to_numpy()
 
     ids = np.concatenate(list(data.runner.map(lambda batch: batch.ids, [table.name for table in data.tables])))
     repeated = len(names) - names.null_count - pc.count_distinct(names).as_py()
-    everyone = pa.concat_arrays([names, strangers.dictionary])
-    return Edges(column, ids, everyone, ends.reshape(2, -1), repeated, listed.malformed)
+    all_names = pa.concat_arrays([names, unknown.dictionary])
+    return Edges(column, ids, all_names, ends.reshape(2, -1), repeated, listed.malformed)
 
 
 def _id_columns(data: Dataset) -> tuple[str, ...]:
@@ -130,22 +130,22 @@ def _id_columns(data: Dataset) -> tuple[str, ...]:
 
 
 def _node_ids(data: Dataset, column: str) -> tuple[pa.Array, bool]:
-    """Each row's id, and whether leading zeros tell some ids apart."""
+    """Each row's id, and whether leading zeros distinguish some ids."""
     parts = data.runner.map(lambda batch: as_ids(batch.cells.column(column)), [table.name for table in data.tables])
     typed = pa.concat_arrays(list(parts))
-    bare = _spelled(typed, pads=False)
-    pads = not bare.equals(typed) and pc.count_distinct(bare) != pc.count_distinct(typed)
-    return (typed if pads else bare), pads
+    bare = _normalised(typed, keeps_zeros=False)
+    keeps_zeros = not bare.equals(typed) and pc.count_distinct(bare) != pc.count_distinct(typed)
+    return (typed if keeps_zeros else bare), keeps_zeros
 
 
-def _spelled(ids: pa.Array, pads: bool) -> pa.Array:
+def _normalised(ids: pa.Array, keeps_zeros: bool) -> pa.Array:
     """Without leading zeros, unless they matter: a program that read 007 as a number wrote it back as 7."""
-    return ids if pads else pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
+    return ids if keeps_zeros else pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
 
 
-def _known_shares(listed: EdgeList, names: pa.Array, pads: bool) -> list[float]:
+def _known_shares(listed: EdgeList, names: pa.Array, keeps_zeros: bool) -> list[float]:
     """For each column of the edge list, the share of its first values that are ids of rows."""
-    heads = (pc.unique(_spelled(column[:SCREENED_EDGES], pads)).drop_null() for column in listed.columns)
+    heads = (pc.unique(_normalised(column[:SCREENED_EDGES], keeps_zeros)).drop_null() for column in listed.columns)
     return [pc.mean(pc.is_in(head, names)).as_py() or 0.0 for head in heads]
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.edges import edges
-from dataset_audit.analysis.graph.structure import adjacency, degrees
+from dataset_audit.analysis.graph.structure import adjacency_matrix, degrees
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.io.arrow import among
 from dataset_audit.io.types.strings import PLACEHOLDERS
@@ -23,7 +23,7 @@ from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
-FEWEST_LINKS = 20
+FEWEST_EDGES = 20
 # Rows x classes of a table of beliefs.
 MOST_CELLS = 50_000_000
 FEWEST_SEEDS = 5
@@ -32,13 +32,13 @@ ONE_SIDED = 0.95
 LEAST_HOMOPHILY = 0.1
 _NO_ONE = ("", "none", "null", "nan", "nil", "anonymous", "deleted", "[deleted]", *PLACEHOLDERS)
 # These are placeholders only when they have far more edges than any other id.
-_STAND_IN_NUMBERS = ("0", "-1", "-9", "-99", "-999", "-9999", *("9" * digits for digits in range(3, 11)))
+_PLACEHOLDER_NUMBERS = ("0", "-1", "-9", "-99", "-999", "-9999", *("9" * digits for digits in range(3, 11)))
 _HUB_RATIO, _HUB_EDGES = 5, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Undirected links between the rows of all tables, without loops, repeats, placeholders or unknown ids.
+    """Undirected edges between the rows of all tables, without loops, repeats, placeholders or unknown ids.
 
     `labels` are class numbers or values, and NaN where a row has none.
     """
@@ -89,20 +89,20 @@ class Homophily:
 def graph(data: Dataset) -> Graph:
     found = edges(data)
     real = (np.arange(len(found.names)) < len(found.ids)) & ~placeholders(data)
-    links = adjacency(len(found.ids), *found.ends[:, real[found.ends].all(axis=0)])
+    adjacency = adjacency_matrix(len(found.ids), *found.ends[:, real[found.ends].all(axis=0)])
     labels = np.full(len(found.ids), np.nan)
     if data.target:
         labels = np.concatenate(list(data.runner.map(data.target.values, [table.name for table in data.tables])))
-    return Graph(found.ids, links, labels)
+    return Graph(found.ids, adjacency, labels)
 
 
 @memoised
 def placeholders(data: Dataset) -> Mask:
-    """The nodes of `edges` that stand for "nobody knows"."""
+    """The nodes of `edges` that mean "nobody knows"."""
     found = edges(data)
     degrees = np.bincount(found.ends.ravel(), minlength=len(found.names))
     names = pc.utf8_lower(found.names)
-    worded, numbered = among(names, _NO_ONE), among(names, _STAND_IN_NUMBERS)
+    worded, numbered = among(names, _NO_ONE), among(names, _PLACEHOLDER_NUMBERS)
     usual = degrees[~worded & ~numbered].max(initial=0)
     hubs: Mask = worded | (numbered & (degrees >= max(_HUB_RATIO * usual, _HUB_EDGES)))
     return hubs & (degrees > 0)
@@ -110,14 +110,14 @@ def placeholders(data: Dataset) -> Mask:
 
 @memoised
 def homophily(data: Dataset) -> Homophily:
-    """Chance pairs rows at random or, if that gives more, the ends of the links: one class may have most of them."""
+    """Chance pairs rows at random or, if that gives more, the ends of the edges: one class may have most of them."""
     found, classes = graph(data), len(data.label.classes)
     labelled = np.flatnonzero(~np.isnan(found.labels))
     labels = found.labels[labelled] if classes else midranks(found.labels[labelled])
     pairs = found.adjacency[labelled][:, labelled].tocoo()
     count = pairs.nnz // 2
-    if count < FEWEST_LINKS:
-        raise Skip(f"fewer than {FEWEST_LINKS} edges join labelled rows")
+    if count < FEWEST_EDGES:
+        raise Skip(f"fewer than {FEWEST_EDGES} edges join labelled rows")
     these, those = labels[pairs.row], labels[pairs.col]
     if not classes:
         return Homophily(float(correlations(these[:, None], those)[0]), 0.0, count**-0.5)
@@ -127,7 +127,7 @@ def homophily(data: Dataset) -> Homophily:
 
 @memoised
 def propagation_doubt(data: Dataset) -> str | None:
-    """Why labels carried along the links would mean little, if they would."""
+    """Why labels carried along the edges would mean little, if they would."""
     from scipy.sparse.csgraph import connected_components
 
     found = graph(data)
@@ -147,7 +147,7 @@ def propagation_doubt(data: Dataset) -> str | None:
     if (found.trained & ~found.taught).any() and 2 * cut_off.sum() > len(cut_off):
         return f"no path leads from a label to {words.percent(cut_off.mean())} of the other rows"
     with suppress(Skip):
-        alike = homophily(data)
-        if alike.strength + 2 * alike.error / max(1 - alike.chance, 1e-9) < LEAST_HOMOPHILY:
+        measured = homophily(data)
+        if measured.strength + 2 * measured.error / max(1 - measured.chance, 1e-9) < LEAST_HOMOPHILY:
             return "linked rows agree little more than by chance"
     return None

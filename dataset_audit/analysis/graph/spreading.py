@@ -1,4 +1,4 @@
-"""What a row's neighbours in the graph say of its label, without hearing the row itself."""
+"""Out-of-fold predictions of each row's label from its neighbours in the graph."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +16,7 @@ from dataset_audit.stats.metrics import metric_for
 from dataset_audit.utils.arrays import Floats, Mask
 from dataset_audit.utils.caching import memoised
 
-# Links x classes x folds. A small graph can afford to hide fewer labels at a time.
+# Edges x classes x folds. A small graph can afford to hide fewer labels at a time.
 WORK = 40_000_000
 FEWEST_FOLDS, MOST_FOLDS = 3, 10
 
@@ -35,7 +35,7 @@ def spread_predictions(data: Dataset, rows: Batch) -> Floats:
 
 
 def spread_alone(data: Dataset) -> Predicted:
-    """Stands in for the probe where a table has links but no features."""
+    """Replaces the probe where a table has edges but no features."""
     sample, metric = learning_sample(data), metric_for(len(data.label.classes))
     labels, predictions = data.label.values(sample), spread_predictions(data, sample)
     return Predicted(sample, labels, predictions, metric, np.arange(len(sample)))

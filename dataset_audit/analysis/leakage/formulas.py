@@ -29,7 +29,7 @@ class Formula:
             values: Floats = np.prod(terms**weights, axis=1) if self.product else terms @ weights
         return values
 
-    def spell(self, names: Sequence[str]) -> str:
+    def format(self, names: Sequence[str]) -> str:
         text = ""
         for weight, place in sorted(zip(self.weights, self.places, strict=True), key=lambda term: term[0] < 0):
             size, name = f"{abs(weight):.3g}", names[place]
@@ -45,13 +45,13 @@ def candidate_formulas(matrix: Floats, labels: Floats, classes: int) -> Iterator
     sums, products = _by_least_squares(matrix, labels, classes, False), _by_least_squares(matrix, labels, classes, True)
     yield from _best_pairs(matrix, labels, classes, np.argsort(-np.abs(sums))[:PAIRED_COLUMNS])
     for terms in range(2, min(MOST_TERMS, matrix.shape[1]) + 1):
-        for product, pulls in ((False, sums), (True, products)):
-            places = np.sort(np.argsort(-np.abs(pulls))[:terms])
-            if not pulls[places].all():
+        for product, coefficients in ((False, sums), (True, products)):
+            places = np.sort(np.argsort(-np.abs(coefficients))[:terms])
+            if not coefficients[places].all():
                 continue
-            yield Formula(tuple(places.tolist()), tuple(np.sign(pulls[places]).tolist()), product)
+            yield Formula(tuple(places.tolist()), tuple(np.sign(coefficients[places]).tolist()), product)
             if not classes:
-                # A free weighted sum that parts classes is just a good linear model, so only values get one.
+                # A free weighted sum that separates classes is just a good linear model, so only values get one.
                 weights = _by_least_squares(matrix[:, places], labels, 0, product, scaled=False)
                 yield Formula(tuple(places.tolist()), tuple(weights.tolist()), product)
 
@@ -89,13 +89,13 @@ def _best_pairs(matrix: Floats, labels: Floats, classes: int, places: Ints) -> I
     even = place_among_equals(labels) < max(PAIR_ROWS // classes, 8) if classes else np.arange(len(labels)) < PAIR_ROWS
     pairs = np.array(list(combinations(sorted(places.tolist()), 2)))
     first, second = matrix[even].T[pairs.T]
-    answers = labels[even] if classes else midranks(labels[even])
+    targets = labels[even] if classes else midranks(labels[even])
     with np.errstate(all="ignore"):
-        forms = {(1, False): first + second, (-1, False): first - second}
-        forms |= {(1, True): first * second, (-1, True): first / second}
+        operations = {(1, False): first + second, (-1, False): first - second}
+        operations |= {(1, True): first * second, (-1, True): first / second}
     best = []
-    for (sign, product), values in forms.items():
-        rough = roughness(values, answers, classes)
+    for (sign, product), values in operations.items():
+        rough = roughness(values, targets, classes)
         best.append((rough.min(), Formula(tuple(pairs[rough.argmin()].tolist()), (1.0, sign), product)))
     yield from (formula for rough, formula in sorted(best, key=lambda found: found[0]) if rough < 0.2)
 
@@ -104,17 +104,17 @@ def _by_least_squares(matrix: Floats, labels: Floats, classes: int, logs: bool, 
     """Each column's coefficient in a linear fit of the label: for a standard deviation of it, if `scaled`."""
     with np.errstate(all="ignore"):
         terms = np.log(matrix) if logs else matrix
-        answers = np.log(labels) if logs and not classes else labels
+        targets = np.log(labels) if logs and not classes else labels
     usable = np.isfinite(terms).mean(axis=0) >= 0.75
-    rows = np.isfinite(terms[:, usable]).all(axis=1) & np.isfinite(answers)
+    rows = np.isfinite(terms[:, usable]).all(axis=1) & np.isfinite(targets)
     coefficients = np.zeros(matrix.shape[1])
     if rows.sum() < usable.sum() + 10 or not usable.any():
         return coefficients
-    terms, answers = terms[np.ix_(rows, usable)], answers[rows]
+    terms, targets = terms[np.ix_(rows, usable)], targets[rows]
     # Scaled by the largest value first, so that squares cannot overflow.
     largest = np.maximum(np.abs(terms).max(axis=0), 1e-300)
     deviations = np.maximum((terms / largest).std(axis=0), 1e-12)
     standard = (terms / largest - (terms / largest).mean(axis=0)) / deviations
-    fitted = np.linalg.lstsq(standard.T @ standard, standard.T @ (answers - answers.mean()), rcond=1e-12)[0]
+    fitted = np.linalg.lstsq(standard.T @ standard, standard.T @ (targets - targets.mean()), rcond=1e-12)[0]
     coefficients[usable] = fitted if scaled else fitted / deviations / largest
     return coefficients

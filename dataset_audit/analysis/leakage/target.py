@@ -58,31 +58,32 @@ class Leak:
 @memoised
 def find_leaks(data: Dataset) -> tuple[Leak, ...]:
     search = _Search(data)
-    suspects = list(filter(None, map(search.alone, data.features(*TABULAR, ColumnType.TEXT))))
-    # Many honest measurements come this close. One counts only beside a leak about as close, as its twin.
-    doubtful = [leak for leak in suspects if leak.kind is Kind.MEASUREMENT and leak.unexplained > NEAR_FOR_MEASUREMENTS]
-    suspects = [leak for leak in suspects if leak not in doubtful]
-    if len(suspects) > max(3, len(data.features()) / 3):
-        # Where many features tell the target, it is an easy target; only a plain copy is still out of place.
-        suspects = [leak for leak in suspects if _is_copy(data, leak)]
+    candidates = list(filter(None, map(search.alone, data.features(*TABULAR, ColumnType.TEXT))))
+    # Many sound measurements come this close. One counts only beside a leak about as close, as its duplicate.
+    measurements = [leak for leak in candidates if leak.kind is Kind.MEASUREMENT]
+    doubtful = [leak for leak in measurements if leak.unexplained > NEAR_FOR_MEASUREMENTS]
+    candidates = [leak for leak in candidates if leak not in doubtful]
+    if len(candidates) > max(3, len(data.features()) / 3):
+        # Where many features predict the target, it is an easy target; only a plain copy is still out of place.
+        candidates = [leak for leak in candidates if _is_copy(data, leak)]
     for _ in range(JOINT_ROUNDS):
         # A measurement that is merely close to the target may be the larger term of a formula.
-        close = [leak for leak in suspects if leak.kind is Kind.MEASUREMENT and not _is_copy(data, leak)]
-        taken = {column for leak in suspects if leak not in close for column in leak.columns}
+        close = [leak for leak in candidates if leak.kind is Kind.MEASUREMENT and not _is_copy(data, leak)]
+        taken = {column for leak in candidates if leak not in close for column in leak.columns}
         if not (joint := search.formula(taken) or search.lookup(taken)):
             break
-        suspects = [leak for leak in suspects if leak.columns[0] not in joint.columns] + [joint]
-    if not suspects:
+        candidates = [leak for leak in candidates if leak.columns[0] not in joint.columns] + [joint]
+    if not candidates:
         return ()
-    loosest = max(leak.unexplained for leak in suspects)
-    others = _without(data, suspects)
-    twins = [leak for leak in doubtful if leak.unexplained <= 2 * loosest and leak.columns[0] in others]
+    loosest = max(leak.unexplained for leak in candidates)
+    others = _without(data, candidates)
+    similar = [leak for leak in doubtful if leak.unexplained <= 2 * loosest and leak.columns[0] in others]
     try:
-        rest = validated(data, _without(data, [*suspects, *twins])).unexplained
+        rest = validated(data, _without(data, [*candidates, *similar])).unexplained
     except Skip:
         rest = None
-    leaks = list(filter(None, (_judged(data, leak, rest) for leak in suspects)))
-    return (*leaks, *(twin for twin in twins if any(twin.unexplained <= 2 * leak.unexplained for leak in leaks)))
+    leaks = list(filter(None, (_confirmed(data, leak, rest) for leak in candidates)))
+    return (*leaks, *(other for other in similar if any(other.unexplained <= 2 * leak.unexplained for leak in leaks)))
 
 
 def known_leaks(data: Dataset) -> tuple[Leak, ...]:
@@ -110,15 +111,15 @@ def _without(data: Dataset, leaks: Sequence[Leak]) -> tuple[str, ...]:
 
 
 def _is_copy(data: Dataset, leak: Leak) -> bool:
-    """No honest feature is the target recoded, or its exact arithmetic."""
+    """No sound feature is the target recoded, or its exact arithmetic."""
     if leak.kind in (Kind.EMPTINESS, Kind.LEVELS):
         return leak.unexplained <= EXACT
     exact_value = data.label.task == "regression" and leak.unexplained <= EXACT / 50
     return exact_value and leak.kind in (Kind.MEASUREMENT, Kind.FORMULA)
 
 
-def _judged(data: Dataset, leak: Leak, rest: float | None) -> Leak | None:
-    """Weigh a suspect against what all the other features leave unexplained."""
+def _confirmed(data: Dataset, leak: Leak, rest: float | None) -> Leak | None:
+    """Weigh a candidate against what all the other features leave unexplained."""
     if _is_copy(data, leak):
         return replace(leak, certain=True)
     if leak.kind in (Kind.EMPTINESS, Kind.LEVELS) and leak.unexplained <= NEAR_FOR_MEASUREMENTS and data.label.classes:
@@ -140,7 +141,7 @@ class _Search:
         self.data = data
         self.classes = len(data.label.counts)
         distinct = identity(data).distinct(learning_sample(data))
-        # A table of a few situations, each much repeated, can leak too.
+        # A table of a few distinct rows, each much repeated, can leak too.
         self.sample = distinct if len(distinct) >= 10 * FEWEST_ROWS else learning_sample(data)
         self.values = data.label.values(self.sample)
         self.labels = self.values if self.classes else midranks(self.values)
@@ -152,28 +153,28 @@ class _Search:
     def alone(self, column: str) -> Leak | None:
         if self.data.train.profiles[column].nulls:
             empty = self.sample.nulls(column).astype(np.intp)
-            if (left := self._by_codes(empty)) <= NEAR_FOR_LEVELS:
-                return Leak(Kind.EMPTINESS, (column,), left, self.sample, empty)
+            if (unexplained := self._by_codes(empty)) <= NEAR_FOR_LEVELS:
+                return Leak(Kind.EMPTINESS, (column,), unexplained, self.sample, empty)
         if (codes := self._few_codes(column, max(FEW_LEVELS, 3 * self.classes))) is not None:
-            left = self._by_codes(codes)
-            if left <= (NEAR_FOR_LEVELS if self.classes else NEAR_FOR_MEASUREMENTS):
-                return Leak(Kind.LEVELS, (column,), left, self.sample, codes)
-            return self._bands(column, left, codes)
+            unexplained = self._by_codes(codes)
+            if unexplained <= (NEAR_FOR_LEVELS if self.classes else NEAR_FOR_MEASUREMENTS):
+                return Leak(Kind.LEVELS, (column,), unexplained, self.sample, codes)
+            return self._bands(column, unexplained, codes)
         if self.sample.holds_strings(column):
             return None
         values = self.sample.numbers(column)
-        left = self._by_order(values)
-        if left > NEAR_FOR_MEASUREMENTS:
-            # A zero amount is how an export says that nothing happened.
+        unexplained = self._by_order(values)
+        if unexplained > NEAR_FOR_MEASUREMENTS:
+            # A zero amount is how an export records that nothing happened.
             zero = (values == 0).astype(np.intp)
             if zero.any() and (by_zero := self._by_codes(zero)) <= NEAR_FOR_LEVELS:
                 return Leak(Kind.ZERO, (column,), by_zero, self.sample, zero)
-            if left > NEAR_FOR_LEVELS or not self.classes:
+            if unexplained > NEAR_FOR_LEVELS or not self.classes:
                 return None
-        if not self.classes and left > EXACT and self.data.train.profiles[column].distinct <= FEW_LEVELS:
-            # A few settings that drive a finely measured outcome are an experiment, unless they are cut from it.
-            return self._bands(column, left, dense_codes(values))
-        return Leak(Kind.MEASUREMENT, (column,), left, self.sample, values)
+        if not self.classes and unexplained > EXACT and self.data.train.profiles[column].distinct <= FEW_LEVELS:
+            # A few conditions that drive a finely measured outcome are an experiment, unless they are cut from it.
+            return self._bands(column, unexplained, dense_codes(values))
+        return Leak(Kind.MEASUREMENT, (column,), unexplained, self.sample, values)
 
     def formula(self, taken: set[str]) -> Leak | None:
         data = self.data
@@ -183,17 +184,18 @@ class _Search:
             return None
         matrix = np.stack([self.sample.numbers(column) for column in columns], axis=1)
         if len(columns) > FORMULA_COLUMNS:
-            pulls = np.abs(correlations(np.nan_to_num(matrix).clip(-1e100, 1e100), self.labels))
-            kept = np.sort(np.argsort(-pulls)[:FORMULA_COLUMNS])
+            strengths = np.abs(correlations(np.nan_to_num(matrix).clip(-1e100, 1e100), self.labels))
+            kept = np.sort(np.argsort(-strengths)[:FORMULA_COLUMNS])
             columns, matrix = [columns[place] for place in kept], matrix[:, kept]
         most = NEAR_FOR_MEASUREMENTS if self.classes else EXACT / 5
         for formula in candidate_formulas(matrix[:SEARCH_ROWS], self.values[:SEARCH_ROWS], self.classes):
             values = formula.values(matrix)
-            left = self._by_order(values)
+            unexplained = self._by_order(values)
             # Each term must be needed, or the formula is just a strong column with something added.
-            if left <= most and all(self._by_order(matrix[:, place]) > 10 * left + most for place in formula.places):
+            alone = (self._by_order(matrix[:, place]) for place in formula.places)
+            if unexplained <= most and all(term > 10 * unexplained + most for term in alone):
                 names = tuple(columns[place] for place in formula.places)
-                return Leak(Kind.FORMULA, names, left, self.sample, values, formula.spell(columns))
+                return Leak(Kind.FORMULA, names, unexplained, self.sample, values, formula.format(columns))
         return None
 
     def lookup(self, taken: set[str]) -> Leak | None:
@@ -205,11 +207,11 @@ class _Search:
             return None
         columns = tuple(list(coded)[place] for place in places)
         codes = combined([coded[column] for column in columns])
-        left = self._by_codes(codes)
+        unexplained = self._by_codes(codes)
         near = NEAR_FOR_LEVELS / 2 if self.classes else EXACT / 5
-        if left > near or len(np.unique(codes)) > len(codes) / 5:
+        if unexplained > near or len(np.unique(codes)) > len(codes) / 5:
             return None
-        return Leak(Kind.LOOKUP, columns, left, self.sample, codes)
+        return Leak(Kind.LOOKUP, columns, unexplained, self.sample, codes)
 
     def _few_codes(self, column: str, most_levels: int) -> Ints | None:
         most = most_levels if self.sample.holds_strings(column) else max(FEW_NUMBERS, self.classes)
@@ -235,11 +237,11 @@ class _Search:
         tree = DecisionTreeClassifier(max_leaf_nodes=2 * self.classes, min_samples_leaf=3, random_state=0)
         return self._by_codes(tree.fit(ranks, self.labels.astype(np.intp)).apply(ranks))
 
-    def _bands(self, column: str, left: float, codes: Ints) -> Leak | None:
+    def _bands(self, column: str, unexplained: float, codes: Ints) -> Leak | None:
         """A leak if the levels are cut from the target's values, as a grade is from a mark."""
         sizes = np.bincount(codes)
         levels = np.count_nonzero(sizes)
         if self.classes or len(codes) - sizes.max() < FEWEST_ROWS or len(np.unique(self.labels)) < 3 * levels:
             return None
         is_banded = run_starts(codes[self.by_label]).sum() == levels
-        return Leak(Kind.BANDS, (column,), left, self.sample, codes) if is_banded else None
+        return Leak(Kind.BANDS, (column,), unexplained, self.sample, codes) if is_banded else None

@@ -1,4 +1,4 @@
-"""How the tables lie against each other in time."""
+"""Whether the held-out rows come after the training rows."""
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table

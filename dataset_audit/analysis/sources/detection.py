@@ -30,7 +30,7 @@ from dataset_audit.utils.caching import memoised
 
 FEWEST_SOURCES = 8
 # A column that only the target follows is taken for a source, not an ordinary category, from this many levels,
-# or if its name says so.
+# or if its name marks it as one.
 FEWEST_PANEL_SOURCES = 25
 _SOURCE_WORDS = {"id", *PERSON_WORDS}
 CANDIDATES_PROBED = 3
@@ -65,7 +65,7 @@ def hidden_source(data: Dataset) -> Grouping | None:
             named = bool(name_words(grouping.column) & _SOURCE_WORDS)
             panel = alike.target >= 0.15 and (sources >= FEWEST_PANEL_SOURCES or named)
             if alike.features >= 0.1 or panel:
-                # A column of its own outranks a stem that says about the same.
+                # A column of its own outranks a stem that gives about the same sources.
                 screened.append(((alike.features + alike.target) * (0.9 if grouping.pattern else 1), grouping, panel))
     screened.sort(key=lambda candidate: -candidate[0])
     for _, grouping, panel in screened[:CANDIDATES_PROBED]:
@@ -103,8 +103,9 @@ def source_gap(data: Dataset, grouping: Grouping) -> Experiment:
 @memoised
 def is_identified(data: Dataset, grouping: Grouping) -> bool:
     """A row's nearest neighbour, on the other columns, comes from its source far more often than by chance."""
-    twins = next((group for group in duplicate_column_groups(data) if grouping.column in group), (grouping.column,))
-    columns = [column for column in honest_features(data) if column not in twins]
+    groups = (group for group in duplicate_column_groups(data) if grouping.column in group)
+    duplicates = next(groups, (grouping.column,))
+    columns = [column for column in honest_features(data) if column not in duplicates]
     sample = identity(data).distinct(_whole_sources(data, grouping))
     if not columns or len(sample) < 2 * FEWEST_SOURCES:
         return False
@@ -113,7 +114,7 @@ def is_identified(data: Dataset, grouping: Grouping) -> bool:
     if others := [column for column in columns if data.type_of(column) in SPATIAL]:
         searches.append(find_neighbours(points(data, sample, others), data.random("sources")).nearest)
     share = max(np.mean((codes[nearest] == codes[: len(nearest)]) & (nearest >= 0)) for nearest in searches)
-    chance = _meeting_chance(codes)
+    chance = _same_source_chance(codes)
     return bool(share >= chance + 0.15 and share >= 3 * chance)
 
 
@@ -127,29 +128,29 @@ def source_correlation(data: Dataset, grouping: Grouping) -> IntraclassCorrelati
     rows = rows[np.argsort((sample.numbers(grouping.column) if measured else keys)[rows], kind="stable")]
     starts = run_starts(keys[rows])
     rng = data.random("pairs")
-    mates = rng.permutation(np.flatnonzero(~starts))[:PAIRS]
-    if len(mates) < 15:
+    paired = rng.permutation(np.flatnonzero(~starts))[:PAIRS]
+    if len(paired) < 15:
         return None
     others = [name != grouping.column for name in names]
     contents = [name for name in honest_features(data) if data.type_of(name) not in TABULAR and name != grouping.column]
 
     def alike(first: Ints, second: Ints) -> Floats:
         features = 1 - np.mean(np.square(matrix[first] - matrix[second])[:, others]) / 2 if any(others) else 0.0
-        features = max([features, *(_resemblance(data, sample, column, first, second) for column in contents)])
+        features = max([features, *(_content_similarity(data, sample, column, first, second) for column in contents)])
         return np.array([features, 0.0 if labels is None else _agreement(data, labels, first, second)])
 
-    same = alike(rows[mates], rows[mates - 1])
+    same = alike(rows[paired], rows[paired - 1])
     if measured and starts.sum() > 1:
         # A measurement's next value is much like it. A name's is not.
         bounds = np.append(np.flatnonzero(starts), len(rows))
-        level = np.cumsum(starts)[mates] - 1
+        level = np.cumsum(starts)[paired] - 1
         beside = np.where(level + 2 < len(bounds), level + 1, level - 1)
-        near = alike(rows[mates], rows[rng.integers(bounds[beside], bounds[beside + 1])]).clip(0)
+        near = alike(rows[paired], rows[rng.integers(bounds[beside], bounds[beside + 1])]).clip(0)
         same = np.where(near > same / 2, 0.0, same - near)
     return IntraclassCorrelation(*same.tolist())
 
 
-def _resemblance(data: Dataset, sample: Batch, column: str, first: Ints, second: Ints) -> float:
+def _content_similarity(data: Dataset, sample: Batch, column: str, first: Ints, second: Ints) -> float:
     """How often paired cells are more alike than the same ones paired anew: 0 by chance, 1 always."""
     pairs = sample.take(np.concatenate([first[:ROWS_MATCHED], second[:ROWS_MATCHED]]))
     these, those = np.split(np.arange(len(pairs)), 2)
@@ -179,11 +180,11 @@ def _source_count(data: Dataset, grouping: Grouping) -> int:
     if np.mean(keys != 0) < 0.5:
         return 0
     codes = dense_codes(keys[keys != 0])
-    sources, chance = int(codes.max()) + 1, _meeting_chance(codes)
+    sources, chance = int(codes.max()) + 1, _same_source_chance(codes)
     return sources if sources >= FEWEST_SOURCES and chance * min(max(6, 0.4 * sources), 40) <= 1 else 0
 
 
-def _meeting_chance(codes: Ints) -> float:
+def _same_source_chance(codes: Ints) -> float:
     sizes = np.bincount(codes)
     return float((sizes * (sizes - 1)).sum() / max(len(codes) * (len(codes) - 1), 1))
 

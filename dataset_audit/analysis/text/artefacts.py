@@ -1,4 +1,4 @@
-"""Tell what was added to texts from what their writers had to say."""
+"""Distinguish what was added to texts (markup, a footer, a header or a template) from what their writers wrote."""
 
 import re
 
@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"</?\w+[^<>]*>|&#?\w+;|\[[^\[\]]+\]|\{\{|://|www\.|\w@\w|#
 
 
 def artefact(phrase: Phrase, share: float, least_share: float) -> str | None:
-    """What a phrase is that stands in `share` of a class's texts; None if it may well be their own words."""
+    """What a phrase is that appears in `share` of a class's texts; None if it may well be their own words."""
     size = word_count(phrase)
     if size < TEMPLATE_WORDS and share < least_share:
         return None
@@ -53,7 +53,7 @@ def _at_edges(phrase: Phrase) -> tuple[Mask, Mask]:
 
 
 def _has_word_of_its_own(phrase: Phrase) -> bool:
-    """One of its words hardly stands anywhere else."""
+    """One of its words hardly appears anywhere else."""
     words = phrase.hashes[phrase.tokens.is_word[phrase.firsts[0] + np.arange(phrase.length)]]
     return any(len(phrase.firsts) >= AGREEMENT * np.count_nonzero(phrase.tokens.hashes == word) for word in words)
 

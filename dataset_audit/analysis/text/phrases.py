@@ -27,7 +27,7 @@ LONGEST_QUOTE = 100
 
 @dataclass(frozen=True, eq=False)
 class Phrase:
-    """Some tokens in a row, and the position of the first of them wherever they stand in `tokens`."""
+    """Some tokens in a row, and the position of the first of them wherever they appear in `tokens`."""
 
     tokens: Tokens
     firsts: Ints
@@ -57,8 +57,8 @@ class Phrase:
     @property
     def text(self) -> str:
         """As it is first written, less the full stop of the sentence before."""
-        spelled = self.tokens.text(self.firsts[0], self.length)
-        return spelled.lstrip(".,!?。 ") or spelled
+        written = self.tokens.text(self.firsts[0], self.length)
+        return written.lstrip(".,!?。 ") or written
 
     def quoted(self, data: Dataset) -> str:
         # Redacted before it is cut, since half an address is not recognised as one.
@@ -129,9 +129,9 @@ class Contrast:
 
     @property
     def _variance(self) -> float:
-        # Two made-up texts on each side keep a share of 0 or 1 from seeming certain.
-        sides = ((self.inside, self.inside_texts), (self.outside, self.outside_texts))
-        return sum((count + 1) * (total - count + 1) / (total + 2) ** 3 for count, total in sides)
+        # Two pseudo-counts in each group (Agresti-Caffo) keep a share of 0 or 1 from seeming certain.
+        groups = ((self.inside, self.inside_texts), (self.outside, self.outside_texts))
+        return sum((count + 1) * (total - count + 1) / (total + 2) ** 3 for count, total in groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,23 +148,23 @@ def find_shortcut_tokens(tokens: Tokens, labels: Ints) -> list[ShortcutToken]:
     seeds = sorted(_seeds(tokens, labels), key=lambda seed: (-seed[0], seed[1].length))
     needed = critical_z(len(tokens.hashes))
     used = np.zeros(len(tokens.hashes), bool)
-    cues = []
+    shortcuts = []
     for _, seed in seeds[:MOST_SEEDS]:
-        spoken = seed.positions[tokens.is_word[seed.positions]]
-        if used[spoken if len(spoken) else seed.positions].mean() >= AGREEMENT:
+        word_positions = seed.positions[tokens.is_word[seed.positions]]
+        if used[word_positions if len(word_positions) else seed.positions].mean() >= AGREEMENT:
             continue
         phrase = seed.grown()
-        if (cue := _cue(phrase, labels)).contrast.z >= needed and _stands_out(cue.contrast):
+        if (shortcut := _shortcut(phrase, labels)).contrast.z >= needed and _is_strong(shortcut.contrast):
             used[phrase.positions] = True
-            cues.append(cue)
-    return cues
+            shortcuts.append(shortcut)
+    return shortcuts
 
 
-def apart_from(cues: Sequence[ShortcutToken], named: Sequence[ShortcutToken]) -> list[ShortcutToken]:
-    """The cues that do not mostly stand within those already named, or around them."""
-    taken = np.concatenate([np.empty(0, np.intp), *(cue.phrase.positions for cue in named)])
-    within = (np.isin(cue.phrase.positions, taken).reshape(-1, cue.phrase.length).any(axis=1) for cue in cues)
-    return [cue for cue, touching in zip(cues, within, strict=True) if touching.mean() < 0.5]
+def apart_from(shortcuts: Sequence[ShortcutToken], named: Sequence[ShortcutToken]) -> list[ShortcutToken]:
+    """The shortcuts that do not mostly lie within those already named, or around them."""
+    taken = np.concatenate([np.empty(0, np.intp), *(shortcut.phrase.positions for shortcut in named)])
+    within = (np.isin(each.phrase.positions, taken).reshape(-1, each.phrase.length).any(axis=1) for each in shortcuts)
+    return [shortcut for shortcut, touching in zip(shortcuts, within, strict=True) if touching.mean() < 0.5]
 
 
 def occurrences(tokens: Tokens, length: int) -> tuple[Ints, Ints, Mask]:
@@ -175,7 +175,7 @@ def occurrences(tokens: Tokens, length: int) -> tuple[Ints, Ints, Mask]:
     return firsts, np.cumsum(starts) - 1, starts | run_starts(tokens.rows[firsts])
 
 
-def _cue(phrase: Phrase, labels: Ints) -> ShortcutToken:
+def _shortcut(phrase: Phrase, labels: Ints) -> ShortcutToken:
     present = phrase.present
     counts = np.bincount(labels, present)
     shares = counts / np.maximum(np.bincount(labels), 2 * FEWEST_TEXTS)
@@ -184,7 +184,7 @@ def _cue(phrase: Phrase, labels: Ints) -> ShortcutToken:
     return ShortcutToken(phrase, classes, Contrast.of(present, np.isin(labels, classes)))
 
 
-def _stands_out(contrast: Contrast) -> bool:
+def _is_strong(contrast: Contrast) -> bool:
     return contrast.gap >= LEAST_GAP and contrast.share >= 1.6 * contrast.elsewhere
 
 

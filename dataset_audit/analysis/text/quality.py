@@ -1,4 +1,4 @@
-"""How much the texts of a column say: their lengths, stock phrases and vocabulary."""
+"""The texts of a column: their lengths, stock phrases and vocabulary."""
 
 from dataclasses import dataclass
 
@@ -81,8 +81,8 @@ def _unseen(sample: Batch, column: str, vocabulary: Hashes) -> Floats:
     tokens = tokenised(sample.strings(column))
     # Dates, amounts and ticket numbers are new in any later text.
     initials = tokens.characters.codes[tokens.starts]
-    spoken = tokens.is_word & ~((initials >= ord("0")) & (initials <= ord("9")))
-    return _share_by_text(~np.isin(tokens.hashes[spoken], vocabulary), tokens.rows[spoken], len(sample))
+    is_word = tokens.is_word & ~((initials >= ord("0")) & (initials <= ord("9")))
+    return _share_by_text(~np.isin(tokens.hashes[is_word], vocabulary), tokens.rows[is_word], len(sample))
 
 
 def _share_by_text(marked: Mask, rows: Ints, texts: int) -> Floats:

@@ -27,7 +27,7 @@ from dataset_audit.utils.caching import memoised
 TARGET_RANGES = 4
 # Writers often name their topic, but not this often.
 NAMED_SHARE = 0.75
-# A link has faded where it is under this share of its full strength.
+# An association has faded where it is under this share of its full strength.
 FADED = 0.25
 SOURCES_COMPARED = 20
 
@@ -46,15 +46,15 @@ class Corpus:
 
     @property
     @memoised
-    def cues(self) -> list[ShortcutToken]:
+    def shortcuts(self) -> list[ShortcutToken]:
         return find_shortcut_tokens(self.tokens, self.labels)
 
 
 @dataclass(frozen=True, eq=False)
 class UnstableShortcuts:
-    """Cues, each with its contrast where it is strong and where it is weak. `grouping` is None for two splits."""
+    """Shortcuts, each with its contrast where it is strong and where it is weak. `grouping` is None for two splits."""
 
-    cues: Sequence[ShortcutToken]
+    shortcuts: Sequence[ShortcutToken]
     strong: Sequence[Contrast]
     weak: Sequence[Contrast]
     strong_in: str
@@ -79,33 +79,37 @@ def own_names(texts: Corpus) -> list[ShortcutToken]:
     """The names of classes, if half of the classes or more have theirs in most of their texts and few others."""
     names = Tokens.of(Characters.of(texts.names))
     judged = np.flatnonzero(np.bincount(texts.labels) >= FEWEST_TEXTS)
-    cues = []
+    shortcuts = []
     for number in judged:
         own = names.rows == number
-        # `lost_card` may stand in a text as it is, or as two words.
-        spellings = [hashes for hashes in (names.hashes[own], names.hashes[own & names.is_word]) if len(hashes)]
-        for phrase in (Phrase.find(texts.tokens, hashes) for hashes in spellings):
+        # `lost_card` may appear in a text as it is, or as two words.
+        variants = [hashes for hashes in (names.hashes[own], names.hashes[own & names.is_word]) if len(hashes)]
+        for phrase in (Phrase.find(texts.tokens, hashes) for hashes in variants):
             found = Contrast.of(phrase.present, texts.labels == number)
-            telling = found.share >= max(NAMED_SHARE, 4 * found.elsewhere) and found.z >= critical_z(len(judged))
-            if telling and found.inside >= FEWEST_TEXTS:
-                cues.append(ShortcutToken(phrase, np.array([number]), found))
+            is_marker = found.share >= max(NAMED_SHARE, 4 * found.elsewhere) and found.z >= critical_z(len(judged))
+            if is_marker and found.inside >= FEWEST_TEXTS:
+                shortcuts.append(ShortcutToken(phrase, np.array([number]), found))
                 break
-    return cues if 2 * len(cues) >= len(judged) else []
+    return shortcuts if 2 * len(shortcuts) >= len(judged) else []
+
+
+def strong_shortcuts(shortcuts: Iterable[ShortcutToken], least_gap: float) -> list[ShortcutToken]:
+    return [token for token in shortcuts if token.contrast.gap >= least_gap and not is_stop_phrase(token.phrase)]
 
 
 def unstable_shortcuts(
-    data: Dataset, train: Corpus, cues: Sequence[ShortcutToken], least_gap: float
+    data: Dataset, train: Corpus, shortcuts: Sequence[ShortcutToken], least_gap: float
 ) -> Iterator[UnstableShortcuts]:
-    """Test these training cues in each held-out table and source, and each held-out table's own cues in train."""
+    """Test these shortcuts of train in each held-out table and source, and each held-out table's own in train."""
     for table in data.held_out:
         held = corpus(data, table, train.column)
         if len(held.sample) < 2 * FEWEST_TEXTS:
             continue
-        yield from _faded(_elsewhere(cues, held), train, "train", table.name)
-        own = [cue for cue in held.cues if cue.contrast.gap >= least_gap and not is_stop_phrase(cue.phrase)]
+        yield from _faded(_elsewhere(shortcuts, held), train, "train", table.name)
+        own = strong_shortcuts(held.shortcuts, least_gap)
         yield from _faded(_elsewhere(own, train), held, table.name, "train")
-    for grouping in known_sources(data) if cues else ():
-        yield from _faded(_by_source(cues, train, grouping), train, "some sources", "other sources", grouping)
+    for grouping in known_sources(data) if shortcuts else ():
+        yield from _faded(_by_source(shortcuts, train, grouping), train, "some sources", "other sources", grouping)
 
 
 def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Impact | None:
@@ -113,9 +117,9 @@ def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Imp
     sample = learning_sample(data)
     held = np.arange(len(sample)) % 3 == 0
     train, unseen = sample.take(~held), sample.take(held)
-    spellings = sorted((phrase.text for phrase in phrases), key=len, reverse=True)
+    variants = sorted((phrase.text for phrase in phrases), key=len, reverse=True)
     texts = pc.utf8_normalize(unseen.strings(column), "NFKC")
-    bare = pc.replace_substring_regex(texts, "(?i)" + "|".join(map(_pattern, spellings)), " ").dictionary_encode()
+    bare = pc.replace_substring_regex(texts, "(?i)" + "|".join(map(_pattern, variants)), " ").dictionary_encode()
     place = unseen.cells.schema.get_field_index(column)
     stripped = Batch(unseen.cells.set_column(place, column, bare), unseen.ids, unseen.content)
     whole = np.arange(2 * len(unseen)) < len(unseen)
@@ -123,48 +127,48 @@ def cost_of_losing(data: Dataset, column: str, phrases: Sequence[Phrase]) -> Imp
     return experiment.impact("as the texts are", "once new texts lack this")
 
 
-def _pattern(spelling: str) -> str:
+def _pattern(phrase: str) -> str:
     """Matches a phrase however it is spaced, and not as part of a longer word."""
-    first, last = (r"\b" if end.isascii() and end.isalnum() else "" for end in (spelling[0], spelling[-1]))
-    return first + r"\s*".join(map(re.escape, spelling.split())) + last
+    first, last = (r"\b" if end.isascii() and end.isalnum() else "" for end in (phrase[0], phrase[-1]))
+    return first + r"\s*".join(map(re.escape, phrase.split())) + last
 
 
 def _faded(
     compared: Iterable[Compared], texts: Corpus, strong_in: str, weak_in: str, grouping: Grouping | None = None
 ) -> Iterator[UnstableShortcuts]:
-    # Each cue was picked from all the words of the texts for its strength, and the bar allows for that.
+    # Each token was picked from all the words of the texts for its strength, and the bar allows for that.
     needed = critical_z(len(texts.tokens.hashes))
     found = [
-        (cue, strong, weak)
-        for cue, strong, weak in compared
+        (token, strong, weak)
+        for token, strong, weak in compared
         if min(weak.inside_texts, weak.outside_texts) >= FEWEST_TEXTS
         and weak.gap <= FADED * strong.gap
         and strong.z_above(weak) >= needed
     ]
     if found:
-        cues, strong, weak = zip(*found, strict=True)
-        yield UnstableShortcuts(cues, strong, weak, strong_in, weak_in, grouping)
+        shortcuts, strong, weak = zip(*found, strict=True)
+        yield UnstableShortcuts(shortcuts, strong, weak, strong_in, weak_in, grouping)
 
 
-def _elsewhere(cues: Sequence[ShortcutToken], other: Corpus) -> Iterator[Compared]:
-    for cue in cues:
-        present = Phrase.find(other.tokens, cue.phrase.hashes).present
-        yield cue, cue.contrast, Contrast.of(present, np.isin(other.labels, cue.classes))
+def _elsewhere(shortcuts: Sequence[ShortcutToken], other: Corpus) -> Iterator[Compared]:
+    for token in shortcuts:
+        present = Phrase.find(other.tokens, token.phrase.hashes).present
+        yield token, token.contrast, Contrast.of(present, np.isin(other.labels, token.classes))
 
 
-def _by_source(cues: Sequence[ShortcutToken], texts: Corpus, grouping: Grouping) -> Iterator[Compared]:
-    """The largest sources are parted into strong and weak on half of the texts, and compared on the other half."""
+def _by_source(shortcuts: Sequence[ShortcutToken], texts: Corpus, grouping: Grouping) -> Iterator[Compared]:
+    """The largest sources are divided into strong and weak on half of the texts, and compared on the other half."""
     keys = grouping.keys(texts.sample)
     names, sizes = np.unique(keys[keys != 0], return_counts=True)
     sources = [keys == name for name in names[np.argsort(-sizes, kind="stable")[:SOURCES_COMPARED]]]
     tried = np.arange(len(keys)) % 2 == 0
-    for cue in cues:
-        present, carrying = cue.phrase.present, np.isin(texts.labels, cue.classes)
-        sides = np.zeros((2, len(keys)), bool)
+    for token in shortcuts:
+        present, carrying = token.phrase.present, np.isin(texts.labels, token.classes)
+        groups = np.zeros((2, len(keys)), bool)
         for rows in sources:
             trial = Contrast.of(present[rows & tried], carrying[rows & tried])
             if trial.inside_texts >= FEWEST_TEXTS / 2:
-                sides[int(trial.gap < cue.contrast.gap / 2)] |= rows & ~tried
-        strong, weak = (Contrast.of(present[rows], carrying[rows]) for rows in sides)
+                groups[int(trial.gap < token.contrast.gap / 2)] |= rows & ~tried
+        strong, weak = (Contrast.of(present[rows], carrying[rows]) for rows in groups)
         if weak.inside_texts >= strong.inside_texts / 3:
-            yield cue, strong, weak
+            yield token, strong, weak
