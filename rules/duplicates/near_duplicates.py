@@ -86,7 +86,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
         raise Skip("the columns have so few values that rows lie close by chance")
     for grouping in known_sources(data):
         keys = grouping.keys(found.sample)
-        near = near & (keys != keys[found.nearest])
+        near = near & ((keys != keys[found.nearest]) | (keys == 0))
     if not _is_significant(near.sum(), beside.sum()):
         return
     share = _copy_share(near, found.nearest)

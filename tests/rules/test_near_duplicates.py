@@ -32,3 +32,10 @@ def test_rows_of_one_source_are_left_to_source_leakage():
 def test_rows_of_coarse_columns_lie_close_by_chance():
     table = sound_table(500)
     assert findings(RULE, table[["age", "region", "plan", "label"]].assign(senior=table["tenure"] // 4)) == []
+
+
+def test_rows_without_a_source_do_not_share_one():
+    table = faulty().train.reset_index(drop=True)
+    patient = pd.Series(table.index // 2).where(table.index.isin(range(300, len(table) - 300)))
+    (finding,) = findings(RULE, table.assign(patient=patient), group="patient")
+    assert 270 <= finding.rows_affected <= 330
