@@ -29,7 +29,7 @@ def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Findi
     The score then holds only for new rows that are linked with known ones. On another graph, or another part of
     this one, it can be far lower.
 
-    ## How it is mixing
+    ## How it is measured
     The share of edges that join equal labels (homophily) is compared with that of rows paired at random; a numeric
     target is correlated instead. Where it is clearly higher, each held-out row is predicted from its training
     neighbours' labels alone; without a test set, a random fifth of the rows is held out. It is a warning when
