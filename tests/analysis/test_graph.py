@@ -42,8 +42,8 @@ VARIANTS = {
 def test_edges_match_rows_however_they_were_saved(name, tmp_path):
     nodes, edges = network()
     clean, varied = (
-        findings(["graph-leakage", "graph-quality"], table, edges=adjacency)
-        for table, adjacency in ((nodes, edges), VARIANTS[name](nodes, edges, tmp_path / "edges.csv"))
+        findings(["graph-leakage", "graph-quality"], table, edges=edge_list)
+        for table, edge_list in ((nodes, edges), VARIANTS[name](nodes, edges, tmp_path / "edges.csv"))
     )
     assert [finding.evidence for finding in varied] == [finding.evidence for finding in clean] != []
 
@@ -100,10 +100,8 @@ def test_no_community_outgrows_its_limit(seed):
     rng = np.random.default_rng(seed)
     ends = (400 * rng.random((2, 1500)) ** 3).astype(int)
     sizes = rng.integers(1, 4, 400).astype(float)
-    assert (
-        np.bincount(structure.communities(structure.adjacency_matrix(400, *ends), sizes, 25, 25, rng), sizes).max()
-        <= 25
-    )
+    communities = structure.communities(structure.adjacency_matrix(400, *ends), sizes, 25, 25, rng)
+    assert np.bincount(communities, sizes).max() <= 25
 
 
 def test_graph_measures_of_a_triangle_with_a_tail():
