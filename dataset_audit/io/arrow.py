@@ -1,8 +1,9 @@
-"""Small steps between Arrow, numpy and Python values."""
+"""Conversions between Arrow, numpy and Python values."""
 
 import json
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -128,7 +129,7 @@ def python_values(cells: pa.Array) -> list[Any]:
 
 
 def as_text(cells: pa.Array) -> pa.Array:
-    """Cells of any type as a text file would spell them. Nulls stay null, and nested values become JSON."""
+    """Cells of any type as a text file would hold them. Nulls stay null, and nested values become JSON."""
     cells = plain(cells)
     if pa.types.is_boolean(cells.type):
         return pc.if_else(cells, "True", "False")
@@ -144,7 +145,7 @@ def as_text(cells: pa.Array) -> pa.Array:
 
 
 def spelled(value: object) -> str | None:
-    """A Python value as a text file would spell it."""
+    """A Python value as a text file would hold it."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, np.ndarray):
@@ -170,10 +171,7 @@ def array_of(values: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
     # Arrow would merge unlike values silently: True into 1.0, a time into its date, one dict's keys into another's.
     if kinds <= {int, float} or kinds <= {list, tuple, np.ndarray} or (len(kinds) == 1 and kinds != {dict}):
-        try:
-            array = pa.array(values, from_pandas=True)
-        except CONVERSION_ERRORS:
-            array = None
-        if isinstance(array, pa.Array):
-            return array
+        with suppress(*CONVERSION_ERRORS):
+            if isinstance(array := pa.array(values, from_pandas=True), pa.Array):
+                return array
     return pa.array([spelled(value) for value in values], pa.string())

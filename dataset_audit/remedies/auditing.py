@@ -24,7 +24,7 @@ class Audit:
     job: Job
     data: Dataset
 
-    def measured(self, *names: str) -> tuple[Finding, ...]:
+    def unfiltered(self, *names: str) -> tuple[Finding, ...]:
         """What these rules find, whatever the config ignores. A crashed rule's silence must not pass for sound data."""
         results = run.run_rules(self.data, [self._rules()[name] for name in names])
         for rule in results.rules:
@@ -35,7 +35,7 @@ class Audit:
     def findings(self, *names: str) -> list[Finding]:
         """The gate's findings of these rules, or with no name of all that it runs."""
         names = names or tuple(rule.name for rule in catalog.choose([*self._rules().values()], self.data.settings))
-        found = self.measured(*(name for name in names if not self.ignores(name)))
+        found = self.unfiltered(*(name for name in names if not self.ignores(name)))
         return [finding for finding in found if not self.ignores(finding.rule, *finding.columns)]
 
     def calling_for(self, kind: type[Kind], rule: str) -> list[tuple[Finding, Kind]]:

@@ -1,4 +1,4 @@
-"""What `split` and `fix` say of their work."""
+"""The summaries that `split` and `fix` print."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dataset_audit.analysis import privacy
 from dataset_audit.config.commands import Invocation
@@ -13,7 +14,7 @@ from dataset_audit.config.jobs import Job
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Severity
-from dataset_audit.io.write.output_schema import storage_for
+from dataset_audit.io.write.output_schema import OutputSchema, storage_for
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.reporting.sentences import pasteable, printable
 from dataset_audit.reporting.text import inert
@@ -22,6 +23,7 @@ from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints
 
 CLASSES_SHOWN = 5
+MALFORMED_NAME = "malformed.txt"
 # Where a returned frame keeps the text that the command would have printed.
 SUMMARY_KEY = "dataset_audit"
 
@@ -43,28 +45,30 @@ class Outcome:
     def exit_status(self) -> int:
         return 2 if self.unchecked else int(any(finding.severity is Severity.ERROR for finding in self.findings))
 
+    def attach_to(self, frames: Sequence[pd.DataFrame]) -> None:
+        for frame in frames:
+            frame.attrs[SUMMARY_KEY] = repr(self)
+
     def __repr__(self) -> str:
         check = ["", "Audit the result with:", f"  {pasteable(self.command)}"] if self.command else []
         return "\n".join(map(inert, [*map(printable, self.lines), *check]))
 
 
-def pooled_labels(rows: Rows) -> tuple[Floats | None, tuple[str, ...]]:
+def pooled_labels(rows: Rows) -> tuple[Floats, tuple[str, ...]]:
     """Each row's class number or value, and the names of the classes. Those that train lacks come last."""
     data = rows.data
     if (target := data.target) is None or target.levels is None:
-        return None if target is None else rows.gather(target.values), ()
+        return rows.labels(), ()
     held = (level for table in data.held_out for level in table.profiles[target.column].counts or ())
     levels = Levels(target.column, tuple(dict.fromkeys([*target.levels.values, *held])))
     codes = rows.gather(levels.codes)
     return np.where(codes < levels.size - 1, codes, np.nan), privacy.names(data, levels)[:-1]
 
 
-def make_up(
-    data: Dataset, classes: Sequence[str], labels: Floats | None, rows: Ints, weights: Floats | None = None
-) -> str:
+def describe(data: Dataset, labels: Floats, classes: Sequence[str], rows: Ints, weights: Floats | None = None) -> str:
     """`800 rows: no 70%, yes 30%` of the rows at these positions."""
     size = words.counted(len(rows), "row")
-    if labels is None:
+    if data.target is None:
         return size
     known = rows[~np.isnan(labels[rows])]
     size += f", {len(rows) - len(known):,} without a label" if len(known) < len(rows) else ""
@@ -82,6 +86,13 @@ def make_up(
     return f"{size}: {', '.join(named)}"
 
 
+def malformed_note(outputs: Sequence[OutputSchema], files: Sequence[Path]) -> list[str]:
+    count = sum(output.malformed_count for output in outputs)
+    kept_in = words.listed(str(path) for path in files if path.name.endswith(MALFORMED_NAME))
+    fate = f"are kept as typed in {kept_in}" if files else "were left out"
+    return [f"Lines that do not fit the header ({count:,}) {fate}."] if count else []
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -89,7 +100,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def output_settings(data: Dataset, output: Path | None, dropped: Collection[str] = ()) -> Settings:
     """The audit's settings, less those that no longer fit what was written."""
-    settings, source = data.settings, data.train.input
+    settings, table = data.settings, data.train.input
     changes: dict[str, Any] = {"predictions": None, "sheet": None, "all_rows": False}
     changes |= {role: None for role in ("weight", "time") if getattr(settings, role) in dropped}
     for role in ("group", "subgroup", "id", "text", "exclude"):
@@ -98,10 +109,10 @@ def output_settings(data: Dataset, output: Path | None, dropped: Collection[str]
     if settings.group and settings.group[0] in dropped:
         changes["group_pattern"] = None
     if output is not None:
-        storage = storage_for(output.name, source)
-        if storage.format != source.storage.format:
+        storage = storage_for(output.name, table)
+        if storage.format != table.storage.format:
             changes["encoding"] = None
-        if storage.dialect != source.storage.dialect:
+        if storage.dialect != table.storage.dialect:
             changes["delimiter"] = None
     return replace(settings, **changes)
 

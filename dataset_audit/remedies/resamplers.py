@@ -1,4 +1,4 @@
-"""Even out classes by dropping or adding rows. Arrays in, arrays out; imbalanced-learn does most of the work."""
+"""Balance classes by dropping or adding rows. Arrays in, arrays out; imbalanced-learn does most of the work."""
 
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -37,7 +37,7 @@ def require_library(what: str) -> None:
 
 
 def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
-    """Thin every class but the rarest, or fill every class up to the commonest."""
+    """Undersample every class but the rarest, or oversample every class to the size of the commonest."""
     from sklearn.metrics import pairwise_distances_argmin
 
     everyone = np.arange(len(labels))
@@ -45,7 +45,7 @@ def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
     if len(classes) < 2:
         raise AuditError("resampling needs two classes")
     if method in UNDER_SAMPLERS:
-        return Resampled(np.unique(_thinned(method, matrix, labels, counts.min(), seed)), matrix[:0], everyone[:0])
+        return Resampled(np.unique(_undersampled(method, matrix, labels, counts.min(), seed)), matrix[:0], everyone[:0])
     points, donors = [matrix[:0]], [everyone[:0]]
     for klass, wanted in zip(classes, counts.max() - counts, strict=True):
         if wanted:
@@ -59,7 +59,7 @@ def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
     return Resampled(everyone, np.concatenate(points), np.concatenate(donors))
 
 
-def _thinned(method: str, matrix: Floats, labels: Ints, fewest: int, seed: int) -> Ints:
+def _undersampled(method: str, matrix: Floats, labels: Ints, fewest: int, seed: int) -> Ints:
     from imblearn import under_sampling as under
 
     if method == "condensed":

@@ -10,7 +10,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
-from dataset_audit.utils.arrays import Ints, Mask
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 # A row id less its table: raw cells know their part and number, but not what a split column makes of them.
@@ -35,8 +35,12 @@ class Rows:
         """One value for each row. `compute` must not capture a Table or Dataset."""
         return self._unordered(compute)[self._order]
 
+    def labels(self) -> Floats:
+        """Each row's class number or value. Without a target, the array is empty."""
+        return self.gather(self.data.target.values) if self.data.target else np.empty(0)
+
     def positions(self, ids: Ints) -> Ints:
-        """Where each of these rows stands, or -1 for a row of another table."""
+        """The position of each of these rows, or -1 for a row of another table."""
         places = ids & _PLACE
         found = np.searchsorted(self._places, places).clip(max=len(self) - 1)
         return np.where(self._places[found] == places, found, -1)

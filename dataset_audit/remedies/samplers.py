@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from dataset_audit.utils.arrays import Ints
 
 
 class _Sampler(ABC):
-    """Each pass is the next epoch, unless `set_epoch` names one. The seed and the epoch settle the batches."""
+    """Each pass is the next epoch, unless `set_epoch` names one. The seed and the epoch determine the batches."""
 
     def __init__(self, batch_size: int, seed: int) -> None:
         self.batch_size: int = whole(1)("batch_size", batch_size)
@@ -41,7 +42,7 @@ class _Sampler(ABC):
 class CrossDatasetSampler(_Sampler):
     """The Cross-Dataset Machine (Parasich et al., 2021): batches alternate between two disjoint sets of sources.
 
-    `sources` names each row's source. With `labels`, the two sets get like shares of each class. `mixed` gives the
+    `sources` names each row's source. With `labels`, the two sets get similar shares of each class. `mixed` gives the
     three-stage form, in which a batch from all sources follows each pair. An epoch shows every row at least once.
 
     >>> from dataset_audit import CrossDatasetSampler
@@ -64,8 +65,8 @@ class CrossDatasetSampler(_Sampler):
         strata = np.zeros_like(units) if labels is None else _codes(labels, "labels")
         if len(strata) != len(units):
             raise AuditError(f"there are {len(units):,} sources but {len(strata):,} labels")
-        hands = assign_folds(units, strata, [0.5, 0.5], np.random.default_rng(seed))
-        self.sets = (np.flatnonzero(hands == 0), np.flatnonzero(hands == 1))
+        folds = assign_folds(units, strata, [0.5, 0.5], np.random.default_rng(seed))
+        self.sets = (np.flatnonzero(folds == 0), np.flatnonzero(folds == 1))
         self._stages = (*self.sets, np.arange(len(units))) if mixed else self.sets
         self._rows_per_stage = max(map(len, self.sets))
 
@@ -74,8 +75,7 @@ class CrossDatasetSampler(_Sampler):
 
     def _batches(self, epoch: int, rng: np.random.Generator) -> Iterator[Ints]:
         stages = [self._cut(_drawn(rows, self._rows_per_stage, rng)) for rows in self._stages]
-        for batches in zip(*stages, strict=True):
-            yield from batches
+        return chain.from_iterable(zip(*stages, strict=True))
 
 
 class AnnealedBalanceSampler(_Sampler):

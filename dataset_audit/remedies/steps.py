@@ -112,11 +112,9 @@ ORDER: tuple[type[Step], ...] = (
     *(DeclareId, DropColumns, DropLeaks, BlankMissing, UnifySpellings, Split),
     *(DropOverlap, DropConflicts, DropDuplicates, DropLabelIssues, Relabel, PseudoLabel, Resample, Reweight, Compare),
 )
-EXCLUSIVE: Mapping[frozenset[type[Step]], str] = {
-    frozenset({DropLabelIssues, Relabel}): "give either --drop-suspects or --relabel, not both",
-    frozenset(
-        {Resample, Reweight}
-    ): "give either --weights or --resample, not both: each would upset the other's balance",
+EXCLUSIVE: Mapping[tuple[type[Step], ...], str] = {
+    (DropLabelIssues, Relabel): "give either --drop-suspects or --relabel, not both",
+    (Resample, Reweight): "give either --weights or --resample, not both: each would upset the other's balance",
 }
 
 
@@ -124,7 +122,7 @@ def plan(steps: Iterable[Step]) -> tuple[Step, ...]:
     """The distinct steps in the order in which they apply. Steps that exclude each other are refused."""
     ordered = sorted(dict.fromkeys(steps), key=lambda step: ORDER.index(type(step)))
     for pair, refusal in EXCLUSIVE.items():
-        if pair <= set(map(type, ordered)):
+        if set(pair) <= set(map(type, ordered)):
             raise AuditError(refusal)
     return tuple(ordered)
 

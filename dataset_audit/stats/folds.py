@@ -1,4 +1,4 @@
-"""Stratified group folds: assign units of rows to folds of given sizes, each with its share of every stratum."""
+"""Stratified group k-fold: assign units of rows to folds of given sizes, each with its share of every stratum."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ TOLERANCE = 0.005
 REGRESSION_STRATA = 10
 MOST_EXCHANGES = 300
 UNITS_TRIED = 300
-STRATA_EVENED = 500
+STRATA_BALANCED = 500
 
 
 def assign_folds(units: Ints, strata: Ints, shares: Sequence[float], rng: np.random.Generator) -> Ints:
@@ -22,44 +22,40 @@ def assign_folds(units: Ints, strata: Ints, shares: Sequence[float], rng: np.ran
     units = dense_codes(units)
     sizes = np.bincount(units)
     if len(sizes) < len(shares):
-        raise AuditError(f"the rows form only {counted(len(sizes), 'source')} or set of copies: too few to split so")
-    strata = _commonest_first(strata)
+        raise AuditError(f"the rows form only {counted(len(sizes), 'source')} or set of copies: too few for this split")
+    strata = np.argsort(np.argsort(-np.bincount(strata), kind="stable"))[strata]  # The commonest is 0.
     folds = _cut_at_shares(units, strata, shares, rng)
     if sizes.max() > 1:
-        _even_out(folds, units, strata.clip(max=STRATA_EVENED), np.array(shares), rng)
+        _balance(folds, units, strata.clip(max=STRATA_BALANCED), np.array(shares), rng)
     for empty in np.setdiff1d(np.arange(len(shares)), folds):
         spare = rng.permutation(np.flatnonzero(np.bincount(folds)[folds] > 1))
         folds[spare[sizes[spare].argmin()]] = empty
     return folds[units]
 
 
-def _commonest_first(strata: Ints) -> Ints:
-    return np.argsort(np.argsort(-np.bincount(strata), kind="stable"))[strata]
-
-
 def _cut_at_shares(units: Ints, strata: Ints, shares: Sequence[float], rng: np.random.Generator) -> Ints:
     """A unit counts for its rarest stratum, whose units are shuffled and cut at the shares."""
-    kinds = np.zeros(units.max() + 1, np.intp)
-    np.maximum.at(kinds, units, strata)
-    weights = np.bincount(units, strata == kinds[units])
-    order = rng.permutation(len(kinds))
-    order = order[np.argsort(kinds[order], kind="stable")]
-    totals = np.bincount(kinds, weights)
-    before = np.cumsum(weights[order]) - weights[order] - (np.cumsum(totals) - totals)[kinds[order]]
+    rarest = np.zeros(units.max() + 1, np.intp)
+    np.maximum.at(rarest, units, strata)
+    weights = np.bincount(units, strata == rarest[units])
+    order = rng.permutation(len(rarest))
+    order = order[np.argsort(rarest[order], kind="stable")]
+    totals = np.bincount(rarest, weights)
+    before = np.cumsum(weights[order]) - weights[order] - (np.cumsum(totals) - totals)[rarest[order]]
     # A random offset rounds each stratum up or down, so that many small strata still fill every fold.
     offsets = rng.random(len(totals))
-    places = (before + weights[order] * offsets[kinds[order]]) / totals[kinds[order]]
+    places = (before + weights[order] * offsets[rarest[order]]) / totals[rarest[order]]
     if len(set(shares)) == 1:
-        places = (places + rng.integers(len(shares), size=len(totals))[kinds[order]] / len(shares)) % 1
+        places = (places + rng.integers(len(shares), size=len(totals))[rarest[order]] / len(shares)) % 1
     else:
         places[before == 0] = 0  # The first fold trains, and so gets some of every stratum.
-    folds = np.empty(len(kinds), np.intp)
+    folds = np.empty(len(rarest), np.intp)
     folds[order] = np.searchsorted(np.cumsum(shares)[:-1], places, "right")
     return folds
 
 
-def _even_out(folds: Ints, units: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> None:
-    """Move or swap units for as long as that brings the folds nearer to their shares."""
+def _balance(folds: Ints, units: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> None:
+    """Greedy local search: move or swap units for as long as that brings the folds nearer to their shares."""
     from scipy.sparse import coo_array, hstack
 
     sizes = np.bincount(units)
@@ -86,8 +82,8 @@ def _even_out(folds: Ints, units: Ints, strata: Ints, shares: Floats, rng: np.ra
 
 def _best_exchange(counts: Floats, folds: Ints, excess: Floats) -> list[tuple[int, int]]:
     """The units and new folds of the one move or swap that most lowers the squared excess."""
-    pull = counts @ excess.T
-    moves = pull - pull[np.arange(len(folds)), folds][:, None] + np.square(counts).sum(axis=1)[:, None]
+    gradient = counts @ excess.T
+    moves = gradient - gradient[np.arange(len(folds)), folds][:, None] + np.square(counts).sum(axis=1)[:, None]
     swaps = moves[:, folds] + moves[:, folds].T - 2 * counts @ counts.T
     if min(moves.min(), swaps.min()) > -1e-9:
         return []

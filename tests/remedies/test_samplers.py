@@ -42,6 +42,6 @@ def test_epochs_differ_and_can_be_repeated():
     assert list(sampler) == first
 
 
-def test_one_source_cannot_be_dealt_into_two_sets():
+def test_one_source_cannot_be_split_into_two_sets():
     with pytest.raises(AuditError, match="only 1 source"):
         CrossDatasetSampler(["a"] * 10, 2)

@@ -70,7 +70,7 @@ class ExcelWriter:
 
     def _write_row(self, values: tuple[Any, ...]) -> None:
         if any(self._write_cell(self._next_row, column, value) for column, value in enumerate(values)):
-            raise AuditError("a sheet holds at most 1,048,576 rows, 16,384 columns and 32,767 letters a cell")
+            raise AuditError("a sheet holds at most 1,048,576 rows, 16,384 columns and 32,767 characters a cell")
         self._next_row += 1
 
     def _write_cell(self, row: int, column: int, value: Any) -> Any:

@@ -65,13 +65,13 @@ class FrameWriter:
         for column, changed in batch.changed.items():
             values = batch.cells.column(column).to_pandas().set_axis(frame.index)
             if column in own:
-                place = own.index(column)
-                frame.isetitem(place, _in_like_dtype(values, frame.iloc[:, place], changed))
+                position = own.index(column)
+                frame.isetitem(position, _in_old_dtype(values, frame.iloc[:, position], changed))
             elif column not in levels:
                 frame[column] = values.to_numpy()
             else:
                 index, level = frame.index.to_frame(index=False), _level_of(frame, column)
-                index.isetitem(level, _in_like_dtype(values.reset_index(drop=True), index.iloc[:, level], changed))
+                index.isetitem(level, _in_old_dtype(values.reset_index(drop=True), index.iloc[:, level], changed))
                 frame.index = index.set_index(list(index)).index.set_names(frame.index.names)
         for column in set(levels).intersection(self._output.dropped):
             frame = frame.reset_index(_level_of(frame, column), drop=True)
@@ -79,7 +79,7 @@ class FrameWriter:
         labels = [self._labels.setdefault(column, label) for column, label in zip(own, frame.columns, strict=False)]
         if labels != list(original.columns):
             frame = frame.set_axis(labels, axis="columns")
-        kept = [place >= len(own) or own[place] not in self._output.dropped for place in range(frame.shape[1])]
+        kept = [position >= len(own) or own[position] not in self._output.dropped for position in range(frame.shape[1])]
         return frame.loc[:, kept]
 
 
@@ -87,7 +87,7 @@ def _level_of(frame: pd.DataFrame, column: str) -> int:
     return column_names([name or "index" for name in frame.index.names]).index(column)
 
 
-def _in_like_dtype(new: pd.Series[Any], old: pd.Series[Any], changed: Any) -> Any:
+def _in_old_dtype(new: pd.Series[Any], old: pd.Series[Any], changed: Any) -> Any:
     if old.dtype == object:
         return pd.Series(np.where(changed, new.astype(object), old), old.index, object)
     if isinstance(old.dtype, pd.CategoricalDtype):

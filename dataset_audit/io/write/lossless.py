@@ -1,4 +1,4 @@
-"""Arrow types for text and for Python values, taken only if the cells can be had back from them."""
+"""Arrow types for text and for Python values, chosen only if every cell survives the round trip."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ MAX_STRUCT_FIELDS = 1_000
 
 
 def number_type(texts: pa.Array) -> pa.DataType:
-    """The type of number that holds all that these texts say, or else string. There are no nulls among them."""
+    """The type of number that holds all these texts exactly, or else string. There are no nulls among them."""
     if not matches(texts, _NUMBER).all():
         return pa.string()
     if try_cast(texts, pa.int64()) is not None:
@@ -44,7 +44,7 @@ def _survives_as_float(text: str) -> bool:
 
 
 def time_type(texts: pa.Array) -> pa.DataType:
-    """A timestamp for ISO 8601. Other spellings may be misread, and an offset from UTC would be lost."""
+    """A timestamp for ISO 8601. Other formats may be misread, and an offset from UTC would be lost."""
     kinds = _TIME_TYPES if matches(texts, _TIME).all() else ()
     return next((kind for kind in kinds if try_cast(texts, kind) is not None), pa.string())
 

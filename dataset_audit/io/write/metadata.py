@@ -1,7 +1,5 @@
 """What a Parquet or Arrow file holds beside its columns: a pandas index, and descriptions of the columns."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -33,15 +31,9 @@ class Metadata:
     pandas: Mapping[str, Any] = field(default_factory=dict)
     index: Mapping[str, pa.Array | range] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, part: Part) -> Metadata:
-        if isinstance(part, FramePart):
-            return _of_frame(part)
-        return _of_columnar(part) if isinstance(part, ColumnarPart) else cls()
-
     @property
     def has_labels(self) -> bool:
-        """Whether the index says more than each row's position."""
+        """Whether the index holds more than each row's position."""
         if any(self._entries[level]["name"] is not None for level in self.index if level in self._entries):
             return True
         return not all(isinstance(labels, range) and labels == range(len(labels)) for labels in self.index.values())
@@ -80,6 +72,12 @@ class Metadata:
     @cached_property
     def _entries(self) -> dict[str, dict[str, Any]]:
         return {entry.get("field_name", entry["name"]): entry for entry in self.pandas.get("columns", ())}
+
+
+def metadata_of(part: Part) -> Metadata:
+    if isinstance(part, FramePart):
+        return _of_frame(part)
+    return _of_columnar(part) if isinstance(part, ColumnarPart) else Metadata()
 
 
 def _entry(field_name: str, name: object, dtype: object = None) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """The schema of an output: its format and dialect, its columns, their names and their types."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,7 +25,7 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.io.types.strings import NULL_WORDS
 from dataset_audit.io.types.survey import Kind
 from dataset_audit.io.write import lossless
-from dataset_audit.io.write.metadata import Metadata
+from dataset_audit.io.write.metadata import Metadata, metadata_of
 from dataset_audit.io.write.raw_batch import RawBatch, as_text, cast, holds_text, read_raw_batches, stored_part
 from dataset_audit.scan import row_ids
 
@@ -48,7 +49,7 @@ def suffixes(name: str) -> tuple[str, str]:
 
 
 def suffix_like(table: TableInput) -> str:
-    """How the name of a file ends that is stored as this table is."""
+    """The suffixes of a file that is stored as this table is."""
     storage = table.storage
     own = suffixes(table.files[0].name)[0] if table.files else ""
     if _FORMATS.get(own) != storage.format and not (storage.format == "delimited" and own in (".txt", ".data", ".dat")):
@@ -82,7 +83,7 @@ def storage_for(name: str, table: TableInput) -> Storage:
 
 @dataclass(frozen=True, eq=False)
 class OutputSchema:
-    """The columns of `sources`, less those `dropped`, and then those `added`."""
+    """The columns of `inputs`, less those `dropped`, and then those `added`."""
 
     data: Dataset
     inputs: Sequence[TableInput]
@@ -115,7 +116,7 @@ class OutputSchema:
     @cached_property
     def schema(self) -> pa.Schema:
         """For formats with types: the columns, then the levels of a pandas index that are no columns."""
-        first, part = self._metadata[self._first_part], self.inputs[0].parts[0]
+        first, part = next(iter(self._metadata.values())), self.inputs[0].parts[0]
         stored = dict(zip(getattr(part, "names", ()), first.fields, strict=False))
         fields, names, retyped = [], {}, []
         for column, kind in self._types.items():
@@ -130,7 +131,14 @@ class OutputSchema:
                 names[column] = column
         return pa.schema(fields, first.for_output(names, retyped, has_added=len(names) < len(fields)) or None)
 
-    def spell_numbers(self, numbers: pa.Array) -> pa.Array:
+    @property
+    def malformed_count(self) -> int:
+        return sum(table.malformed.count for table in self.data.tables if id(table.input) in map(id, self.inputs))
+
+    def raw_batches(self, malformed: IO[str] | None = None) -> Iterator[RawBatch]:
+        return (batch for table in self.inputs for batch in read_raw_batches(self.data, table, malformed))
+
+    def format_numbers(self, numbers: pa.Array) -> pa.Array:
         """New numbers as text, with the decimal mark that the input's numbers have."""
         whole = try_cast(numbers, pa.int64())  # Arrow would give a long one an exponent.
         texts = as_text(numbers if whole is None else whole)
@@ -152,26 +160,21 @@ class OutputSchema:
         surveys = [self.data.train.survey[name] for name in numbers]
         return sum(survey.count(Kind.COMMA) - survey.count(Kind.POINT) for survey in surveys) > 0
 
-    @property
-    def _first_part(self) -> int:
-        return 0 if self.inputs[0] is self.data.train.input else len(self.data.train.input.parts)
-
     @cached_property
     def _metadata(self) -> dict[int, Metadata]:
-        """By the number that row ids give each part."""
-        parts = [part for table in self.inputs for part in table.parts]
-        return dict(enumerate((Metadata.of(stored_part(part)) for part in parts), self._first_part))
+        """By the `id` of each stored part."""
+        parts = (stored_part(part) for table in self.inputs for part in table.parts)
+        return {id(part): metadata_of(part) for part in parts}
 
     @cached_property
     def _types(self) -> dict[str, pa.DataType]:
         """Decided from all rows, since a single cell may not fit the type of the others."""
-        is_labelled = any(each.has_labels for each in self._metadata.values())
-        levels = self._metadata[self._first_part].index if is_labelled else ()
+        parts = list(self._metadata.values())
+        levels = parts[0].index if any(part.has_labels for part in parts) else ()
         samples: dict[str, list[pa.Array]] = {column: [] for column in (*self.columns, *levels)}
-        for table in self.inputs:
-            for batch, _ in read_raw_batches(self.data, table):
-                for column in samples.keys() - self.added.keys():
-                    samples[column].append(lossless.sample_of(self._typed(batch, column)))
+        for batch in self.raw_batches():
+            for column in samples.keys() - self.added.keys():
+                samples[column].append(lossless.sample_of(self._typed(batch, column)))
         return {column: self.added.get(column) or lossless.common_type(samples[column]) for column in samples}
 
     def _typed(self, batch: RawBatch, column: str, kind: pa.DataType | None = None) -> pa.Array:
@@ -180,7 +183,7 @@ class OutputSchema:
             return pa.nulls(0, kind or pa.null())
         cells = batch.column(column)
         if column not in self.names:
-            cells = self._metadata[row_ids.part_of(batch.ids)[0]].labels(column, row_ids.number_of(batch.ids))
+            cells = self._metadata[id(batch.part)].labels(column, row_ids.number_of(batch.ids))
         elif (objects := batch.objects(column)) is not None:
             if isinstance(batch.part, SheetPart) and kind != pa.string() and self._is_measured(column):
                 objects = list(map(_measurement, objects))
@@ -188,7 +191,7 @@ class OutputSchema:
         elif isinstance(batch.part, DelimitedPart) and holds_text(cells):
             cells = self._parsed(cells, column, kind)
         elif column not in batch.positions and cells.null_count == len(cells) and holds_text(cells):
-            cells = pa.nulls(len(cells))  # A column that a part lacks comes as text, which says nothing of its type.
+            cells = pa.nulls(len(cells))  # A column that a part lacks comes as text, whatever its type.
         return cells if kind is None else arrow.as_text(cells) if kind == pa.string() else cast(cells, kind)
 
     def _is_measured(self, column: str) -> bool:
@@ -206,7 +209,7 @@ class OutputSchema:
                 kind = kind or lossless.time_type(texts.drop_null())
             else:
                 if self._has_decimal_commas and not self.data.train.survey[column].count(Kind.POINT):
-                    # A point there parts thousands; with a space in its place, the cell is no plain number.
+                    # A point there separates thousands; with a space in its place, the cell is no plain number.
                     texts = pc.replace_substring(pc.replace_substring(texts, ".", " "), ",", ".")
                 kind = kind or lossless.number_type(texts.drop_null())
             if kind != pa.string():

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from dataset_audit.io.read.excel import SheetPart
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.json import JsonPart
-from dataset_audit.io.read.parts import AlignedPart, Malformed, Part
+from dataset_audit.io.read.parts import AlignedPart, Part
 from dataset_audit.io.read.reader import FilePart
 from dataset_audit.scan import row_ids
 from dataset_audit.utils.arrays import Ints, Mask
@@ -31,7 +31,7 @@ from dataset_audit.utils.arrays import Ints, Mask
 class RawBatch:
     """Some rows of one part. `changed` marks the cells that were repaired or added, by column.
 
-    `part` is the reader's own, and `positions` say where in it each column is. `lines` are JSON rows as typed.
+    `part` is the reader's own, and `positions` give each column's position in it. `lines` are JSON rows as typed.
     """
 
     input: TableInput
@@ -107,8 +107,8 @@ class RawBatch:
         return [] if self.lines is None else list(map(json.loads, self.lines.to_pylist()))
 
 
-def read_raw_batches(data: Dataset, table: TableInput) -> Iterator[tuple[RawBatch, tuple[Malformed, ...]]]:
-    """All the rows of an input, as typed, and beside them the lines that are no rows. They are those of the scan."""
+def read_raw_batches(data: Dataset, table: TableInput, malformed: IO[str] | None) -> Iterator[RawBatch]:
+    """The rows that the scan saw, as typed. The lines that are no rows go to `malformed`."""
     first, rows = 0 if table is data.train.input else len(data.train.input.parts), 0
     for number, part in enumerate(table.parts, first):
         own, names = stored_part(part), part.names if isinstance(part, AlignedPart) else ()
@@ -119,7 +119,9 @@ def read_raw_batches(data: Dataset, table: TableInput) -> Iterator[tuple[RawBatc
             _check_unchanged(part)
             rows += len(cells.rows)
             ids = cells.rows + row_ids.first_id("train", number)
-            yield RawBatch(table, cells.table, ids, own, positions, typed), cells.malformed
+            yield RawBatch(table, cells.table, ids, own, positions, typed)
+            if malformed:
+                malformed.writelines(f"{line.text}\n" for line in cells.malformed)
     for part in (part for each in data.tables for part in each.input.parts):
         _check_unchanged(part)
     if rows != sum(each.rows for each in data.tables if each.input is table):

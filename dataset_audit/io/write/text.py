@@ -58,7 +58,7 @@ def open_text(path: Path, name: str, storage: Storage) -> Iterator[IO[str]]:
 class DelimitedWriter:
     def __init__(self, out: IO[str], output: OutputSchema, dialect: Dialect) -> None:
         self._out, self._output, self._dialect = out, output, dialect
-        is_header_quoted, self._left_bare = _quoting_habit(output.inputs[0], dialect)
+        is_header_quoted, self._unquoted = _quoting_style(output.inputs[0], dialect)
         if output.needs_header:
             names = self._quoted(pa.array(output.header.values(), pa.string()), () if is_header_quoted else None)
             out.write(dialect.delimiter.join(names.to_pylist()) + dialect.line_end)
@@ -71,15 +71,15 @@ class DelimitedWriter:
             cells = batch.column(column)
             if (objects := batch.objects(column)) is not None:
                 cells = object_array(objects, pa.string())
-            texts = self._output.spell_numbers(cells) if pa.types.is_floating(cells.type) else as_text(cells)
-            columns.append(self._quoted(texts, self._left_bare.get(column)))
+            texts = self._output.format_numbers(cells) if pa.types.is_floating(cells.type) else as_text(cells)
+            columns.append(self._quoted(texts, self._unquoted.get(column)))
         columns[-1] = pc.binary_join_element_wise(columns[-1], self._dialect.line_end, "")
         self._out.write(_characters(pc.binary_join_element_wise(*columns, self._dialect.delimiter)).decode())
 
-    def _quoted(self, texts: pa.Array, left_bare: tuple[str, ...] | None) -> pa.Array:
-        """Quote the cells that need it or, given `left_bare`, all but those."""
+    def _quoted(self, texts: pa.Array, unquoted: tuple[str, ...] | None) -> pa.Array:
+        """Quote the cells that need it or, given `unquoted`, all but those."""
         dialect = self._dialect
-        needs = np.zeros(len(texts), bool) if left_bare is None else ~among(texts, left_bare)
+        needs = np.zeros(len(texts), bool) if unquoted is None else ~among(texts, unquoted)
         characters = _characters(texts)
         for mark in (dialect.delimiter, "\r", "\n", *('"' if dialect.quoted else "")):
             if mark.encode() in characters:
@@ -100,7 +100,7 @@ def _characters(texts: pa.Array) -> bytes:
     return bytes(texts.buffers()[2][offsets[0] : offsets[-1]]) if offsets[-1] > offsets[0] else b""
 
 
-def _quoting_habit(table: TableInput, dialect: Dialect) -> tuple[bool, dict[str, tuple[str, ...]]]:
+def _quoting_style(table: TableInput, dialect: Dialect) -> tuple[bool, dict[str, tuple[str, ...]]]:
     """Whether the input quotes its header, and the columns that it always quotes, each with the nulls that it does not.
 
     R quotes every text, and some readers take `"007"` for a code but `007` for a number.
@@ -114,13 +114,13 @@ def _quoting_habit(table: TableInput, dialect: Dialect) -> tuple[bool, dict[str,
     header = list(table.storage.header or ())
     is_header_quoted = any(cells == header and all(_is_quoted(name, line) for name in cells) for cells, line in rows)
     body = [(cells, line) for cells, line in rows if len(cells) == len(table.columns) and cells != header]
-    habit = {}
+    always_quoted = {}
     for position, column in enumerate(table.columns):
         quoted = [cells[position] for cells, line in body if _is_quoted(cells[position], line)]
         bare = {cells[position] for cells, line in body if not _is_quoted(cells[position], line)}
         if bare <= set(NULL_WORDS) and any(cell and dialect.joined([cell]) == cell for cell in quoted):
-            habit[column] = tuple(bare)
-    return is_header_quoted, habit
+            always_quoted[column] = tuple(bare)
+    return is_header_quoted, always_quoted
 
 
 def _is_quoted(cell: str, line: str) -> bool:

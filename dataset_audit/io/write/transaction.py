@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -9,6 +10,7 @@ from dataset_audit.io.atomic import atomic_write
 from dataset_audit.io.read.reader import Storage
 from dataset_audit.io.write.columnar import ArrowWriter, ParquetWriter
 from dataset_audit.io.write.excel import ExcelWriter
+from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.json import JsonWriter
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for
 from dataset_audit.io.write.raw_batch import RawBatch
@@ -19,14 +21,22 @@ class Writer(Protocol):
     def write(self, batch: RawBatch) -> None: ...
 
 
+@dataclass
 class Transaction:
-    def __init__(self, names: ExitStack, files: ExitStack) -> None:
-        self._names, self._files = names, files
+    """`paths` are the files opened so far. A table without a path is gathered in one of `frames` instead."""
+
+    _names: ExitStack
+    _files: ExitStack
+    paths: list[Path] = field(default_factory=list)
+    frames: list[FrameWriter] = field(default_factory=list)
 
     def text(self, path: Path, storage: Storage | None = None) -> IO[str]:
         return self._files.enter_context(open_text(self._scratch(path), path.name, storage or Storage("delimited")))
 
-    def table(self, path: Path, output: OutputSchema) -> Writer:
+    def table(self, path: Path | None, output: OutputSchema) -> Writer:
+        if path is None:
+            self.frames.append(FrameWriter(output))
+            return self.frames[-1]
         storage = storage_for(path.name, output.inputs[0])
         if storage.dialect is not None:
             return DelimitedWriter(self.text(path, storage), output, storage.dialect)
@@ -40,6 +50,7 @@ class Transaction:
         return self._files.enter_context(closing(writer))
 
     def _scratch(self, path: Path) -> Path:
+        self.paths.append(path)
         return self._names.enter_context(atomic_write(path))
 
 

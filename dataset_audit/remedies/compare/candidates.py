@@ -22,7 +22,7 @@ TARGET_RANGES = 5
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One split, encoded. It holds no test label, so no contender can use one.
+    """One split, encoded. It holds no test label, so no candidate can use one.
 
     `train_ids` and `test_ids` name the rows, and `constraints` are those of the training rows. `classes` is 0 for
     regression.
@@ -43,7 +43,7 @@ class Fold:
 class Candidate:
     model: str
     remedy: str
-    answer: Callable[[Fold], Answers]
+    predict: Callable[[Fold], Answers]
 
 
 def candidates(models: Sequence[str], resamplers: Sequence[str], *, classifies: bool) -> Iterator[Candidate]:
@@ -76,8 +76,8 @@ def _weighted(fold: Fold, model: str) -> Answers:
 def _tuned(fold: Fold, model: str) -> Answers:
     """The untreated model, deciding by the threshold that gave the best F1 on a leak-free part of the training fold."""
     sides = fold.constraints.split(TUNING_SHARE, np.random.default_rng(fold.seed))
-    known, spared = sides == TRAIN, sides == TEST
-    scores = fit(fold, model, fold.matrix[known], fold.labels[known], fold.matrix[spared]).scores
+    known, held_out = sides == TRAIN, sides == TEST
+    scores = fit(fold, model, fold.matrix[known], fold.labels[known], fold.matrix[held_out]).scores
     if fold.classes == 2:
         thresholds = np.linspace(0.02, 0.98, 49)
         factors = np.c_[thresholds, 1 - thresholds]
@@ -87,10 +87,10 @@ def _tuned(fold: Fold, model: str) -> Answers:
         factors = counts ** -np.linspace(0, 1.5, 16)[:, None]
     # Of equally good thresholds, the one that changes least.
     factors = factors[np.argsort(factors.max(axis=1) / factors.min(axis=1), kind="stable")]
-    truth = fold.labels[spared].astype(np.intp)
-    merits = [f1_score(truth, (scores * each).argmax(axis=1), fold.classes, fold.positive) for each in factors]
+    truth = fold.labels[held_out].astype(np.intp)
+    f1_scores = [f1_score(truth, (scores * each).argmax(axis=1), fold.classes, fold.positive) for each in factors]
     plain = _untreated(fold, model=model)
-    decisions = (plain.scores * factors[np.nan_to_num(merits).argmax()]).argmax(axis=1)
+    decisions = (plain.scores * factors[np.nan_to_num(f1_scores).argmax()]).argmax(axis=1)
     return Answers(decisions, plain.scores, plain.are_probabilities)
 
 

@@ -62,7 +62,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Conclusion:
-    """The verdict for one `model`, or for all. There is a `winner` only if no rival is `tied` with it."""
+    """The conclusion for one `model`, or for all. There is a `winner` only if no rival is `tied` with it."""
 
     model: str | None
     winner: str | None

@@ -1,7 +1,7 @@
 """From each candidate's scores on each split to means, intervals and conclusions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -61,7 +61,7 @@ class Leaderboard:
         return -values if self.metric in LOWER_IS_BETTER else values
 
     def _beats(self, first: tuple[str, str], second: tuple[str, str], comparisons: int) -> bool:
-        """On the same splits, so that what makes a split easy for both cancels out."""
+        """A paired test, so that what makes a split easy for both cancels out."""
         gains = self._oriented(first) - self._oriented(second)
         noise = half_width(gains, self.test_per_train, comparisons)
         return math.isfinite(noise) and bool(np.nanmean(gains) > noise)
@@ -85,11 +85,9 @@ class Leaderboard:
         best, rivals = helpful[0], [remedy for remedy in effects if remedy != helpful[0]]
         tied = tuple(remedy for remedy in rivals if not self._beats((model, best), (model, remedy), len(effects)))
         before, after = (float(np.nanmean(self.scores[model, remedy][self.metric])) for remedy in (NOTHING, best))
-        text = f"{model}: {best} helps ({METRIC_TITLES[self.metric]} {words.number(round(before, 3))} to "
-        text += f"{words.number(round(after, 3))})" + (
-            f", within the noise of {words.listed(tied, 4)}." if tied else "."
-        )
-        return Conclusion(model, None if tied else best, tied, text)
+        change = f"{METRIC_TITLES[self.metric]} {words.number(round(before, 3))} to {words.number(round(after, 3))}"
+        doubt = f", within the noise of {words.listed(tied, 4)}" if tied else ""
+        return Conclusion(model, None if tied else best, tied, f"{model}: {best} helps ({change}){doubt}.")
 
     def _estimate(self, metric: str, values: Floats) -> Estimate:
         known = values[~np.isnan(values)]
@@ -98,10 +96,6 @@ class Leaderboard:
         mean, half = float(known.mean()), half_width(known, self.test_per_train)
         floor, ceiling = _LIMITS.get(metric, (0, 1))
         return Estimate(mean, float(known.std(ddof=1)), max(mean - half, floor), min(mean + half, ceiling))
-
-
-def by_split(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
-    return {metric: np.array([row[metric] for row in rows]) for metric in rows[0]}
 
 
 def _name(key: tuple[str, str]) -> str:

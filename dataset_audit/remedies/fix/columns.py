@@ -21,70 +21,54 @@ from dataset_audit.io.read.parts import Cells, Part
 from dataset_audit.io.types.schema import ColumnType, Schema
 from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text
 from dataset_audit.remedies.auditing import Audit, require_label
-from dataset_audit.remedies.steps import (
-    BlankMissing,
-    DropColumns,
-    DropLeaks,
-    Step,
-    UnifySpellings,
-)
+from dataset_audit.remedies.steps import BlankMissing, DropColumns, DropLeaks, Step, UnifySpellings
 from dataset_audit.utils import words
 
-
-@dataclass(frozen=True)
-class Disguises:
-    """What stands for a missing value in one column: texts as typed, and numbers or moments however typed."""
-
-    texts: tuple[str, ...]
-    values: tuple[float, ...]
+# What means a missing value in one column: texts as typed, and numbers or times however typed.
+Sentinels = tuple[tuple[str, ...], list[float]]
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnRepairs:
     schema: Schema
     spellings: Mapping[str, Mapping[str, str]]
-    disguises: Mapping[str, Disguises]
+    disguises: Mapping[str, Sentinels]
     dropped: tuple[str, ...]
 
     @classmethod
     def plan(cls, audit: Audit, steps: Sequence[Step]) -> ColumnRepairs:
         data, dropped = audit.data, _dropped(audit, steps)
         misspelt = audit.calling_for(UnifySpellings, "spelling-variants") if UnifySpellings() in steps else []
-        spellings = {name: respellings(data, name) for finding, _ in misspelt for name in finding.columns}
-        disguises = _disguises(audit) if BlankMissing() in steps else {}
-        return cls(
-            data.schema,
-            {name: usual for name, usual in spellings.items() if name not in dropped},
-            {name: found for name, found in disguises.items() if name not in dropped},
-            dropped,
-        )
+        names = (name for finding, _ in misspelt for name in finding.columns if name not in dropped)
+        spellings = {name: respellings(data, name) for name in names}
+        return cls(data.schema, spellings, _disguises(audit, dropped) if BlankMissing() in steps else {}, dropped)
 
     def __bool__(self) -> bool:
         return bool(self.spellings or self.disguises or self.dropped)
 
-    def apply(self, piece: RawBatch) -> RawBatch:
-        """Dropped columns stay in the piece; it is the output's form that leaves them out."""
+    def apply(self, batch: RawBatch) -> RawBatch:
+        """Dropped columns stay in the batch; the output schema leaves them out."""
         for column, usual in self.spellings.items():
-            if piece.has(column) and holds_text(piece.cells.column(column)):
-                places = pc.index_in(self._typed(piece, column).cast(pa.string()), pa.array(usual.keys(), pa.string()))
+            if holds_text(batch.column(column)):
+                places = pc.index_in(self._typed(batch, column).cast(pa.string()), pa.array(usual.keys(), pa.string()))
                 respelt = pa.array(usual.values(), pa.string()).take(places.drop_null())
-                piece = piece.with_cells(column, mask_of(places.is_valid()), respelt)
-        for column, found in self.disguises.items():
-            if piece.has(column):
-                disguised = among(_trimmed(piece, column), found.texts)
-                if found.values:
-                    disguised |= np.isin(floats_of(self._typed(piece, column)), found.values)
-                piece = piece.with_cells(column, disguised, pa.nulls(disguised.sum()))
-        return piece
+                batch = batch.with_cells(column, mask_of(places.is_valid()), respelt)
+        for column, (texts, values) in self.disguises.items():
+            if batch.has(column):
+                disguised = among(pc.utf8_trim_whitespace(as_text(batch.column(column))), texts)
+                if values:
+                    disguised |= np.isin(floats_of(self._typed(batch, column)), values)
+                batch = batch.with_cells(column, disguised, pa.nulls(disguised.sum()))
+        return batch
 
-    def _typed(self, piece: RawBatch, column: str) -> pa.Array:
-        return self.schema.convert(piece.cells.select([column]))[0].column(0)
+    def _typed(self, batch: RawBatch, column: str) -> pa.Array:
+        return self.schema.convert(batch.cells.select([column]))[0].column(0)
 
-    def repaired(self, source: TableInput) -> TableInput:
-        """The source as it reads once repaired, with its rows numbered as before."""
-        columns = tuple(column for column in source.columns if column not in self.dropped)
-        parts = tuple(_RepairedPart(part, replace(source, parts=()), self, columns) for part in source.parts)
-        return replace(source, columns=columns, parts=parts)
+    def repaired(self, table: TableInput) -> TableInput:
+        """The input as it reads once repaired, with its rows numbered as before."""
+        columns = tuple(column for column in table.columns if column not in self.dropped)
+        parts = tuple(_RepairedPart(part, replace(table, parts=()), self, columns) for part in table.parts)
+        return replace(table, columns=columns, parts=parts)
 
 
 @dataclass(frozen=True)
@@ -100,8 +84,8 @@ class _RepairedPart:
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         for cells in self.part.read(batch_rows):
-            piece = self.repairs.apply(RawBatch(self.input, cells.table, cells.rows))
-            yield replace(cells, table=piece.cells.select(self.columns))
+            batch = self.repairs.apply(RawBatch(self.input, cells.table, cells.rows))
+            yield replace(cells, table=batch.cells.select(self.columns))
 
 
 def real_names(data: Dataset, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -122,18 +106,11 @@ def _dropped(audit: Audit, steps: Sequence[Step]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(dropped))
 
 
-def _disguises(audit: Audit) -> dict[str, Disguises]:
-    data = audit.data
-    texts: dict[str, list[str]] = {}
-    for finding in audit.findings("disguised-missing"):
-        texts.setdefault(finding.columns[0], []).append(finding.subject)
-    disguises = {}
-    for column, found in texts.items():
+def _disguises(audit: Audit, dropped: Sequence[str]) -> dict[str, Sentinels]:
+    data, found, disguises = audit.data, audit.findings("disguised-missing"), {}
+    for column in dict.fromkeys(finding.columns[0] for finding in found if finding.columns[0] not in dropped):
+        texts = tuple(finding.subject for finding in found if finding.columns[0] == column)
         is_measured = data.type_of(column) in (ColumnType.NUMBER, ColumnType.DATETIME)
         codes = [code for table in data.tables for code in sentinels(data, table, column)] if is_measured else []
-        disguises[column] = Disguises(tuple(found), tuple(code.value for code in codes if code.text in found))
+        disguises[column] = texts, [code.value for code in codes if code.text in texts]
     return disguises
-
-
-def _trimmed(piece: RawBatch, column: str) -> pa.Array:
-    return pc.utf8_trim_whitespace(as_text(piece.cells.column(column)))

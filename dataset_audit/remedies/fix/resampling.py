@@ -1,4 +1,4 @@
-"""Resample a dataset's rows, and turn invented points back into cells."""
+"""Resample a dataset's rows, and turn synthetic points back into cells."""
 
 import math
 import warnings
@@ -27,7 +27,7 @@ DIGITS_OF_SPREAD = 4
 class NewRows:
     """Each new row is a copy of the row at one of `donors`, in rising order, but for its `numbers` that are not NaN."""
 
-    donors: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    donors: Ints
     numbers: Mapping[str, Floats] = field(default_factory=dict)
 
 
@@ -50,19 +50,17 @@ def resample_rows(rows: Rows, method: str, positions: Ints, labels: Ints) -> tup
     blocks = [column.design(batch) for column in columns]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         found = resample(method, np.hstack(blocks), labels, data.settings.seed)
-    if not len(found.donors):
-        return positions[found.kept], NewRows()
     order = np.argsort(found.donors, kind="stable")
     new = np.split(found.points[order], np.cumsum([block.shape[1] for block in blocks])[:-1], axis=1)
     numbers = {
-        column.name: _plausible(data, column.name, column.from_design(block))
+        column.name: _rounded(data, column.name, column.from_design(block))
         for column, block in zip(columns, new, strict=True)
         if isinstance(column, Number) and column.type is ColumnType.NUMBER
     }
     return positions[found.kept], NewRows(positions[found.donors[order]], numbers)
 
 
-def _plausible(data: Dataset, column: str, values: Floats) -> Floats:
+def _rounded(data: Dataset, column: str, values: Floats) -> Floats:
     """Whole where the column is whole, and with no more digits than matter. A flag keeps its donor's value."""
     profile, sampled = data.train.profiles[column], data.sorted_values(column)
     if profile.distinct <= 2 or not len(sampled):

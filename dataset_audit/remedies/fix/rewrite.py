@@ -13,7 +13,7 @@ import pyarrow as pa
 from dataset_audit.data.roles import PSEUDO_LABEL_MARKER, SYNTHETIC_MARKER, WEIGHT_NAME
 from dataset_audit.io.arrow import is_number, plain
 from dataset_audit.io.write.output_schema import OutputSchema
-from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text, read_raw_batches
+from dataset_audit.io.write.raw_batch import RawBatch, as_text, holds_text
 from dataset_audit.io.write.transaction import Writer
 from dataset_audit.remedies.fix.columns import ColumnRepairs
 from dataset_audit.remedies.fix.rows import RowRepairs
@@ -21,12 +21,12 @@ from dataset_audit.reporting.flagged import text_cell
 from dataset_audit.scan import row_ids
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
-RECORD_HEADER = ("file", "row", "change", "column", "before", "after", "reason")
+LOG_HEADER = ("file", "row", "change", "column", "before", "after", "reason")
 WEIGHT_DIGITS = 6
 NEW_ROWS_AT_ONCE = 100_000
 
 
-class Record:
+class ChangeLog:
     """Each change, as a line of CSV if there is a file for it. `cells` counts the changed cells by kind and column."""
 
     def __init__(self, out: IO[str] | None, files: tuple[str, ...]) -> None:
@@ -34,18 +34,16 @@ class Record:
         self._files = [text_cell(file) for file in files]
         self._csv = None if out is None else csv.writer(out)
         if self._csv:
-            self._csv.writerow(RECORD_HEADER)
+            self._csv.writerow(LOG_HEADER)
 
     def rows(self, ids: Ints, change: str, reasons: Iterable[str]) -> None:
         self._write(ids, change, "", repeat(""), repeat(""), reasons)
 
-    def changed(
-        self, old: RawBatch, new: RawBatch, column: str, rows: Mask, change: str, reasons: Iterable[str]
-    ) -> None:
+    def changed(self, old: RawBatch, new: RawBatch, column: str, rows: Mask, change: str, why: Iterable[str]) -> None:
         if rows.any():
             self.cells[change, column] += int(rows.sum())
-            before, after = (as_text(batch.cells.column(column).filter(rows)).to_pylist() for batch in (old, new))
-            self._write(old.ids[rows], change, column, before, after, reasons)
+            before, after = (as_text(batch.column(column).filter(rows)).to_pylist() for batch in (old, new))
+            self._write(old.ids[rows], change, column, before, after, why)
 
     def _write(self, ids: Ints, change: str, column: str, *texts: Iterable[str]) -> None:
         if self._csv:
@@ -67,30 +65,28 @@ class Rewriter:
 
     output: OutputSchema
     columns: ColumnRepairs
-    rows: RowRepairs
-    record: Record
+    repairs: RowRepairs
+    log: ChangeLog
 
-    def write(self, writer: Writer, aside: IO[str] | None) -> None:
-        table = self.output.inputs[0]
-        for typed, malformed in read_raw_batches(self.output.data, table):
-            positions = self.rows.rows.positions(typed.ids)
-            fates = np.where(positions < 0, 0, self.rows.fates[positions])
-            self.record.rows(typed.ids[fates > 0], "dropped", map(self.rows.reasons.__getitem__, fates[fates > 0]))
-            if fates.any():
-                typed, positions = typed.take(fates == 0), positions[fates == 0]
+    def write(self, writer: Writer, malformed: IO[str] | None) -> None:
+        for typed in self.output.raw_batches(malformed):
+            positions = self.repairs.rows.positions(typed.ids)
+            fates = np.where(positions < 0, 0, self.repairs.fates[positions])
+            if (dropped := fates > 0).any():
+                self.log.rows(typed.ids[dropped], "dropped", map(self.repairs.reasons.__getitem__, fates[dropped]))
+                typed, positions = typed.take(~dropped), positions[~dropped]
             repaired = self.columns.apply(typed)
-            self._record_columns(typed, repaired)
+            self._log_columns(typed, repaired)
             labelled = self._labelled(repaired, positions)
-            self._record_labels(repaired, labelled, positions)
+            self._log_labels(repaired, labelled, positions)
             writer.write(self._extended(labelled, positions, is_new=False))
-            if aside:
-                aside.writelines(f"{row.text}\n" for row in malformed)
-        if self.rows.new and table is self.output.data.train.input:
-            self._write_new(writer, self.rows.new.donors, self.rows.new.numbers)
+        if self.repairs.new and self.output.inputs[0] is self.output.data.train.input:
+            self._write_new(writer, self.repairs.new.donors, self.repairs.new.numbers)
 
     def _write_new(self, writer: Writer, donors: Ints, numbers: Mapping[str, Floats]) -> None:
-        for typed, _ in read_raw_batches(self.output.data, self.output.inputs[0]):
-            positions = self.rows.rows.positions(typed.ids)
+        reasons = repeat(f"a new row {'near' if numbers else 'that copies'} this one")
+        for typed in self.output.raw_batches():
+            positions = self.repairs.rows.positions(typed.ids)
             trained = np.flatnonzero(positions >= 0)
             mine = np.flatnonzero(np.isin(donors, positions[trained]))
             for start in range(0, len(mine), NEW_ROWS_AT_ONCE):
@@ -98,19 +94,17 @@ class Rewriter:
                 copies = typed.take(trained[np.searchsorted(positions[trained], donors[some])])
                 batch = self._labelled(self.columns.apply(copies), donors[some])
                 for column, values in numbers.items():
-                    cells = plain(batch.cells.column(column))
+                    cells = plain(batch.column(column))
                     if holds_text(cells) or is_number(cells.type):
                         batch = self._with_numbers(batch, column, ~np.isnan(values[some]), values[some])
-                self.record.rows(
-                    batch.ids, "added", repeat(f"a new row {'near' if numbers else 'that copies'} this one")
-                )
+                self.log.rows(batch.ids, "added", reasons)
                 writer.write(self._extended(batch, donors[some], is_new=True))
 
     def _labelled(self, batch: RawBatch, positions: Ints) -> RawBatch:
         changed = self._has_new_label(positions)
-        if self.rows.labels is None or not changed.any():
+        if not changed.any():
             return batch
-        label, values = self.rows.rows.data.label, self.rows.labels[positions]
+        label, values = self.repairs.data.label, self.repairs.labels[positions]
         if label.levels is not None:
             levels = np.array(label.levels.values)[np.where(changed, values, 0).astype(np.intp)]
             if levels.dtype.kind == "U":
@@ -120,46 +114,45 @@ class Rewriter:
 
     def _with_numbers(self, batch: RawBatch, column: str, rows: Mask, values: Floats) -> RawBatch:
         numbers = pa.array(values[rows])
-        if holds_text(batch.cells.column(column)):
-            numbers = self.output.spell_numbers(numbers)
+        if holds_text(batch.column(column)):
+            numbers = self.output.format_numbers(numbers)
         return batch.with_cells(column, rows, numbers)
 
     def _extended(self, batch: RawBatch, positions: Ints, *, is_new: bool) -> RawBatch:
         """With the weight and marker columns. A held-out row weighs 1."""
         trained = positions >= 0
-        if WEIGHT_NAME in self.output.added and self.rows.weights is not None:
-            weights = _rounded(np.where(trained, self.rows.weights[positions], 1.0))
+        if WEIGHT_NAME in self.output.added and self.repairs.weights is not None:
+            weights = _rounded(np.where(trained, self.repairs.weights[positions], 1.0))
             if batch.has(WEIGHT_NAME):
                 batch = self._with_numbers(batch, WEIGHT_NAME, trained, weights)
             else:
                 batch = batch.with_column(WEIGHT_NAME, pa.array(weights))
-        if PSEUDO_LABEL_MARKER in self.output.added and self.rows.pseudo is not None:
-            batch = _marked(batch, PSEUDO_LABEL_MARKER, trained & self.rows.pseudo[positions])
+        if PSEUDO_LABEL_MARKER in self.output.added and self.repairs.pseudo is not None:
+            batch = _marked(batch, PSEUDO_LABEL_MARKER, trained & self.repairs.pseudo[positions])
         if SYNTHETIC_MARKER in self.output.added:
             batch = _marked(batch, SYNTHETIC_MARKER, np.full(len(batch), is_new))
         return batch
 
     def _has_new_label(self, positions: Ints) -> Mask:
-        changed: Mask = (positions >= 0) & ~np.isnan(self.rows.confidence[positions])
-        return changed
+        return np.asarray((positions >= 0) & ~np.isnan(self.repairs.confidence[positions]))
 
-    def _record_columns(self, typed: RawBatch, repaired: RawBatch) -> None:
+    def _log_columns(self, typed: RawBatch, repaired: RawBatch) -> None:
         for column, changed in repaired.changed.items():
-            blanked = changed & np.asarray(repaired.cells.column(column).is_null())
-            self.record.changed(typed, repaired, column, blanked, "blanked", repeat("means a missing value"))
+            blanked = changed & np.asarray(repaired.column(column).is_null())
+            self.log.changed(typed, repaired, column, blanked, "blanked", repeat("means a missing value"))
             reason = repeat("a variant of the usual spelling")
-            self.record.changed(typed, repaired, column, changed & ~blanked, "respelled", reason)
+            self.log.changed(typed, repaired, column, changed & ~blanked, "respelled", reason)
 
-    def _record_labels(self, old: RawBatch, new: RawBatch, positions: Ints) -> None:
+    def _log_labels(self, old: RawBatch, new: RawBatch, positions: Ints) -> None:
         if not (changed := self._has_new_label(positions)).any():
             return
-        pseudo = changed & (False if self.rows.pseudo is None else self.rows.pseudo[positions])
+        pseudo = changed & (False if self.repairs.pseudo is None else self.repairs.pseudo[positions])
         for rows, change, reason in (
             (changed & ~pseudo, "relabelled", "model-labelled: the old label is wrong with a score of {:.3f}"),
             (pseudo, "pseudo-labelled", "model-labelled with a confidence of {:.3f}"),
         ):
-            reasons = map(reason.format, self.rows.confidence[positions[rows]])
-            self.record.changed(old, new, self.rows.rows.data.label.column, rows, change, reasons)
+            reasons = map(reason.format, self.repairs.confidence[positions[rows]])
+            self.log.changed(old, new, self.repairs.data.label.column, rows, change, reasons)
 
 
 def _marked(batch: RawBatch, marker: str, rows: Mask) -> RawBatch:
@@ -171,5 +164,4 @@ def _marked(batch: RawBatch, marker: str, rows: Mask) -> RawBatch:
 
 def _rounded(weights: Floats) -> Floats:
     scale = 10.0 ** (WEIGHT_DIGITS - np.ceil(np.log10(np.maximum(weights, 1e-12))).clip(max=WEIGHT_DIGITS))
-    rounded: Floats = np.rint(weights * scale) / scale
-    return rounded
+    return np.asarray(np.rint(weights * scale) / scale)

@@ -1,16 +1,16 @@
 """`fix`: write a repaired, reweighted or resampled training file."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from dataset_audit.analysis import privacy
 from dataset_audit.config import remedy_options
@@ -20,36 +20,20 @@ from dataset_audit.config.options import PathLike, with_keywords
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.opening import Progress, no_progress, open_dataset
 from dataset_audit.data.roles import WEIGHT_NAME
-from dataset_audit.data.table import Table
 from dataset_audit.errors import AuditError
 from dataset_audit.io.atomic import check_outputs
-from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for, suffixes
-from dataset_audit.io.write.transaction import atomic_writes
+from dataset_audit.io.write.transaction import Transaction, atomic_writes
+from dataset_audit.remedies import outcome
 from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.fix.columns import ColumnRepairs
-from dataset_audit.remedies.fix.rewrite import Record, Rewriter, added_columns
+from dataset_audit.remedies.fix.rewrite import ChangeLog, Rewriter, added_columns
 from dataset_audit.remedies.fix.rows import RowRepairs
-from dataset_audit.remedies.outcome import (
-    SUMMARY_KEY,
-    Outcome,
-    aligned,
-    check_command,
-    make_up,
-    output_settings,
-    pooled_labels,
-)
+from dataset_audit.remedies.outcome import MALFORMED_NAME, Outcome
 from dataset_audit.remedies.resamplers import require_library
 from dataset_audit.remedies.rows import Rows
-from dataset_audit.remedies.steps import (
-    RowStep,
-    plan,
-    steps_of,
-)
+from dataset_audit.remedies.steps import RowStep, plan, steps_of
 from dataset_audit.utils import words
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 REPAIRS_LISTED = 12
 
@@ -72,11 +56,9 @@ def fix(train: object, test: object = None, **options: Any) -> Any:
     >>> fix(cards, target="fraud", weights="class")["sample_weight"].round(2).tolist()
     [0.67, 0.67, 0.67, 2.0]
     """
-    outcome, frames = run_fix(train, {**options, "test": test})
+    result, frames = run_fix(train, {**options, "test": test})
     if not frames:
-        return outcome
-    for frame in frames:
-        frame.attrs[SUMMARY_KEY] = repr(outcome)
+        return result
     return frames[0] if test is None else tuple(frames)
 
 
@@ -84,38 +66,45 @@ def run_fix(
     train: object, given: Mapping[str, Any], progress: Progress = no_progress
 ) -> tuple[Outcome, list[pd.DataFrame]]:
     job, options = remedy_options.job_and_options(train, given, remedy_options.FIX)
-    outputs = _outputs(job, options.pop("out", None), options.pop("test_out", None), options.pop("force", False))
+    paths = _paths(job, options.pop("out", None), options.pop("test_out", None), options.pop("force", False))
     steps = plan(steps_of("fix", options))
     if "resample" in options:
         require_library("--resample")
     all_rows = any(isinstance(step, RowStep) for step in steps)
     with open_dataset(job.train, job.test, replace(job.settings, all_rows=all_rows), progress) as data:
-        for path, source in zip(outputs, data.inputs, strict=False):
-            storage_for(path.name, source)
+        for path, table in zip(paths, data.inputs, strict=False):
+            storage_for(path.name, table)  # Refuses a name that cannot be written, before the work.
         progress("planning repairs", None)
         columns = ColumnRepairs.plan(Audit(job, data), steps)
         with _reopened(data, columns, progress) as repaired:
-            rows = RowRepairs.plan(Audit(job, repaired), steps)
-            forms = [OutputSchema(data, [source], columns.dropped) for source in data.inputs]
-            forms[0] = replace(forms[0], added=added_columns(rows))
+            rows = RowRepairs(Audit(job, repaired), steps)
+            outputs = [OutputSchema(data, [table], columns.dropped) for table in data.inputs[: len(paths) or None]]
+            outputs[0] = replace(outputs[0], added=added_columns(rows))
             progress("writing", None)
-            record, files, frames = _deliver(forms, columns, rows, outputs)
-            lines = [*_changes(columns, record), *rows.notes, *_sizes(data, rows, len(outputs))]
-        lines += _remarks(data, columns, outputs, files)
+            log, written = _write(outputs, columns, rows, paths)
+            frames = [writer.frame for writer in written.frames]
+            lines = [*_changes(columns, log), *rows.notes, *_sizes(data, rows, len(outputs))]
+        lines += outcome.malformed_note(outputs, written.paths)
+        if columns and len(outputs) < len(data.inputs):
+            lines.append("The test set was not written; --test-out gives it the same column repairs.")
+        if paths:
+            lines.append(f"Wrote {words.listed(map(str, written.paths))}.")
         if not steps:
             progress("running rules", None)
             lines += _other_repairs(Audit(job, data))
-        command = _command(job, data, columns, rows, outputs) if outputs else None
-    return Outcome(tuple(lines), files, command), frames
+        command = _command(job, data, columns, rows, paths) if paths else None
+    result = Outcome(tuple(lines), tuple(written.paths), command)
+    result.attach_to(frames)
+    return result, frames
 
 
-def _outputs(job: Job, out: Path | None, test_out: Path | None, force: bool) -> list[Path]:
+def _paths(job: Job, out: Path | None, test_out: Path | None, force: bool) -> list[Path]:
     if test_out and (out is None or job.test is None):
         raise AuditError("--test-out needs --test and --out")
     outputs = [path for path in (out, test_out) if path]
     if any(path == Path("-") or (path.exists() and not path.is_file() and not path.is_dir()) for path in outputs):
         raise AuditError("name a file for the output: a stream could not appear whole or not at all")
-    beside = [*(_beside(path, "changes.csv") for path in outputs[:1]), *(_beside(p, "malformed.txt") for p in outputs)]
+    beside = [*(_beside(path, "changes.csv") for path in outputs[:1]), *(_beside(p, MALFORMED_NAME) for p in outputs)]
     check_outputs([*outputs, *dict.fromkeys(beside)], job.inputs, overwrite=force)
     return outputs
 
@@ -127,45 +116,38 @@ def _beside(output: Path, ending: str) -> Path:
 
 @contextmanager
 def _reopened(data: Dataset, columns: ColumnRepairs, progress: Progress) -> Iterator[Dataset]:
-    """Rows are judged as they will be written: one spelling may make two rows the same, or two classes one."""
+    """Rows are audited as they will be written: one spelling may make two rows the same, or two classes one."""
     changes_labels = data.roles.target in {*columns.spellings, *columns.disguises}
     if not (columns and data.settings.all_rows) and not changes_labels:
         yield data
         return
-    tests = [columns.repaired(table.input) for table in data.held_out if table.input is not data.train.input]
-    settings = output_settings(data, None, columns.dropped)
+    train, *tests = map(columns.repaired, data.inputs)
+    settings = outcome.output_settings(data, None, columns.dropped)
     settings = replace(settings, predictions=data.settings.predictions, all_rows=data.settings.all_rows)
     if usual := columns.spellings.get(data.roles.target or "", {}).get(settings.positive or ""):
         settings = replace(settings, positive=usual)
-    with open_dataset(columns.repaired(data.train.input), next(iter(tests), None), settings, progress) as repaired:
+    with open_dataset(train, next(iter(tests), None), settings, progress) as repaired:
         yield repaired
 
 
-def _deliver(
-    forms: Sequence[OutputSchema], columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]
-) -> tuple[Record, tuple[Path, ...], list[pd.DataFrame]]:
-    data = forms[0].data
-    if not outputs:
-        record, gatherers = Record(None, data.part_labels), [FrameWriter(form) for form in forms]
-        for form, gatherer in zip(forms, gatherers, strict=True):
-            Rewriter(form, columns, rows, record).write(gatherer, None)
-        return record, (), [gatherer.frame for gatherer in gatherers]
-    files = [*outputs, _beside(outputs[0], "changes.csv")]
-    with atomic_writes() as delivery:
-        record = Record(delivery.text(files[-1]), data.part_labels)
-        for form, path in zip(forms, outputs, strict=False):
-            aside = None
-            if any(table.malformed.count for table in data.tables if table.input is form.inputs[0]):
-                files.append(_beside(path, "malformed.txt"))
-                aside = delivery.text(files[-1])
-            Rewriter(form, columns, rows, record).write(delivery.table(path, form), aside)
-    return record, tuple(files), []
+def _write(
+    outputs: Sequence[OutputSchema], columns: ColumnRepairs, rows: RowRepairs, paths: Sequence[Path]
+) -> tuple[ChangeLog, Transaction]:
+    """Without `paths`, the outputs are gathered in frames."""
+    with atomic_writes() as written:
+        writers = [written.table(path, output) for output, path in zip_longest(outputs, paths)]
+        log_file = written.text(_beside(paths[0], "changes.csv")) if paths else None
+        log = ChangeLog(log_file, outputs[0].data.part_labels)
+        for output, writer, path in zip_longest(outputs, writers, paths):
+            malformed = written.text(_beside(path, MALFORMED_NAME)) if path and output.malformed_count else None
+            Rewriter(output, columns, rows, log).write(writer, malformed)
+    return log, written
 
 
-def _changes(columns: ColumnRepairs, record: Record) -> list[str]:
+def _changes(columns: ColumnRepairs, log: ChangeLog) -> list[str]:
     lines = []
     for change in ("respelled", "blanked"):
-        counts = {column: count for (kind, column), count in record.cells.items() if kind == change}
+        counts = {column: count for (kind, column), count in log.cells.items() if kind == change}
         if counts:
             cells = words.counted(sum(counts.values()), "cell")
             lines.append(f"{change.capitalize()} {cells} of {words.listed(counts, 8)}.")
@@ -177,29 +159,16 @@ def _changes(columns: ColumnRepairs, record: Record) -> list[str]:
 def _sizes(data: Dataset, repairs: RowRepairs, outputs: int) -> list[str]:
     """The training rows as they were read and as they are written, and the held-out rows that are written too."""
 
-    def as_read(data: Dataset, table: Table) -> str:
-        labels, classes = pooled_labels(Rows(data, [table]))
-        return make_up(data, classes, labels, np.arange(table.rows))
+    def as_read(rows: Rows) -> str:
+        return outcome.describe(rows.data, *outcome.pooled_labels(rows), np.arange(len(rows)))
 
-    repaired, final = repairs.audit.data, repairs.final_positions
-    after = partial(make_up, repaired, privacy.class_names(repaired), repairs.labels, final)
-    lines = [("before", as_read(data, data.train)), ("after", after())]
+    repaired = repairs.data
+    after = partial(outcome.describe, repaired, repairs.labels, privacy.class_names(repaired), repairs.final_positions)
+    lines = [("before", as_read(Rows(data, [data.train]))), ("after", after())]
     if repairs.weights is not None and repaired.target:
         lines.append(("weighted", after(repairs.weights)))
     written = (table for table in repaired.held_out if outputs != 1 or table.input is repaired.train.input)
-    return aligned([*lines, *((table.name, as_read(repaired, table)) for table in written)])
-
-
-def _remarks(data: Dataset, columns: ColumnRepairs, outputs: Sequence[Path], files: Sequence[Path]) -> list[str]:
-    remarks = []
-    if malformed := sum(table.malformed.count for table in data.tables if table is data.train or len(outputs) != 1):
-        place = "stand as typed in the malformed.txt file" if outputs else "are not in the frame"
-        remarks.append(f"Lines that do not fit the header ({malformed:,}) {place}.")
-    if columns and len(outputs) == 1 and data.tables[-1].input is not data.train.input:
-        remarks.append("The test set was not written; --test-out gives it the same column repairs.")
-    if files:
-        remarks.append(f"Wrote {words.listed(map(str, files))}.")
-    return remarks
+    return outcome.aligned([*lines, *((table.name, as_read(Rows(repaired, [table]))) for table in written)])
 
 
 def _other_repairs(audit: Audit) -> list[str]:
@@ -218,10 +187,11 @@ def _other_repairs(audit: Audit) -> list[str]:
 
 
 def _command(job: Job, data: Dataset, columns: ColumnRepairs, rows: RowRepairs, outputs: Sequence[Path]) -> str:
-    settings = output_settings(data, outputs[0], columns.dropped)
-    settings = replace(settings, positive=rows.rows.data.settings.positive)
+    settings = outcome.output_settings(data, outputs[0], columns.dropped)
+    settings = replace(settings, positive=rows.data.settings.positive)
     if rows.weights is not None and (old := data.roles.weight) and old not in (WEIGHT_NAME, *columns.dropped):
         # The old weights are a factor of the new ones.
         settings = replace(settings, weight=WEIGHT_NAME, exclude=(*settings.exclude, old))
-    own_test = None if data.tables[-1].input is data.train.input else data.tables[-1].input.path
-    return check_command(job, settings, outputs[0], str(outputs[1]) if len(outputs) > 1 else own_test, columns.dropped)
+    own_test = data.inputs[1].path if len(data.inputs) > 1 else None
+    test = str(outputs[1]) if len(outputs) > 1 else own_test
+    return outcome.check_command(job, settings, outputs[0], test, columns.dropped)

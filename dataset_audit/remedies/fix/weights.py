@@ -1,4 +1,4 @@
-"""Row weights that even out classes or subgroups, cut a link to the target, or favour the test set or the present."""
+"""Row weights that balance groups, decorrelate columns from the target, or favour the test set or the present."""
 
 from collections.abc import Sequence
 
@@ -26,42 +26,32 @@ HEAVIEST_SHIFT_WEIGHT = 20
 HALF_LIVES = 4
 
 
-def weigh(
-    audit: Audit, rows: Rows, kind: str, by: Sequence[str], labels: Floats | None, kept: Mask
-) -> tuple[Floats, str]:
+def weigh(audit: Audit, rows: Rows, kind: str, by: Sequence[str], labels: Floats, kept: Mask) -> tuple[Floats, str]:
     """Each row's weight, times any that it had, with a mean of 1 over the `kept` rows; and what the weights do."""
     data, column = rows.data, rows.data.roles.weight
     given = rows.gather(lambda batch: np.nan_to_num(batch.numbers(column))) if column else np.ones(len(rows))
     given = given * kept
+    if kind in ("subgroup", "decorrelate") and not (by := by or data.settings.subgroup):
+        raise AuditError(f"--weights {kind} needs --by COL")
     if kind == "shift":
-        factors, purpose = _towards_test(audit, rows, by)
+        factors, purpose = _importance_weights(audit, rows, by)
     elif kind == "recency":
-        factors, purpose = _recent(rows)
+        factors, purpose = _recency_weights(rows)
     elif kind == "subgroup":
-        by = _required(by or data.settings.subgroup, kind)
         factors = _balanced(_cells(rows, [subgroups(data, name) for name in by]), given)
         purpose = f"the groups of {words.listed(by)} count alike"
+    elif kind == "class":
+        label = require_label(data, "--weights class")
+        factors = _balanced(_label_groups(data, labels, evenly=True), given)
+        purpose = f"the {'classes' if label.classes else 'ranges'} of {label.column} count alike"
     else:
-        target = require_label(data, f"--weights {kind}").column
-        assert labels is not None
-        if kind == "class":
-            factors = _balanced(_label_groups(data, labels, evenly=True), given)
-            purpose = f"the {'classes' if data.label.classes else 'ranges'} of {target} count alike"
-        else:
-            by = _required(by or data.settings.subgroup, kind)
-            cells = _cells(rows, [_levels(data, name) for name in by], with_nulls=True)
-            factors = _independent(cells, _label_groups(data, labels, evenly=False), given)
-            purpose = f"{words.listed(by)} no longer goes with {target}"
+        purpose = f"{words.listed(by)} is independent of {require_label(data, '--weights decorrelate').column}"
+        cells = _cells(rows, [_levels(data, name) for name in by], with_nulls=True)
+        factors = _independent(cells, _label_groups(data, labels, evenly=False), given)
     weights = given * factors
     if not weights.any():
         raise AuditError("the rows have no weight to share out")
     return weights * (kept.sum() / weights.sum()), purpose
-
-
-def _required(by: Sequence[str], kind: str) -> Sequence[str]:
-    if not by:
-        raise AuditError(f"--weights {kind} needs --by COL")
-    return by
 
 
 def _levels(data: Dataset, column: str) -> Binning:
@@ -98,7 +88,7 @@ def _balanced(groups: Ints, given: Floats) -> Floats:
 
 
 def _independent(cells: Ints, classes: Ints, given: Floats) -> Floats:
-    """Give each pair of a level and a class the weight that it would have if the two were unrelated."""
+    """Reweighing (Kamiran and Calders): each pair of level and class gets the weight that independence would give."""
     known = classes >= 0
     cells, classes, given = cells[known], classes[known], given[known]
     pairs = dense_codes(cells * (classes.max(initial=0) + 1) + classes)
@@ -108,7 +98,7 @@ def _independent(cells: Ints, classes: Ints, given: Floats) -> Floats:
     return factors
 
 
-def _recent(rows: Rows) -> tuple[Floats, str]:
+def _recency_weights(rows: Rows) -> tuple[Floats, str]:
     data, time = rows.data, rows.data.roles.time
     if time is None or not len(data.sorted_values(time)):
         raise AuditError("--weights recency needs --time")
@@ -120,8 +110,8 @@ def _recent(rows: Rows) -> tuple[Floats, str]:
     return 0.5 ** ages.clip(0, HALF_LIVES), f"a row counts half as much for every {length} of {time} further back"
 
 
-def _towards_test(audit: Audit, rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
-    """The odds that a row like this one is a test row, from a logistic model of the columns that the audit names."""
+def _importance_weights(audit: Audit, rows: Rows, by: Sequence[str]) -> tuple[Floats, str]:
+    """The density ratio of test to train, from a logistic model of the columns that the audit names."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import OneHotEncoder
 
@@ -131,10 +121,8 @@ def _towards_test(audit: Audit, rows: Rows, by: Sequence[str]) -> tuple[Floats, 
     test = data.held_out[0]
     sample = Batch.join([data.train.sample, test.sample])
     is_test = np.arange(len(sample)) >= len(data.train.sample)
-    named = dict.fromkeys(
-        by or (name for found, _ in audit.calling_for(Reweight, "feature-shift") for name in found.columns)
-    )
-    columns = [name for name in named if test.profiles[name].filled and data.type_of(name) in TABULAR]
+    by = by or [name for found, _ in audit.calling_for(Reweight, "feature-shift") for name in found.columns]
+    columns = [name for name in dict.fromkeys(by) if test.profiles[name].filled and data.type_of(name) in TABULAR]
     if not columns:
         return np.ones(len(rows)), "nothing changes: no finding of feature-shift calls for weights"
     binnings = [data.binning(name, SHIFT_RANGES) for name in columns]
@@ -146,6 +134,5 @@ def _towards_test(audit: Audit, rows: Rows, by: Sequence[str]) -> tuple[Floats, 
     parts = list(zip(binnings, effects, strict=True))
     logits = rows.gather(lambda batch: np.sum([effect[binning.codes(batch)] for binning, effect in parts], axis=0))
     odds = np.exp(logits - logits.max())
-    return np.minimum(
-        odds / odds.mean(), HEAVIEST_SHIFT_WEIGHT
-    ), f"train resembles {test.name} in {words.listed(columns)}"
+    purpose = f"train resembles {test.name} in {words.listed(columns)}"
+    return np.minimum(odds / odds.mean(), HEAVIEST_SHIFT_WEIGHT), purpose

@@ -1,4 +1,4 @@
-"""Give each row a side, so that nothing leaks from test to train. Arrays in, arrays out."""
+"""Assign each row to train or test, so that nothing leaks from test to train. Arrays in, arrays out."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from dataset_audit.stats.folds import assign_folds
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 TRAIN, TEST, LEFT_OUT = range(3)
-PART_NAMES = ("train", "test", "left_out")
+SUBSETS = ("train", "test", "left_out")
 TEST_SIZE = 0.2
 # Repeated forward splits end at evenly spaced moments, from this share of the rows to all of them.
 EARLIEST_END = 0.6
@@ -27,8 +27,8 @@ CUTS_TRIED = 9
 class Constraints:
     """What a split must respect. Each array has one value a row.
 
-    Rows with equal `copies`, or equal codes in one of `sources`, must not be on both sides. With `times`, every test
-    row is later than every training row by more than `gap`. Rows that are not `usable` are left out.
+    Rows with equal `copies`, or equal codes in one of `sources`, must not be in both train and test. With `times`,
+    every test row is later than every training row by more than `gap`. Rows that are not `usable` are left out.
     """
 
     copies: Ints
@@ -40,7 +40,7 @@ class Constraints:
 
     def __post_init__(self) -> None:
         if not self.usable.any():
-            raise AuditError("no row can be given a side")
+            raise AuditError("no row can go to train or test")
 
     def take(self, rows: Ints | Mask) -> Constraints:
         return replace(
@@ -53,8 +53,11 @@ class Constraints:
         )
 
     def split(self, test_size: float, rng: np.random.Generator) -> Ints:
-        """Each row's side. `test_size` is a share of the rows that are not left out."""
-        return self._drawn(test_size, rng) if self.times is None else self._until(1, test_size, rng)
+        """Each row's subset. `test_size` is a share of the rows that are not left out."""
+        if self.times is not None:
+            return self._until(1, test_size, rng)
+        odds = (test_size / (1 - test_size)) ** (1 / len(self._units))
+        return self._agreed(self._assigned([1 / (1 + odds), odds / (1 + odds)], rng) == TEST)
 
     def folds(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
         """Folds whose test sets share no row. In time, each is tested on the period after its training rows."""
@@ -63,10 +66,9 @@ class Constraints:
                 start = self._moment((period - 1) / (count + 1))
                 yield self._until(period / (count + 1), 1 / period, rng, start)
             return
-        usable = self._only(self.usable)
-        hands = [assign_folds(units, usable.strata, [1 / count] * count, rng) for units in usable._units]
+        assigned = self._assigned([1 / count] * count, rng)
         for fold in range(count):
-            yield _spread(usable._agreed([hand == fold for hand in hands]), self.usable)
+            yield self._agreed(assigned == fold)
 
     def repeated(self, count: int, test_size: float, rng: np.random.Generator) -> Iterator[Ints]:
         """Many different splits. Time allows only one for each moment at which the data ends, so that is varied."""
@@ -74,20 +76,25 @@ class Constraints:
             yield self.split(test_size, rng) if self.times is None else self._until(end, test_size, rng)
 
     @cached_property
-    def _units(self) -> tuple[Ints, ...]:
-        """One code for each set of rows that must stay together.
+    def _units(self) -> list[Ints]:
+        """One code for each set of usable rows that must stay together.
 
         Where sources cross (every patient on every device), that would join most rows into one set. Each kind of
-        source is then dealt apart, and rows on which the deals disagree are left out.
+        source is then assigned by itself, and rows on which the assignments disagree are left out.
         """
-        if not self.sources:
-            return (self.copies,)
-        together = joined([self.copies, *self.sources])
-        largest_source = max(np.bincount(codes).max() for codes in self.sources)
-        return (together,) if np.bincount(together).max() <= max(len(together) / 2, largest_source) else self.sources
+        copies, *sources = (codes[self.usable] for codes in (self.copies, *self.sources))
+        if not sources:
+            return [copies]
+        together = joined([copies, *sources])
+        largest_source = max(np.bincount(codes).max() for codes in sources)
+        return [together] if np.bincount(together).max() <= max(len(together) / 2, largest_source) else sources
 
-    def _only(self, rows: Mask) -> Constraints:
-        return self if rows.all() else self.take(rows)
+    def _assigned(self, shares: Sequence[float], rng: np.random.Generator) -> Ints:
+        """For each kind of unit, the fold of each usable row."""
+        return np.array([assign_folds(units, self.strata[self.usable], shares, rng) for units in self._units])
+
+    def _agreed(self, tested: Mask) -> Ints:
+        return self._subsets(self.usable, ~np.any(tested, axis=0), np.all(tested, axis=0))
 
     def _moment(self, share: float) -> float:
         assert self.times is not None
@@ -97,20 +104,7 @@ class Constraints:
         """Split the earliest `share` of the rows, with every test row after `start`."""
         assert self.times is not None
         rows = self.usable & (self.times <= self._moment(share))
-        return _spread(self._only(rows)._forward(self.times[rows], test_size, start, rng), rows)
-
-    def _drawn(self, test_size: float, rng: np.random.Generator) -> Ints:
-        some, rows = self._only(self.usable), self.usable
-        odds = (test_size / (1 - test_size)) ** (1 / len(some._units))
-        shares = [1 / (1 + odds), odds / (1 + odds)]
-        return _spread(
-            some._agreed([assign_folds(units, some.strata, shares, rng) == TEST for units in some._units]), rows
-        )
-
-    def _agreed(self, tested: Sequence[Mask]) -> Ints:
-        return self._sides(~np.any(tested, axis=0), np.all(tested, axis=0))
-
-    def _forward(self, times: Floats, test_size: float, start: float, rng: np.random.Generator) -> Ints:
+        times = self.times[rows]
         moments, counts = np.unique(times, return_counts=True)
         before = np.r_[0, np.cumsum(counts)]
         early_rows = before[np.searchsorted(moments, moments - self.gap)]
@@ -125,24 +119,27 @@ class Constraints:
             return times < cut - self.gap, times >= cut
 
         if not self.sources:
-            return self._sides(*periods(test_size))
+            return self._subsets(rows, *periods(test_size))
         # Sources that span the cut lose their rows on one side of it, and an earlier or later cut may lose fewer.
-        ranks = [rng.permutation(codes.max() + 1)[codes] for codes in self.sources]
+        ranks = [rng.permutation(codes[rows].max() + 1)[codes[rows]] for codes in self.sources]
         late_tried = np.linspace(test_size, 0.5, CUTS_TRIED)
-        tried = (_parted(*periods(late_share), ranks, test_size) for late_share in late_tried)
-        return self._sides(*max(tried, key=lambda sides: _usefulness(sides, test_size)))
+        tried = (_separated(*periods(late_share), ranks, test_size) for late_share in late_tried)
+        return self._subsets(rows, *max(tried, key=lambda pair: _usable_size(pair[0], pair[1], test_size)))
 
-    def _sides(self, train: Mask, test: Mask) -> Ints:
-        """Training rows give way to the test rows that they copy."""
-        train = train & ~np.isin(self.copies, self.copies[test])
+    def _subsets(self, rows: Mask, train: Mask, test: Mask) -> Ints:
+        """`train` and `test` choose among `rows`. Training rows give way to the test rows that they copy."""
+        copies = self.copies[rows]
+        train = train & ~np.isin(copies, copies[test])
         if not train.any() or not test.any():
-            raise AuditError(f"no {'test' if train.any() else 'training'} rows remain once the sides are kept apart")
-        return np.where(test, TEST, np.where(train, TRAIN, LEFT_OUT)).astype(np.int8)
+            raise AuditError(f"no {'test' if train.any() else 'training'} rows remain in a leak-free split")
+        subsets = np.full(len(rows), LEFT_OUT, np.int8)
+        subsets[rows] = np.select([test, train], [TEST, TRAIN], LEFT_OUT)
+        return subsets
 
 
-def joined(keys: Sequence[NDArray[Any]], links: Sequence[tuple[Ints, Ints]] = ()) -> Ints:
-    """One code for each set of rows that equal keys, or links between positions, hold together."""
-    firsts, seconds = [first for first, _ in links], [second for _, second in links]
+def joined(keys: Sequence[NDArray[Any]], edges: Sequence[tuple[Ints, Ints]] = ()) -> Ints:
+    """One code for each set of rows that equal keys, or edges between positions, hold together."""
+    firsts, seconds = [first for first, _ in edges], [second for _, second in edges]
     for key in keys:
         order = np.argsort(key)
         repeats = np.flatnonzero(key[order[1:]] == key[order[:-1]])
@@ -151,7 +148,7 @@ def joined(keys: Sequence[NDArray[Any]], links: Sequence[tuple[Ints, Ints]] = ()
     return components(len(keys[0]), np.concatenate(firsts), np.concatenate(seconds))
 
 
-def _parted(early: Mask, late: Mask, sources: Sequence[Ints], test_size: float) -> tuple[Mask, Mask]:
+def _separated(early: Mask, late: Mask, sources: Sequence[Ints], test_size: float) -> tuple[Mask, Mask]:
     """Test on the late rows of the sources that lie latest, and train on the early rows of all others."""
     for codes in sources:
         if not early.any() or not late.any():
@@ -166,13 +163,6 @@ def _parted(early: Mask, late: Mask, sources: Sequence[Ints], test_size: float) 
     return early, late
 
 
-def _usefulness(sides: tuple[Mask, Mask], test_size: float) -> float:
+def _usable_size(train: Mask, test: Mask, test_size: float) -> float:
     """The size of the largest split in the wanted proportions that these rows hold."""
-    train, test = sides
     return float(min(test.sum() / test_size, train.sum() / (1 - test_size)))
-
-
-def _spread(sides: Ints, rows: Mask) -> Ints:
-    everyone = np.full(len(rows), LEFT_OUT, np.int8)
-    everyone[rows] = sides
-    return everyone

@@ -5,12 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from dataset_audit.analysis.duplicates.exact import (
-    conflicts_by_chance,
-    has_copies,
-    has_overlap,
-    is_coarse,
-)
+from dataset_audit.analysis.duplicates.exact import conflicts_by_chance, has_copies, has_overlap, is_coarse
 from dataset_audit.analysis.duplicates.identity import Identity, identity
 from dataset_audit.analysis.duplicates.near import NEAR, WHOLE_TABLE_ROWS, compared_as_points
 from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts
@@ -33,7 +28,7 @@ SEARCHES = 3
 
 
 def find_copies(audit: Audit, rows: Rows) -> tuple[Ints, list[str]]:
-    """One code for each set of rows that the audit takes for copies, and what to tell the user.
+    """One code for each set of rows that the audit takes for copies, and notes for the user.
 
     The config's ignores do not apply: real repeats need no repair, but would still leak across a split.
     """
@@ -45,14 +40,14 @@ def find_copies(audit: Audit, rows: Rows) -> tuple[Ints, list[str]]:
     equal = joined([rows.gather(same.keys)])
     notes = []
     if equal.max() < exact.max() and not _has_exact_copies(rows):
-        notes.append("Rows repeat no more than chance explains, so equal rows may fall on both sides.")
+        notes.append("Rows repeat no more than chance explains, so equal rows may be in both train and test.")
     else:
         exact = equal
     pairs = [*_text_pairs(rows), *_point_pairs(audit, rows, same)]
     copies = joined([exact], pairs) if pairs else exact
     counts = {"equal to": len(rows) - 1 - int(exact.max()), "very near": int(exact.max() - copies.max())}
     found = [f"{words.counted(count, 'row')} {kind} another" for kind, count in counts.items() if count]
-    return copies, [f"Kept to one side: {words.listed(found)}.", *notes] if found else notes
+    return copies, [f"Kept together: {words.listed(found)}.", *notes] if found else notes
 
 
 def _has_exact_copies(rows: Rows) -> bool:
@@ -80,16 +75,16 @@ def _text_pairs(rows: Rows) -> Iterator[Pairs]:
 
 def _point_pairs(audit: Audit, rows: Rows, same: Identity) -> Iterator[Pairs]:
     data, is_small = rows.data, len(rows) <= WHOLE_TABLE_ROWS
-    found = audit.measured("near-duplicates", *["train-test-overlap"] * (len(rows.tables) > 1))
+    found = audit.unfiltered("near-duplicates", *["train-test-overlap"] * (len(rows.tables) > 1))
     if not any(finding.subject != "exact" for finding in found) or not compared_as_points(data):
         return
     columns = [column for column in data.features(*SPATIAL) if column in same.columns]
     keys = rows.gather(lambda batch: batch.key(columns))
     _, firsts, originals = np.unique(keys, return_index=True, return_inverse=True)
-    families = _families(_points(rows, firsts, columns), LEAF_ROWS if is_small else SMALL_LEAF_ROWS, rows)
-    has_twin = np.flatnonzero((np.bincount(families) > 1)[families][originals])
-    heads = firsts[np.unique(families, return_index=True)[1]]
-    yield has_twin, heads[families[originals[has_twin]]]
+    clusters = _clusters(_points(rows, firsts, columns), LEAF_ROWS if is_small else SMALL_LEAF_ROWS, rows)
+    has_neighbour = np.flatnonzero((np.bincount(clusters) > 1)[clusters][originals])
+    heads = firsts[np.unique(clusters, return_index=True)[1]]
+    yield has_neighbour, heads[clusters[originals[has_neighbour]]]
 
 
 def _points(rows: Rows, positions: Ints, columns: list[str]) -> Floats:
@@ -98,13 +93,13 @@ def _points(rows: Rows, positions: Ints, columns: list[str]) -> Floats:
     return np.concatenate([points(data, sampling.fetch(data.runner, names, ids), columns) for ids in steps])
 
 
-def _families(matrix: Floats, leaf_rows: int, rows: Rows) -> Ints:
-    """Each search links a row to its nearest alone, and misses a few. The next joins the families so far found."""
-    families, rng = np.arange(len(matrix)), rows.data.random("copies")
+def _clusters(matrix: Floats, leaf_rows: int, rows: Rows) -> Ints:
+    """Each search joins a row to its nearest neighbour alone, and misses a few. The next merges those clusters."""
+    clusters, rng = np.arange(len(matrix)), rows.data.random("copies")
     for _ in range(SEARCHES):
-        heads = first_of_each(families)
+        heads = first_of_each(clusters)
         found = find_neighbours(matrix[heads], rng, leaf_rows=leaf_rows)
         near = found.closeness < NEAR
-        twins = families[heads[near]], families[heads[found.nearest[near]]]
-        families = components(len(heads), *twins)[families]
-    return families
+        edges = clusters[heads[near]], clusters[heads[found.nearest[near]]]
+        clusters = components(len(heads), *edges)[clusters]
+    return clusters

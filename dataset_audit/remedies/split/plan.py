@@ -1,6 +1,7 @@
 """What a split of a dataset must respect: the user's hints, or else what the audit finds."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from dataset_audit.errors import AuditError
 from dataset_audit.findings import Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.remedies.auditing import Audit
-from dataset_audit.remedies.graph import keeping_links
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.split.constraints import Constraints
 from dataset_audit.remedies.split.copies import find_copies
+from dataset_audit.remedies.split.graph import keeping_edges
 from dataset_audit.scan import row_ids
+from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.folds import REGRESSION_STRATA
 from dataset_audit.stats.ranks import dense_codes
@@ -24,7 +26,7 @@ from dataset_audit.utils.arrays import Ints, Mask
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """How some rows are to be split, and `notes` that tell the user so."""
+    """How some rows are to be split, and `notes` for the user."""
 
     groupings: tuple[Grouping, ...]
     time: str | None
@@ -32,16 +34,19 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def plan_split(audit: Audit, rows: Rows, gap: object = None, *, keeps_links: bool = True) -> Plan:
+def plan_split(audit: Audit, rows: Rows, gap: object = None, *, keeps_edges: bool = True) -> Plan:
     data = rows.data
     groupings, time = data.groupings, data.settings.time
     if gap is not None and (time := data.roles.time) is None:
         raise AuditError("--gap needs --time")
-    is_hinted = bool(groupings or time)
-    if not is_hinted:
+    origin = ""
+    if not groupings and not time:
         groupings = tuple(each for each in known_sources(data) if not audit.ignores("source-leakage", each.column))
         time = _leaking_time(audit)
-    notes = [_method(data, groupings, time) + ("" if is_hinted else _origin(groupings, time))]
+        origin = " The audit found no source or time that leaks; name one with --group or --time."
+        if groupings or time:
+            origin = " The audit found that the data calls for that; --group and --time override it."
+    notes = [_method(data, groupings, time) + origin]
 
     copies, copy_notes = find_copies(audit, rows)
     times = None if time is None else rows.gather(data.time.values)
@@ -59,8 +64,8 @@ def plan_split(audit: Audit, rows: Rows, gap: object = None, *, keeps_links: boo
         times=times,
         gap=0.0 if gap is None or time is None else data.time.parse_length("gap", gap),
     )
-    if keeps_links and data.settings.edges is not None:
-        constraints, note = keeping_links(rows, constraints)
+    if keeps_edges and data.settings.edges is not None:
+        constraints, note = keeping_edges(rows, constraints)
         notes.append(note)
     return Plan(groupings, time, constraints, (*notes, *copy_notes))
 
@@ -82,17 +87,12 @@ def _method(data: Dataset, groupings: tuple[Grouping, ...], time: str | None) ->
     return f"Split {' and '.join(ways) or 'at random'}{even}."
 
 
-def _origin(groupings: tuple[Grouping, ...], time: str | None) -> str:
-    if groupings or time:
-        return " The audit found that the data calls for that; --group and --time override it."
-    return " The audit found no source or time that leaks; name one with --group or --time."
-
-
 def _unusable(rows: Rows, groupings: tuple[Grouping, ...]) -> dict[str, Mask]:
     data, reasons = rows.data, {}
     for marker in data.roles.having("marker"):
-        reason = f"marked {marker}: they were made from rows of both sides, so split first and fix afterwards"
-        reasons[reason] = _marked(rows, marker)
+        if data.type_of(marker) is ColumnType.NUMBER:
+            reason = f"marked {marker}: they were made from other rows, so split first and fix afterwards"
+            reasons[reason] = rows.gather(partial(Batch.numbers, column=marker)) > 0
     if (label := data.target) and len(rows.tables) > 1:
         unlabelled = rows.gather(lambda batch: batch.nulls(label.column))
         reasons["of the test set, for lack of a label"] = unlabelled & (row_ids.table_of(rows.ids) > 0)
@@ -100,12 +100,6 @@ def _unusable(rows: Rows, groupings: tuple[Grouping, ...]) -> dict[str, Mask]:
         lacking = [row_ids.TABLES.index(table.name) for table in rows.tables if not table.profiles[column].filled]
         reasons[f"of a table that gives no {column}"] = np.isin(row_ids.table_of(rows.ids), lacking)
     return reasons
-
-
-def _marked(rows: Rows, marker: str) -> Mask:
-    if rows.data.type_of(marker) is not ColumnType.NUMBER:
-        return np.zeros(len(rows), bool)
-    return rows.gather(lambda batch: batch.numbers(marker) > 0)
 
 
 def _strata(rows: Rows) -> Ints:

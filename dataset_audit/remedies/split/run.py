@@ -1,15 +1,14 @@
 """`split`: write a leak-free train and test set, or folds."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
+import pandas as pd
 
 from dataset_audit.config import remedy_options
 from dataset_audit.config.jobs import Job
@@ -21,33 +20,19 @@ from dataset_audit.errors import AuditError
 from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.atomic import check_outputs, is_input
 from dataset_audit.io.read.locate import TABLE_NAME
-from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.output_schema import OutputSchema, suffix_like
-from dataset_audit.io.write.raw_batch import read_raw_batches
-from dataset_audit.io.write.transaction import Writer, atomic_writes
+from dataset_audit.io.write.transaction import Transaction, atomic_writes
+from dataset_audit.remedies import outcome
 from dataset_audit.remedies.auditing import Audit
-from dataset_audit.remedies.graph import edges_cut
-from dataset_audit.remedies.outcome import (
-    SUMMARY_KEY,
-    Outcome,
-    aligned,
-    check_command,
-    make_up,
-    output_settings,
-    pooled_labels,
-)
+from dataset_audit.remedies.outcome import MALFORMED_NAME, Outcome
 from dataset_audit.remedies.rows import Rows
-from dataset_audit.remedies.split.constraints import LEFT_OUT, PART_NAMES, TEST, TEST_SIZE, TRAIN
+from dataset_audit.remedies.split.constraints import LEFT_OUT, SUBSETS, TEST, TEST_SIZE, TRAIN
+from dataset_audit.remedies.split.graph import edges_cut
 from dataset_audit.remedies.split.plan import Plan, plan_split
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    Pair = tuple[pd.DataFrame, pd.DataFrame]
-
-MALFORMED_NAME = "malformed.txt"
+Pair = tuple[pd.DataFrame, pd.DataFrame]
 # Past this many rows in all folds together, only the last fold is read back.
 ROWS_CHECKED = 500_000
 
@@ -74,12 +59,9 @@ def split(train: object, test: object = None, **options: Any) -> Pair | list[Pai
     >>> len(train), len(test), set(train["patient"]) & set(test["patient"])
     (80, 20, set())
     """
-    outcome, pairs = run_split(train, {**options, "test": test})
+    result, pairs = run_split(train, {**options, "test": test})
     if not pairs:
-        return outcome
-    for pair in pairs:
-        for frame in pair:
-            frame.attrs[SUMMARY_KEY] = repr(outcome)
+        return result
     return pairs if options.get("folds") else pairs[0]
 
 
@@ -91,12 +73,15 @@ def run_split(train: object, given: Mapping[str, Any], progress: Progress = no_p
     if out and out.exists() and not out.is_dir():
         raise AuditError(f"{out} is a file; name a folder for the split")
     with open_dataset(job.train, job.test, job.settings, progress) as data:
-        files = _files(out, count, suffix_like(data.train.input)) if out else []
-        earlier = _earlier_split(out, suffix_like(data.train.input), job) if out else []
+        files, earlier = [], []
         if out:
+            suffix = suffix_like(data.train.input)
+            folders = [out / f"fold-{fold}" for fold in range(1, count + 1)] if count else [out]
+            files = [[folder / f"{name}{suffix}" for name in SUBSETS] for folder in folders]
+            earlier = _earlier_split(out, suffix, job)
             paths = {*(path for fold in files for path in fold), out / MALFORMED_NAME, *earlier}
             check_outputs(sorted(paths), job.inputs, overwrite=options.get("force", False))
-        progress("choosing sides", None)
+        progress("assigning rows", None)
         rows = Rows(data, data.tables)
         plan = plan_split(Audit(job, data), rows, options.get("gap"))
         if count:
@@ -104,30 +89,30 @@ def run_split(train: object, given: Mapping[str, Any], progress: Progress = no_p
         else:
             folds = [plan.constraints.split(options.get("test_size", TEST_SIZE), data.random("split"))]
         progress("writing", None)
-        written, pairs = (_write(rows, folds, files, out), []) if out else ((), _frames(rows, folds))
-        _remove(set(earlier).difference(written))
-        lines = [*plan.notes, *_sizes(rows, folds, files), *_remarks(rows, folds, out)]
+        output = OutputSchema(data, data.inputs)
+        written = _write(rows, output, folds, files, out)
+        frames = [writer.frame for writer in written.frames]
+        _remove(set(earlier).difference(written.paths))
+        lines = [*plan.notes, *_sizes(rows, folds, files), *_remarks(rows, folds)]
+        lines += outcome.malformed_note([output], written.paths)
         lines += [] if data.settings.edges is None else [edges_cut(rows, folds)]
         settings = _settings(data, plan, files[0][TRAIN] if out else None)
-        is_large = len(rows) * len(folds) > ROWS_CHECKED
 
     progress("checking the split", None)
+    pairs = list(zip(frames[::2], frames[1::2], strict=True))
     results = [(fold[TRAIN], fold[TEST]) for fold in files or pairs]
-    checked = _check(job, results[-1:] if is_large else results, settings, len(results))
-    command = check_command(job, settings, files[-1][TRAIN], str(files[-1][TEST])) if out else None
-    return replace(checked, lines=(*lines, *checked.lines), files=written, command=command), pairs
-
-
-def _files(out: Path, folds: int | None, suffix: str) -> list[list[Path]]:
-    folders = [out / f"fold-{fold}" for fold in range(1, folds + 1)] if folds else [out]
-    return [[folder / f"{side}{suffix}" for side in PART_NAMES] for folder in folders]
+    checked = _check(job, results[-1:] if len(rows) * len(folds) > ROWS_CHECKED else results, settings, len(results))
+    command = outcome.check_command(job, settings, files[-1][TRAIN], str(files[-1][TEST])) if out else None
+    result = replace(checked, lines=(*lines, *checked.lines), files=tuple(written.paths), command=command)
+    result.attach_to(frames)
+    return result, pairs
 
 
 def _earlier_split(out: Path, suffix: str, job: Job) -> list[Path]:
-    """The files of an earlier split in this folder, which would pass for parts of this one. An input is none."""
+    """The files of an earlier split in this folder, which would pass for files of this one. An input is none."""
     in_folds = (path for path in out.glob("fold-*/*") if re.fullmatch(r"fold-\d+", path.parent.name))
-    found = [path for path in in_folds if TABLE_NAME.sub("", path.name).removesuffix(suffix) in PART_NAMES]
-    found += [out / name for name in (MALFORMED_NAME, *(part + suffix for part in PART_NAMES))]
+    found = [path for path in in_folds if TABLE_NAME.sub("", path.name).removesuffix(suffix) in SUBSETS]
+    found += [out / name for name in (MALFORMED_NAME, *(subset + suffix for subset in SUBSETS))]
     return [path for path in found if path.is_file() and not is_input(path, job.inputs)]
 
 
@@ -138,66 +123,47 @@ def _remove(stale: set[Path]) -> None:
             path.parent.rmdir()  # Only if that was its last file.
 
 
-def _write(rows: Rows, folds: Sequence[Ints], files: Sequence[Sequence[Path]], out: Path) -> tuple[Path, ...]:
-    form = OutputSchema(rows.data, rows.data.inputs)
-    wanted = {path: (sides, side) for sides, paths in zip(folds, files, strict=True) for side, path in enumerate(paths)}
-    written = [path for path, (sides, side) in wanted.items() if (sides == side).any()]
-    with atomic_writes() as delivery:
-        aside = None
-        if any(table.malformed.count for table in rows.tables):
-            aside = delivery.text(out / MALFORMED_NAME)
-        _stream(rows, form, [(*wanted[path], delivery.table(path, form)) for path in written], aside)
-    return (*written, out / MALFORMED_NAME) if aside else tuple(written)
-
-
-def _frames(rows: Rows, folds: Sequence[Ints]) -> list[Pair]:
-    form = OutputSchema(rows.data, rows.data.inputs)
-    pairs = [(FrameWriter(form), FrameWriter(form)) for _ in folds]
-    routes = [(sides, side, pair[side]) for sides, pair in zip(folds, pairs, strict=True) for side in (TRAIN, TEST)]
-    _stream(rows, form, routes, None)
-    return [(train.frame, test.frame) for train, test in pairs]
-
-
-def _stream(rows: Rows, form: OutputSchema, routes: Sequence[tuple[Ints, int, Writer]], aside: IO[str] | None) -> None:
-    for source in form.inputs:
-        for piece, malformed in read_raw_batches(rows.data, source):
-            positions = rows.positions(piece.ids)
-            for sides, side, writer in routes:
-                writer.write(piece.take(sides[positions] == side))
-            if aside:
-                aside.writelines(f"{row.text}\n" for row in malformed)
+def _write(
+    rows: Rows, output: OutputSchema, folds: Sequence[Ints], files: Sequence[Sequence[Path]], out: Path | None
+) -> Transaction:
+    """Without `out`, each fold's train and test are gathered in frames."""
+    with atomic_writes() as written:
+        routes = [
+            (fold, subset, written.table(files[number][subset] if out else None, output))
+            for number, fold in enumerate(folds)
+            for subset in ((TRAIN, TEST, LEFT_OUT) if out and LEFT_OUT in fold else (TRAIN, TEST))
+        ]
+        malformed = written.text(out / MALFORMED_NAME) if out and output.malformed_count else None
+        for batch in output.raw_batches(malformed):
+            positions = rows.positions(batch.ids)
+            for fold, subset, writer in routes:
+                writer.write(batch.take(fold[positions] == subset))
+    return written
 
 
 def _sizes(rows: Rows, folds: Sequence[Ints], files: Sequence[Sequence[Path]]) -> list[str]:
-    labels, classes = pooled_labels(rows)
+    labels, classes = outcome.pooled_labels(rows)
     table = []
-    for fold, sides in enumerate(folds):
-        for side, name in enumerate(PART_NAMES):
-            if (chosen := sides == side).any():
-                place = str(files[fold][side]) if files else f"fold {fold + 1} {name}" if len(folds) > 1 else name
-                table.append((place, make_up(rows.data, classes, labels, np.flatnonzero(chosen))))
-    return aligned(table)
+    for number, fold in enumerate(folds):
+        for subset, name in enumerate(SUBSETS):
+            if len(chosen := np.flatnonzero(fold == subset)):
+                title = str(files[number][subset]) if files else f"fold {number + 1} {name}" if len(folds) > 1 else name
+                table.append((title, outcome.describe(rows.data, labels, classes, chosen)))
+    return outcome.aligned(table)
 
 
-def _remarks(rows: Rows, folds: Sequence[Ints], out: Path | None) -> list[str]:
-    data, remarks = rows.data, []
+def _remarks(rows: Rows, folds: Sequence[Ints]) -> Iterator[str]:
     if len(rows.tables) > 1:
-        remarks.append(f"Pooled {words.listed(table.name for table in rows.tables)} before splitting.")
-    if data.settings.split_column:
-        remarks.append(
-            f"The column {data.settings.split_column} still tells of the old split; keep it out of the model."
-        )
-    if any((sides == LEFT_OUT).any() for sides in folds):
-        remarks.append("Left-out rows fit neither side without a leak.")
-    if malformed := sum(table.malformed.count for table in rows.tables):
-        place = f"stand as typed in {out / MALFORMED_NAME}" if out else "are in neither frame"
-        remarks.append(f"Lines that do not fit the header ({malformed:,}) {place}.")
-    return remarks
+        yield f"Pooled {words.listed(table.name for table in rows.tables)} before splitting."
+    if column := rows.data.settings.split_column:
+        yield f"The column {column} still holds the old split; keep it out of the model."
+    if any(LEFT_OUT in fold for fold in folds):
+        yield "Left-out rows fit neither train nor test without a leak."
 
 
 def _settings(data: Dataset, plan: Plan, output: Path | None) -> Settings:
     """How to audit the split: with the source and time that it kept apart declared."""
-    settings = output_settings(data, output)
+    settings = outcome.output_settings(data, output)
     return replace(
         settings,
         group=tuple(grouping.column for grouping in plan.groupings),
@@ -210,7 +176,7 @@ def _settings(data: Dataset, plan: Plan, output: Path | None) -> Settings:
 
 
 def _check(job: Job, pairs: Sequence[tuple[object, object]], settings: Settings, folds: int) -> Outcome:
-    """Read the result back, and audit it for leaks between its parts."""
+    """Read the result back, and audit it for leaks from test to train."""
     findings: list[Finding] = []
     for train, test in pairs:
         try:
@@ -221,7 +187,5 @@ def _check(job: Job, pairs: Sequence[tuple[object, object]], settings: Settings,
         findings += [finding for finding in found if finding.severity is not Severity.INFO]
     checked = "Checked the result" if folds == 1 else f"Checked {len(pairs)} of {folds} folds"
     lines = [f"  {each.severity} {each.rule}  {each.message}" for each in findings]
-    return Outcome(
-        (f"{checked}:{'' if lines else ' no source, time or copy leaks from test to train.'}", *lines),
-        findings=tuple(findings),
-    )
+    verdict = "" if lines else " no source, time or copy leaks from test to train."
+    return Outcome((f"{checked}:{verdict}", *lines), findings=tuple(findings))

@@ -25,10 +25,10 @@ DENSE_COLUMNS, PROJECTED_COLUMNS = 64, 16
 
 
 class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
-    """Folds for `cv=` that keep sources and copies on one side, classes even and, with `time`, the future unseen.
+    """Folds for `cv=` that keep sources and copies together, classes stratified and, with `time`, the future unseen.
 
     `group` and `time` name columns of X; sources may also come as `groups=`. With none of them, the audit looks for
-    a source or a time that leaks. With `test_size`, the splits are drawn apart instead of being folds.
+    a source or a time that leaks. With `test_size`, the splits are drawn independently, as in `ShuffleSplit`.
 
     >>> import numpy as np
     >>> from dataset_audit import LeakFreeSplit
@@ -84,8 +84,8 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
             splits = constraints.repeated(self.n_splits, options["test_size"], rng)
         else:
             splits = constraints.folds(self.n_splits, rng)
-        for sides in splits:
-            yield positions[sides == TRAIN], positions[sides == TEST]
+        for subsets in splits:
+            yield positions[subsets == TRAIN], positions[subsets == TEST]
 
 
 def _as_frame(table: Any, seed: int) -> pd.DataFrame:
@@ -93,8 +93,7 @@ def _as_frame(table: Any, seed: int) -> pd.DataFrame:
     if issparse(table):
         table = table.tocsr().sorted_indices()
         # A random projection keeps equal rows equal, and near ones near.
-        is_wide = table.shape[1] > DENSE_COLUMNS
-        table = _projected(table, seed) if is_wide else table.toarray()
+        table = _projected(table, seed) if table.shape[1] > DENSE_COLUMNS else table.toarray()
     if hasattr(table, "to_pandas"):
         table = table.to_pandas()
     if isinstance(table, np.ndarray) and table.ndim > 2:
@@ -103,11 +102,9 @@ def _as_frame(table: Any, seed: int) -> pd.DataFrame:
 
 
 def _projected(rows: Any, seed: int) -> Any:
-    """Hashes of a column's number stand in for a random matrix, which could be too large to hold."""
+    """Hashes of a column's number replace a random matrix, which could be too large to hold."""
     keys = rows.indices.astype(np.uint64)
-    values, owners = (
-        np.nan_to_num(rows.data.astype(float), nan=np.pi),
-        np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)),
-    )
+    values = np.nan_to_num(rows.data.astype(float), nan=np.pi)
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     weights = (values * (uniform(keys, seed + axis) - 0.5) for axis in range(PROJECTED_COLUMNS))
     return np.stack([np.bincount(owners, each, rows.shape[0]) for each in weights], axis=1)

@@ -156,10 +156,10 @@ def test_files_appear_whole_or_not_at_all(command, mishap, raised, monkeypatch):
     monkeypatch.setattr(parts, "BATCH_ROWS", 20)
     write, turns = text.DelimitedWriter.write, iter(range(100))
 
-    def fail_midway(writer, piece):
+    def fail_midway(writer, batch):
         if next(turns) == 3:
             raise mishap
-        write(writer, piece)
+        write(writer, batch)
 
     monkeypatch.setattr(text.DelimitedWriter, "write", fail_midway)
     with pytest.raises(raised):

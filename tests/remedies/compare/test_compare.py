@@ -35,8 +35,8 @@ def test_intervals_allow_for_overlapping_splits(by_recall):
 
 
 def test_doing_nothing_can_win():
-    ruling = compare(rare_outcome(), repeats=5, metric="log-loss", resample="random-under").rulings[0]
-    assert (ruling.model, ruling.winner) == ("linear", "nothing")
+    conclusion = compare(rare_outcome(), repeats=5, metric="log-loss", resample="random-under").rulings[0]
+    assert (conclusion.model, conclusion.winner) == ("linear", "nothing")
 
 
 def test_noise_has_no_winner_and_resampling_does_not_leak():

@@ -98,7 +98,7 @@ def test_the_check_command_forgets_dropped_columns(shell):
     assert done.check_command == "audit out.tsv"
 
 
-def test_suspects_are_dropped_or_relabelled():
+def test_label_issues_are_dropped_or_relabelled():
     table = separable()
     flipped = (table["score"] + (table["age"] - 49) / 20).abs().nlargest(400).index[::10]
     noisy = table.copy()

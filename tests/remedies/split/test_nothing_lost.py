@@ -47,7 +47,7 @@ def test_fix_counts_the_held_out_rows_that_stay_in_the_file():
     assert "test    100 rows" in fix(table, split_column="part").attrs["dataset_audit"]
 
 
-def test_a_found_source_called_na_stays_on_one_side(shell):
+def test_a_found_source_called_na_stays_together(shell):
     table = visits(40, 20)
     table["patient"] = table["patient"].map(lambda number: "NA" if number == 100 else f"p{number}")
     table.to_csv("in.csv", index=False)

@@ -100,7 +100,7 @@ def test_without_a_hint_it_uses_the_hidden_source_and_says_so(shell):
 
 
 @pytest.mark.parametrize("rows", [600, 12_000])
-def test_near_copies_stay_on_one_side(rows):
+def test_near_copies_stay_together(rows):
     table = sound_table(rows).assign(original=np.arange(rows))
     jitter = np.random.default_rng(0).normal(size=(2, rows)) * 1e-3
     copies = [table.assign(score=table["score"] + each, height=table["height"] - each) for each in jitter]
@@ -110,7 +110,7 @@ def test_near_copies_stay_on_one_side(rows):
     assert test["original"].isin(train["original"]).mean() < 0.005
 
 
-def test_a_tally_of_a_few_situations_is_still_split_evenly():
+def test_a_table_of_few_distinct_rows_is_still_split_evenly():
     table = sound_table(2000)[["region", "plan", "label"]]
     train, test = split(table)
     assert len(test) == pytest.approx(400, abs=2)
@@ -153,7 +153,7 @@ def test_an_old_split_column_is_pooled_and_kept_out_of_the_check(shell):
     assert shell(f"{done.check_command} --select leakage").status == 0
 
 
-def test_synthetic_rows_reach_neither_side():
+def test_synthetic_rows_reach_neither_train_nor_test():
     table = sound_table(300).assign(audit_synthetic=[0] * 250 + [1] * 50)
     assert [side["audit_synthetic"].sum() for side in split(table)] == [0, 0]
 
