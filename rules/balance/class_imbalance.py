@@ -8,9 +8,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import unknown
 from dataset_audit.evidence import Bars, Listing
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Reweight,
-)
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.weights import balancing_weights
 from dataset_audit.utils import words
@@ -146,6 +144,10 @@ def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[
     names = [name for name, is_thin in zip(ranges.names, thin, strict=True) if is_thin]
     shares = {"share": tuple(ranges.shares.tolist())}
     marked = tuple(np.flatnonzero(thin).tolist())
+    report = Remedy(
+        "Report the error in each range. If the thin ones matter, collect more rows there, or fit the logarithm of a "
+        "skewed target."
+    )
     yield Finding(
         Severity.INFO,
         f"{column} is {ranges.names[crowded]} in {words.percent(ranges.shares[crowded])} of rows, but "
@@ -153,11 +155,5 @@ def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[
         columns=(column,),
         rows_affected=int(ranges.rows[thin].sum()),
         evidence=(Bars(f"Ranges of {column}", ranges.names, shares, "share", marked, ordered=True),),
-        remedies=(
-            Remedy(
-                "Report the error in each range. If the thin ones matter, collect more rows there, or fit the "
-                "logarithm of a skewed target."
-            ),
-            Remedy("Or weight the ranges so that they count alike.", Reweight("class")),
-        ),
+        remedies=(report, Remedy("Or weight the ranges so that they count alike.", Reweight("class"))),
     )

@@ -47,18 +47,17 @@ def small_sample(data: Dataset, *, info_rows: float = 10.0, warning_rows: float 
     by_chance = min(features / max(rows - 1, 1), 1.0)
     noise = f": on pure noise, a linear model would fit {words.percent(by_chance)} of the target" if features else ""
     serious = rows < max(warning_rows * features, FEWEST_ROWS)
+    remedy = Remedy(
+        f"Collect about {words.counted(enough - rows, 'more row')}, or use fewer features and a regularised model. "
+        "Choose features inside each fold, and score by repeated cross-validation."
+    )
     yield Finding(
         Severity.WARNING if serious else Severity.INFO,
         f"{words.counted(rows, 'labelled row')}{smaller} are few for "
         f"{words.counted(features or len(data.features()), 'feature')}{noise if rows < wanted else ''}.",
         rows_affected=rows,
         evidence=(_empty_draws(classes),) if classes else (),
-        remedies=(
-            Remedy(
-                f"Collect about {words.counted(enough - rows, 'more row')}, or use fewer features and a regularised "
-                "model. Choose features inside each fold, and score by repeated cross-validation."
-            ),
-        ),
+        remedies=(remedy,),
     )
 
 

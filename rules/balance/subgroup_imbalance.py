@@ -4,18 +4,15 @@ from itertools import combinations
 import numpy as np
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.values.shares import Shares, respellings, shares_of, subgroups, tallies
+from dataset_audit.analysis.values.shares import group_shares, respellings, subgroups, tallies
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Grid
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.remedies.steps import (
-    Reweight,
-)
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.rule import Skip, rule
 from dataset_audit.stats.significance import share_interval
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Mask
 
 FEWEST_ROWS = 50
 FEW_LEVELS = 10
@@ -49,29 +46,11 @@ def subgroup_imbalance(data: Dataset, *, ratio: float = 4.0, undeclared_ratio: f
         raise Skip(f"fewer than {FEWEST_ROWS} rows")
     declared = data.settings.subgroup
     for column in declared:
-        groups = _shares(data, column)
-        if (thin := _thin(groups, ratio, OF_EVEN)).any():
-            yield _thin_levels(data, column, groups, thin)
+        yield from _thin_levels(data, column, ratio, OF_EVEN)
     for pair in combinations(declared, 2):
         yield from _thin_intersections(data, pair, ratio)
     for column in _most_lopsided(data, undeclared_ratio):
-        groups = _shares(data, column)
-        if (thin := _thin(groups, undeclared_ratio, UNDECLARED_OF_EVEN)).any():
-            yield _thin_levels(data, column, groups, thin)
-
-
-def _shares(data: Dataset, column: str) -> Shares:
-    binning = subgroups(data, column)
-    rows, weights = tallies(data, binning)
-    # Rows that do not say their group are no group to collect more of.
-    rows, weights = (rows[:-1], weights[:-1]) if rows[:-1].any() else (rows, weights)
-    return shares_of(privacy.names(data, binning), rows, weights)
-
-
-def _thin(groups: Shares, ratio: float, of_even: float) -> Mask:
-    thin: Mask = (groups.mass * ratio <= groups.mass.max()) & (groups.intervals[:, 1] < of_even / len(groups.names))
-    # A group without weight has been left out on purpose.
-    return thin & (groups.mass > 0)
+        yield from _thin_levels(data, column, undeclared_ratio, UNDECLARED_OF_EVEN)
 
 
 def _most_lopsided(data: Dataset, least_ratio: float) -> list[str]:
@@ -86,7 +65,13 @@ def _most_lopsided(data: Dataset, least_ratio: float) -> list[str]:
     return sorted(lopsided, key=lambda column: -ratios[column])[:UNDECLARED_SHOWN]
 
 
-def _thin_levels(data: Dataset, column: str, groups: Shares, thin: Mask) -> Finding:
+def _thin_levels(data: Dataset, column: str, ratio: float, of_even: float) -> Iterator[Finding]:
+    groups = group_shares(data, subgroups(data, column))
+    thin = (groups.mass * ratio <= groups.mass.max()) & (groups.intervals[:, 1] < of_even / len(groups.names))
+    # A group without weight has been left out on purpose.
+    thin &= groups.mass > 0
+    if not thin.any():
+        return
     declared = column in data.settings.subgroup
     largest = int(groups.mass.argmax())
     thinnest_first = [place for place in np.argsort(groups.mass, kind="stable") if thin[place]]
@@ -95,7 +80,7 @@ def _thin_levels(data: Dataset, column: str, groups: Shares, thin: Mask) -> Find
     if declared:
         weighting = Reweight("subgroup", (column,))
         remedies.append(Remedy("Until then, weight the groups so that they count alike.", weighting))
-    return Finding(
+    yield Finding(
         Severity.WARNING if declared else Severity.INFO,
         f"In {column}, {groups.names[largest]} has {words.percent(groups.shares[largest])} of the "
         f"{'weight' if data.roles.weight else 'rows'}, while {words.listed(named, 4)} "

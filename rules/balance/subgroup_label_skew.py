@@ -9,9 +9,7 @@ from dataset_audit.analysis.values.shares import subgroups, usual_codes
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Unit
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Reweight,
-)
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.significance import Z_95, critical_z
@@ -74,7 +72,7 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
         widths, worst = max(gaps, key=lambda gap: gap[0].max())
         if widths.any():
             names = privacy.names(data, binning)
-            finding = _finding(data, sample, column, [names[group] for group in groups], worst, widths)
+            finding = _finding(data, column, [names[group] for group in groups], worst, widths)
             yield replace(finding, remedies=tuple(_remedies(column, outcomes)))
     if not judged:
         raise Skip(f"no subgroup has two groups of {FEWEST_ROWS} labelled rows")
@@ -101,7 +99,7 @@ def _clear_gaps(found: Outcomes, threshold: float, rate_ratio: float, mean_gap: 
     return np.where(matters & (gaps > threshold * np.hypot.outer(found.errors, found.errors)), gaps, 0.0)
 
 
-def _finding(data: Dataset, sample: Batch, column: str, names: list[str], found: Outcomes, gaps: Floats) -> Finding:
+def _finding(data: Dataset, column: str, names: list[str], found: Outcomes, gaps: Floats) -> Finding:
     high, low = divmod(int(gaps.argmax()), len(gaps))
     shown = sorted([*dict.fromkeys([high, low, *range(len(names))])][:MOST_BARS])
     intervals = found.means[shown, None] + np.outer(found.errors[shown], [-Z_95, Z_95])

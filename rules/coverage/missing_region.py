@@ -6,14 +6,7 @@ import numpy as np
 from dataset_audit.analysis.slices.charts import region_charts
 from dataset_audit.analysis.slices.coverage import uncovered_regions
 from dataset_audit.analysis.slices.holes import EMPTY, find_gap, find_holes, in_valley
-from dataset_audit.analysis.slices.regions import (
-    Region,
-    Space,
-    condition,
-    most_promising,
-    searchable,
-    without_repeats,
-)
+from dataset_audit.analysis.slices.regions import Region, Space, condition, most_promising, searchable, without_repeats
 from dataset_audit.analysis.slices.search import Slice
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.dataset import Dataset
@@ -66,20 +59,15 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
         if seen > 2 * EMPTY * due:
             continue
         warns = enclosed and not any(_is_setting(data, column) for column in region.columns)
+        warns = warns and share >= warning_share and due >= WARNING_ROWS * _rows_alike(data, region)
+        advice = f"If they can occur, collect about {words.counted(due - seen, 'row')} where {region}."
         yield Finding(
-            Severity.WARNING
-            if warns and share >= warning_share and due >= WARNING_ROWS * _rows_alike(data, region)
-            else Severity.INFO,
+            Severity.WARNING if warns else Severity.INFO,
             f"Train has {words.counted(seen, 'row')} where {region}, though the rows around lead one to expect about "
             f"{due:,.0f}.",
             columns=region.columns,
             evidence=region_charts(region, {"train rows": data.train.sample}),
-            remedies=(
-                Remedy(
-                    f"Look for a filter or join that drops such rows. If they can occur, collect about "
-                    f"{words.counted(due - seen, 'row')} where {region}."
-                ),
-            ),
+            remedies=(Remedy(f"Look for a filter or join that drops such rows. {advice}"),),
         )
 
 
@@ -93,11 +81,10 @@ def _rows_alike(data: Dataset, region: Region) -> float:
     """How many rows stand or fall together: those of one source, or those that share these columns' values."""
     sample, rng = data.train.sample, data.random("rows alike")
     hashes = [sample.hashes(column) for column in region.columns]
-    together = len(np.unique(np.sum([rng.permutation(each) for each in hashes], axis=0))) / len(
-        np.unique(np.sum(hashes, axis=0))
-    )
+    shuffled = [rng.permutation(each) for each in hashes]
+    together = len(np.unique(np.sum(shuffled, axis=0))) // len(np.unique(np.sum(hashes, axis=0)))
     counts = [group_counts(data, grouping) for grouping in known_sources(data)]
-    return float(max([1.0, together // 1, *(each.rows[0] / each.sources[0] for each in counts)]))
+    return float(max([1.0, together, *(each.rows[0] / each.sources[0] for each in counts)]))
 
 
 def _bands(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dataset_audit.analysis.slices.coverage import uncovered_regions
 from dataset_audit.data.dataset import Dataset
@@ -33,20 +34,7 @@ def uncovered_region(data: Dataset, *, warning_share: float = 0.02, shifted_shar
         for found in uncovered_regions(data, held_out, data.train):
             if found.shifted and (found.share < shifted_share or found.absent > BARE * found.due):
                 continue
-            yield Finding(
-                Severity.WARNING if found.share >= warning_share else Severity.INFO,
-                f"{words.percent(found.share)} of {held_out.name} ({words.counted(found.present.count, 'row')}) lies "
-                f"where {found.region}, but train has {words.counted(found.absent, 'row')} there, against about "
-                f"{found.due:,.0f} expected.",
-                columns=found.region.columns,
-                dataset=held_out.name,
-                rows_affected=found.present.count,
-                evidence=found.evidence,
-                remedies=(
-                    Remedy(
-                        f"Collect about {words.counted(found.due - found.absent, 'training row')} where "
-                        f"{found.region}, or find the filter that removed them."
-                    ),
-                ),
-                rows=data.flagged(found.present.ids),
-            )
+            severity = Severity.WARNING if found.share >= warning_share else Severity.INFO
+            rows = words.counted(found.due - found.absent, "training row")
+            remedy = Remedy(f"Collect about {rows} where {found.region}, or find the filter that removed them.")
+            yield replace(found.finding, severity=severity, remedies=(remedy,))

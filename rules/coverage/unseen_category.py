@@ -2,16 +2,18 @@ from collections.abc import Iterator
 
 from dataset_audit.analysis.shift.binned import source_columns
 from dataset_audit.analysis.shift.unseen_levels import Unseen, unseen_levels
+from dataset_audit.analysis.values.contents import rows_with, with_rows
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.scan.profile import Profile
 from dataset_audit.stats.significance import ALPHA
 from dataset_audit.utils import words
 
 # From this share of rows with a level of their own, a column is `identifier-feature`'s.
 LONE_SHARE = 0.3
+REMEDY = Remedy("Collect training rows with these levels, or give the encoder a level for the unknown.")
 
 
 @rule(needs={Role.TEST})
@@ -39,44 +41,35 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
         raise Skip("no category features")
     for held_out in data.held_out:
         for column in columns:
-            known = data.train.profiles[column].counts
-            if not known or held_out.profiles[column].counts is None:
+            ours, theirs = data.train.profiles[column], held_out.profiles[column]
+            if not ours.counts or theirs.counts is None:
                 continue
-            lone = sum(rows == 1 for rows in known.values()) / data.train.profiles[column].filled
+            lone = sum(rows == 1 for rows in ours.counts.values()) / ours.filled
             unseen = unseen_levels(data, held_out, column)
-            if lone >= LONE_SHARE or not _beyond_chance(data, held_out, unseen, lone, len(columns)):
+            if lone >= LONE_SHARE or not unseen.counts or not _beyond_chance(ours, theirs, unseen, lone, len(columns)):
                 continue
-            if column not in source_columns(data):
-                yield _finding(data, held_out, unseen, lone, warning_share)
+            if column in source_columns(data):
+                continue
+            rows, by_chance = rows_with(held_out, column, tuple(unseen.counts)), lone * theirs.filled
+            chance = f"; a random split would give about {by_chance:,.0f}" if by_chance >= 1 else ""
+            finding = Finding(
+                Severity.WARNING if rows.count - by_chance >= warning_share * held_out.rows else Severity.INFO,
+                f"In {held_out.name}, {column} has {words.counted(len(unseen.counts), 'level')} that train lacks"
+                f"{unseen.examples}, in {words.counted(rows.count, 'row')} "
+                f"({words.percent(rows.count / held_out.rows)}){chance}.",
+                columns=(column,),
+                evidence=(unseen.chart(f"Rows of {held_out.name} with a new {column}"),),
+                remedies=(REMEDY,),
+            )
+            yield with_rows(finding, data, held_out, rows)
 
 
-def _beyond_chance(data: Dataset, held_out: Table, unseen: Unseen, lone: float, tests: int) -> bool:
+def _beyond_chance(ours: Profile, theirs: Profile, unseen: Unseen, lone: float, tests: int) -> bool:
     from scipy.special import pdtrc
 
-    if not unseen.counts:
-        return False
-    ours, theirs = data.train.profiles[unseen.column], held_out.profiles[unseen.column]
     # The lone levels are themselves a noisy count.
     lone_levels = lone * ours.filled
     expected = (lone_levels + 2 * lone_levels**0.5 + 2) * theirs.filled / ours.filled
     so_many = pdtrc(len(unseen.counts) - 1, expected)
     so_common = theirs.distinct * (theirs.filled / (ours.filled + theirs.filled)) ** max(unseen.counts.values())
     return bool(min(so_many, so_common) < ALPHA / tests)
-
-
-def _finding(data: Dataset, held_out: Table, unseen: Unseen, lone: float, warning_share: float) -> Finding:
-    rows = held_out.matches(unseen.holds)
-    by_chance = lone * held_out.profiles[unseen.column].filled
-    chance = f"; a random split would give about {by_chance:,.0f}" if by_chance >= 1 else ""
-    return Finding(
-        Severity.WARNING if rows.count - by_chance >= warning_share * held_out.rows else Severity.INFO,
-        f"In {held_out.name}, {unseen.column} has {words.counted(len(unseen.counts), 'level')} that train lacks"
-        f"{unseen.examples}, in {words.counted(rows.count, 'row')} ({words.percent(rows.count / held_out.rows)})"
-        f"{chance}.",
-        columns=(unseen.column,),
-        dataset=held_out.name,
-        rows_affected=rows.count,
-        evidence=(unseen.chart(f"Rows of {held_out.name} with a new {unseen.column}"),),
-        remedies=(Remedy("Collect training rows with these levels, or give the encoder a level for the unknown."),),
-        rows=data.flagged(rows.ids),
-    )

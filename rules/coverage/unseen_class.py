@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from dataset_audit.analysis.shift.unseen_levels import unseen_levels
+from dataset_audit.analysis.values.contents import labelled_held_out, rows_with, with_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.rule import Role, Skip, rule
@@ -28,24 +29,19 @@ def unseen_class(data: Dataset) -> Iterator[Finding]:
     label = data.label
     if label.levels is None:
         raise Skip("the target has no classes")
-    labelled = [table for table in data.held_out if table.profiles[label.column].filled]
-    if not labelled:
-        raise Skip("the test set has no labels")
-    for held_out in labelled:
+    for held_out in labelled_held_out(data):
         unseen = unseen_levels(data, held_out, label.column)
         if not unseen.counts:
             continue
-        rows = held_out.matches(unseen.holds)
+        rows = rows_with(held_out, label.column, tuple(unseen.counts))
         share = rows.count / held_out.profiles[label.column].filled
-        yield Finding(
+        finding = Finding(
             Severity.ERROR,
             f"In {held_out.name}, {label.column} has {words.counted(len(unseen.counts), 'class', 'classes')} that "
             f"train lacks{unseen.examples}, in {words.counted(rows.count, 'row')}, so accuracy cannot pass "
             f"{words.percent(1 - share)}.",
             columns=(label.column,),
-            dataset=held_out.name,
-            rows_affected=rows.count,
             evidence=(unseen.chart(f"Rows of {held_out.name} in classes that train lacks"),),
             remedies=(Remedy("Add training rows of these classes, map them to known ones, or score them apart."),),
-            rows=data.flagged(rows.ids),
         )
+        yield with_rows(finding, data, held_out, rows)

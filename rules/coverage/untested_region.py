@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.slices.coverage import uncovered_regions
@@ -32,20 +33,7 @@ def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: f
             if found.shifted or found.share < min(info_share, warning_share):
                 continue
             serious = found.share >= warning_share and not is_forward(data, held_out)
-            yield Finding(
-                Severity.WARNING if serious else Severity.INFO,
-                f"{words.percent(found.share)} of train ({words.counted(found.present.count, 'row')}) lies where "
-                f"{found.region}, but {held_out.name} has {words.counted(found.absent, 'row')} there, against about "
-                f"{found.due:,.0f} expected.",
-                columns=found.region.columns,
-                subject=held_out.name,
-                rows_affected=found.present.count,
-                evidence=found.evidence,
-                remedies=(
-                    Remedy(
-                        f"Add about {words.counted(found.due - found.absent, f'{held_out.name} row')} where "
-                        f"{found.region}, or say that the score does not cover such rows."
-                    ),
-                ),
-                rows=data.flagged(found.present.ids),
-            )
+            severity = Severity.WARNING if serious else Severity.INFO
+            rows = words.counted(found.due - found.absent, f"{held_out.name} row")
+            remedy = Remedy(f"Add about {rows} where {found.region}, or state that the score does not cover such rows.")
+            yield replace(found.finding, severity=severity, subject=held_out.name, remedies=(remedy,))

@@ -7,6 +7,7 @@ from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.slices.charts import region_charts
 from dataset_audit.analysis.slices.regions import Region, Space, most_promising, searchable
 from dataset_audit.analysis.slices.search import Slice, find_slices, inside
+from dataset_audit.analysis.values.contents import with_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import Predicted, hold_out
@@ -104,15 +105,11 @@ def _space(data: Dataset, predicted: Predicted, strain: Floats) -> Space:
     def promise(column: str) -> float:
         return -association(data.codes(model_predictions(data).sample, column)[: len(strain)], strain, 0).unexplained
 
-    columns = searchable(data, dict.fromkeys([*honest_features(data), *_watched(data)]))
+    unseen_subgroups = (column for column in data.settings.subgroup if data.roles.of[column] == "excluded")
+    columns = searchable(data, dict.fromkeys([*honest_features(data), *unseen_subgroups]))
     if not columns:
         raise Skip("no number or category features")
     return Space.of(data, predicted.sample, most_promising(columns, promise))
-
-
-def _watched(data: Dataset) -> list[str]:
-    """Declared subgroups that the model does not see."""
-    return [column for column in data.settings.subgroup if data.roles.of[column] == "excluded"]
 
 
 def _surprise(values: Floats, within: Mask) -> float:
@@ -152,19 +149,14 @@ def _finding(data: Dataset, predicted: Predicted, errors: Floats, region: Region
     within, rows = region.holds(predicted.sample), data.train.matches(region.holds)
     judge = "the probe" if data.settings.predictions is None else "your model"
     name = "mean absolute error" if predicted.metric == "r2" else "Brier score"
-    return Finding(
-        severity,
+    message = (
         f"Where {region} ({words.counted(rows.count, 'row')}), {judge} has a {name} of {errors[within].mean():.3g}, "
-        f"against {errors[~within].mean():.3g} elsewhere.",
-        columns=region.columns,
-        rows_affected=rows.count,
-        basis=data.basis(predicted.sample),
-        evidence=region_charts(region, {name: predicted.sample}, errors),
-        remedies=(
-            Remedy(
-                f"Check the labels where {region}. If they are right, collect about "
-                f"{words.counted(rows.count, 'more row')} there, to double the slice, or a feature that explains it."
-            ),
-        ),
-        rows=data.flagged(rows.ids),
+        f"against {errors[~within].mean():.3g} elsewhere."
     )
+    remedy = Remedy(
+        f"Check the labels where {region}. If they are right, collect about {words.counted(rows.count, 'more row')} "
+        "there, to double the slice, or a feature that explains it."
+    )
+    basis, charts = data.basis(predicted.sample), region_charts(region, {name: predicted.sample}, errors)
+    finding = Finding(severity, message, region.columns, basis=basis, evidence=charts, remedies=(remedy,))
+    return with_rows(finding, data, data.train, rows)

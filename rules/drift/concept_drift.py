@@ -10,9 +10,7 @@ from dataset_audit.analysis.leakage.time import forward_split
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Series
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Reweight,
-)
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints
@@ -41,12 +39,13 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The model sees a column that explains the change.
     """
-    time, target = data.time.column, data.label.column
-    if not (drift := find_concept_drift(data, time)):
+    target = data.label.column
+    if not (drift := find_concept_drift(data)):
         return
     cut = data.time.spell(drift.cut)
     home, away = ("before", "after") if drift.forward else ("after", "before")
     most = f" The link changes most for {words.listed(drift.columns, 3)}." if drift.columns else ""
+    investigate = Remedy(f"Find out what changed at {cut}, and whether the labels since then are final.")
     recency = Remedy("If the later rows are right, let them count for more.", Reweight("recency"))
     later = len(drift.away.labels if drift.forward else drift.home.labels)
     rows = data.train.profiles[target].filled * later / (len(drift.home.labels) + len(drift.away.labels))
@@ -60,17 +59,13 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
         rows_affected=round(rows),
         basis="sampled",
         impact=Experiment(lambda: (at_home, drift.away)).impact(f"{home} {cut}", f"{away} it"),
-        evidence=(_chart(data, time, drift),),
-        remedies=(
-            Remedy(f"Find out what changed at {cut}, and whether the labels since then are final."),
-            *forward_split(data),
-            recency,
-        ),
+        evidence=(_chart(data, drift),),
+        remedies=(investigate, *forward_split(data), recency),
     )
 
 
-def _chart(data: Dataset, time: str, drift: ConceptDrift) -> Series:
-    sides = (drift.home, drift.away)
+def _chart(data: Dataset, drift: ConceptDrift) -> Series:
+    sides, time = (drift.home, drift.away), data.time.column
     guesses, answers = map(np.concatenate, zip(*map(answers_of, sides), strict=True))
     times = np.concatenate([side.sample.numbers(time) for side in sides])
 

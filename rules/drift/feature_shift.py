@@ -5,13 +5,11 @@ import numpy as np
 from dataset_audit.analysis.leakage.target import honest_features
 from dataset_audit.analysis.shift.binned import LARGE, source_columns
 from dataset_audit.analysis.shift.multivariate import JointShift, joint_shift
-from dataset_audit.analysis.shift.univariate import Shift, column_shift, compared_tables, pooled_samples, tells_time
+from dataset_audit.analysis.shift.univariate import Shift, column_shift, large_enough, pooled_samples, tells_time
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Reweight,
-)
+from dataset_audit.remedies.steps import Reweight
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -41,7 +39,7 @@ def feature_shift(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The test set is meant to be different: a later period, or a test of robustness.
     """
-    for table in compared_tables(data):
+    for table in large_enough(data, data.held_out):
         both = pooled_samples(data, table)
         columns = [column for column in honest_features(data) if column in table.columns]
         found = filter(None, (column_shift(data, both, column, len(columns)) for column in columns))

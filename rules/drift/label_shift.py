@@ -2,13 +2,12 @@ from collections.abc import Iterator
 
 from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.shift.binned import LARGE
-from dataset_audit.analysis.shift.univariate import column_shift, compared_tables, pooled_samples
+from dataset_audit.analysis.shift.univariate import column_shift, large_enough, pooled_samples
+from dataset_audit.analysis.values.contents import labelled_held_out
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Split,
-)
-from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.remedies.steps import Split
+from dataset_audit.rule import Role, rule
 
 
 @rule(needs={Role.TARGET, Role.TEST})
@@ -31,10 +30,7 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     One of the tables was balanced on purpose, and the predictions are corrected for that.
     """
-    column = data.label.column
-    tables = [table for table in compared_tables(data) if table.profiles[column].filled]
-    if not tables:
-        raise Skip("the test set has no labels")
+    column, tables = data.label.column, large_enough(data, labelled_held_out(data))
     for table in tables:
         both = pooled_samples(data, table)
         if not (shift := column_shift(data, both, column, len(tables))):

@@ -6,9 +6,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.io.types.strings import TARGET_NAMES
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -46,14 +44,9 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
             yield _absent(data, table, column, renamed)
         if data.target and data.target.column not in theirs and (alias := _target_alias(data, table, extra)):
             extra.remove(alias)
-            yield Finding(
-                Severity.ERROR,
-                f"The target seems to be called {alias!r} in {table.name}, so the labels there went unchecked.",
-                columns=(data.target.column, alias),
-                dataset=table.name,
-                rows_affected=table.rows,
-                remedies=(Remedy(f"Rename {alias!r} to {data.target.column!r}, or remove it if it holds no labels."),),
-            )
+            message = f"The target seems to be called {alias!r} in {table.name}, so the labels there went unchecked."
+            remedy = Remedy(f"Rename {alias!r} to {data.target.column!r}, or remove it if it holds no labels.")
+            yield _finding(table, Severity.ERROR, message, (data.target.column, alias), remedy)
         for column in used_columns(data):
             if column in theirs and (finding := _changed(data, table, column)):
                 yield finding
@@ -63,22 +56,17 @@ def schema_mismatch(data: Dataset) -> Iterator[Finding]:
             yield Finding(Severity.INFO, message, columns=(column,), dataset=table.name, remedies=(remedy,))
         features = set(data.roles.having("feature", "subgroup")) & theirs
         if [name for name in data.train.columns if name in features] != [n for n in table.columns if n in features]:
-            yield Finding(
-                Severity.INFO,
-                f"The features are in another order in {table.name}, which misleads code that goes by position.",
-                subject="order",
-                dataset=table.name,
-                remedies=(Remedy("Select the columns by name before predicting."),),
-            )
+            message = f"The features are in another order in {table.name}, which misleads code that goes by position."
+            remedy = Remedy("Select the columns by name before predicting.")
+            yield Finding(Severity.INFO, message, subject="order", dataset=table.name, remedies=(remedy,))
 
 
 def _target_alias(data: Dataset, table: Table, extra: list[str]) -> str | None:
     """The column of a held-out table alone that is named like the target, or holds its classes."""
     assert data.target is not None
     by_name = {name.casefold(): name for name in extra}
-    alike = get_close_matches(data.target.column.casefold(), by_name, n=1) or [
-        name for name in TARGET_NAMES if name in by_name
-    ]
+    alike = get_close_matches(data.target.column.casefold(), by_name, n=1)
+    alike += [name for name in TARGET_NAMES if name in by_name]
     classes = set(data.target.levels.values if data.target.levels else ())
     holding = (name for name in extra if (counts := table.profiles[name].counts) and set(counts) <= classes)
     return by_name[alike[0]] if alike else next(holding, None)
@@ -86,14 +74,12 @@ def _target_alias(data: Dataset, table: Table, extra: list[str]) -> str | None:
 
 def _absent(data: Dataset, table: Table, column: str, renamed: list[str]) -> Finding:
     rename = [Remedy(f"If {name!r} is the same column, rename it.") for name in renamed]
-    return Finding(
-        Severity.ERROR,
-        f"Train has this feature and {table.name} does not{f', though it has {renamed[0]!r}' if renamed else ''}.",
-        columns=(column, *renamed),
-        dataset=table.name,
-        rows_affected=table.rows,
-        remedies=(*rename, _drop(data, column)),
-    )
+    message = f"Train has this feature and {table.name} does not{f', though it has {renamed[0]!r}' if renamed else ''}."
+    return _finding(table, Severity.ERROR, message, (column, *renamed), *rename, _drop(data, column))
+
+
+def _finding(table: Table, severity: Severity, message: str, columns: tuple[str, ...], *remedies: Remedy) -> Finding:
+    return Finding(severity, message, columns, dataset=table.name, rows_affected=table.rows, remedies=remedies)
 
 
 def _changed(data: Dataset, table: Table, column: str) -> Finding | None:
@@ -110,7 +96,7 @@ def _changed(data: Dataset, table: Table, column: str) -> Finding | None:
         remedy = _drop(data, column)
     else:
         return None
-    return Finding(severity, message, (column,), dataset=table.name, rows_affected=table.rows, remedies=(remedy,))
+    return _finding(table, severity, message, (column,), remedy)
 
 
 def _drop(data: Dataset, column: str) -> Remedy:

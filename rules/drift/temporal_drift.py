@@ -99,6 +99,7 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         shape = "has a burst" if drift.shape is Shape.BURST else "swings over time, most"
         message = f"{shape} from {first} to {last}: its {figure.name} is {moved} then, and {base} at other times"
     cyclic = drift.shape is Shape.SEASON
+    is_private = figure.unit == "value" and privacy.is_identifying(data, column)
     # A feature that wanders and comes back, as the weather does, has shown its whole range to the model.
     passing = cyclic or (drift.shape is Shape.SWING and column != data.roles.target)
     return Finding(
@@ -107,9 +108,7 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         (column,),
         rows_affected=None if cyclic else round(drift.moved.sum() * data.train.rows / len(data.train.sample)),
         basis=data.basis(data.train.sample),
-        evidence=()
-        if figure.unit == "value" and privacy.is_identifying(data, column)
-        else (_chart(data, column, drift),),
+        evidence=() if is_private else (_chart(data, column, drift),),
         remedies=(Remedy(check), *(() if cyclic else forward_split(data))),
     )
 
@@ -133,11 +132,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
 
 def _newcomer_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
     noun, cut = "source" if is_source else "level", data.time.spell(new.cut)
-    advice = (
-        "Score the model on sources that it has not seen."
-        if is_source
-        else "Give the model a way to treat levels that it has not seen."
-    )
+    advice = "Score the model on sources" if is_source else "Give the model a way to treat levels"
     name = f"share of rows with a new {column}"
     chart = time_chart(data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", new.times[new.is_new])
     return Finding(
@@ -147,5 +142,5 @@ def _newcomer_finding(data: Dataset, column: str, new: NewLevels, *, is_source: 
         (column,),
         basis=data.basis(data.train.sample),
         evidence=(chart,),
-        remedies=(Remedy(advice), *forward_split(data)),
+        remedies=(Remedy(f"{advice} that it has not seen."), *forward_split(data)),
     )

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -75,8 +74,6 @@ def _checked_on_all_rows(data: Dataset, time: str, gaps: list[Gap]) -> list[Gap]
         places = np.searchsorted(ordered, middles)
         return np.stack([ordered[places - 1], -ordered[places]])
 
-    starts, ends = data.train.fold(nearest, lambda first, second: np.maximum(first, second)) * np.array([[1], [-1]])
-    exact = (
-        replace(gap, start=float(start), end=float(end)) for gap, start, end in zip(gaps, starts, ends, strict=True)
-    )
+    starts, negated_ends = data.train.fold(nearest, lambda first, second: np.maximum(first, second)).tolist()
+    exact = (Gap(start, -negated, gap.share) for gap, start, negated in zip(gaps, starts, negated_ends, strict=True))
     return [new for new, old in zip(exact, gaps, strict=True) if new.end - new.start >= (old.end - old.start) / 2]

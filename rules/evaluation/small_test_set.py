@@ -4,15 +4,13 @@ import numpy as np
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.score_margin import ENOUGH, Margin, score_margin
+from dataset_audit.analysis.values.contents import count_chart, labelled_held_out
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.data.table import Table
-from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Split,
-)
-from dataset_audit.rule import Role, Skip, rule
+from dataset_audit.remedies.steps import Split
+from dataset_audit.rule import Role, rule
 from dataset_audit.scan import row_ids
 from dataset_audit.scan.binning import Levels
 from dataset_audit.utils import words
@@ -46,12 +44,8 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
     ## When to ignore it
     The test set is only a check that the code runs.
     """
-    column = data.label.column
-    tables = [table for table in data.held_out if table.profiles[column].filled]
-    if not tables:
-        raise Skip("the test set has no labels")
-    for table in tables:
-        rows = table.profiles[column].filled
+    for table in labelled_held_out(data):
+        rows = table.profiles[data.label.column].filled
         margin, thin = _margin(data, table), _thin_groups(data, table)
         if margin.reach < NOTABLE and not thin:
             continue
@@ -67,6 +61,7 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
                 f"There are too few {table.name} rows for a separate score of {named}; "
                 f"{ENOUGH_GROUP_ROWS} would give ±0.1."
             )
+        fewest = dict(list(thin.items())[:MOST_BARS])
         avoidable = rows < FEWEST_ROWS or table.rows < SMALL_SHARE * (table.rows + data.train.rows)
         yield Finding(
             Severity.WARNING if margin.reach >= WIDE and avoidable else Severity.INFO,
@@ -74,7 +69,7 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
             dataset=table.name,
             rows_affected=rows,
             basis="sampled",
-            evidence=(_group_chart(table, thin) if thin else margin.chart,),
+            evidence=(count_chart(f"Rows in {table.name}", fewest) if thin else margin.chart,),
             remedies=(
                 Remedy("Report the margin with the score, and label more rows if models must be told apart."),
                 Remedy("Or cross-validate, so that every row is scored.", Split(folds=5)),
@@ -106,14 +101,8 @@ def _thin_groups(data: Dataset, table: Table) -> dict[str, int]:
         trained, held = data.train.profiles[column].counts, table.profiles[column].counts
         if trained is None or held is None or not trained.keys() & held.keys():
             continue
-        for (level, rows), name in zip(
-            trained.items(), privacy.names(data, Levels(column, tuple(trained))), strict=False
-        ):
+        names = privacy.names(data, Levels(column, tuple(trained)))
+        for (level, rows), name in zip(trained.items(), names, strict=False):
             if held[level] < FEW_GROUP_ROWS <= rows / 2:
                 found[f'{column} "{name}"'] = held[level]
     return dict(sorted(found.items(), key=lambda item: (item[1], item[0])))
-
-
-def _group_chart(table: Table, thin: dict[str, int]) -> Bars:
-    shown = dict(list(thin.items())[:MOST_BARS])
-    return Bars(f"Rows in {table.name}", tuple(shown), {"rows": tuple(map(float, shown.values()))})

@@ -6,9 +6,7 @@ from dataset_audit.analysis.labels.score_margin import ENOUGH, score_margin
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    Split,
-)
+from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.utils import words
 

@@ -53,9 +53,8 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
     if len(label.classes) == 2:
         yield from _no_signal(data, predicted)
         return
-    pairs = [
-        pair for pair in find_overlaps(predicted.labels.astype(np.intp), predicted.predictions) if _is_news(data, pair)
-    ]
+    overlaps = find_overlaps(predicted.labels.astype(np.intp), predicted.predictions)
+    pairs = [pair for pair in overlaps if _is_news(data, pair)]
     if not pairs:
         return
     named = [_said(data, pair) for pair in pairs[:PAIRS_NAMED]]
@@ -110,22 +109,16 @@ def _said(data: Dataset, pair: Overlap) -> str:
     first, second = (privacy.class_names(data)[klass] for klass in (pair.first, pair.second))
     if pair.nested:
         return f'"{first}" lies within "{second}"'
-    return (
-        f'"{first}" and "{second}" are taken for each other in {words.percent(round(pair.confusion, 2))} of their rows'
-    )
+    share = words.percent(round(pair.confusion, 2))
+    return f'"{first}" and "{second}" are taken for each other in {share} of their rows'
 
 
 def _if_merged(data: Dataset, predicted: Predicted, pairs: list[Overlap]) -> Impact:
     counts, labels = data.label.counts, predicted.labels.astype(np.intp)
     merged = components(len(counts), *np.array([(pair.first, pair.second) for pair in pairs]).T)
     predicted_classes = (predicted.predictions @ (merged[:, None] == np.arange(merged.max() + 1))).argmax(axis=1)
-    return Impact(
-        "accuracy",
-        round(predicted.score, 4),
-        round(float(np.mean(predicted_classes == merged[labels])), 4),
-        "with the classes as they are",
-        "with these classes merged",
-    )
+    scores = round(predicted.score, 4), round(float(np.mean(predicted_classes == merged[labels])), 4)
+    return Impact("accuracy", *scores, "with the classes as they are", "with these classes merged")
 
 
 def _grid(data: Dataset, predicted: Predicted, shown: list[int]) -> Grid:

@@ -6,6 +6,7 @@ import numpy as np
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.spreading import edges_predict_labels
 from dataset_audit.analysis.labels.issues import LabelIssues, label_issues
+from dataset_audit.analysis.values.contents import count_chart
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -76,10 +77,8 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
     count = f"{'' if issues.complete else 'About '}{words.counted(issues.expected, 'row')} ({words.percent(share)})"
     has = "has" if issues.expected == 1 else "have"
     if label.classes:
-        inputs = (
-            "features and edges" if data.settings.predictions is None and edges_predict_labels(data) else "features"
-        )
-        message = f"{count} {has} a label in {label.column} that the {inputs} speak strongly against"
+        edges = " and edges" if data.settings.predictions is None and edges_predict_labels(data) else ""
+        message = f"{count} {has} a label in {label.column} that the features{edges} speak strongly against"
         message += f"{_commonest(data, issues)}."
     else:
         message = f"{count} {has} a value of {label.column} far from that of any like row."
@@ -103,7 +102,7 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
         (label.column,),
         rows_affected=issues.expected,
         basis="exact" if issues.complete else "sampled",
-        evidence=(_swap_chart(data, issues) if label.classes else _miss_chart(issues),),
+        evidence=(_chart(data, issues),),
         remedies=(review, *(repairs if issues.stands_out else ())),
         rows=data.flagged(issues.ids, issues.scores, _shown(data, issues.suggestions)),
     )
@@ -115,9 +114,8 @@ def _shown(data: Dataset, labels: tuple[str, ...]) -> list[str]:
 
 
 def _swaps(data: Dataset, issues: LabelIssues) -> list[tuple[tuple[str, str], int]]:
-    return Counter(zip(_shown(data, issues.given), _shown(data, issues.suggestions), strict=True)).most_common(
-        MOST_BARS
-    )
+    pairs = zip(_shown(data, issues.given), _shown(data, issues.suggestions), strict=True)
+    return Counter(pairs).most_common(MOST_BARS)
 
 
 def _commonest(data: Dataset, issues: LabelIssues) -> str:
@@ -127,19 +125,10 @@ def _commonest(data: Dataset, issues: LabelIssues) -> str:
     return f'; most often it is "{given}" where like rows are "{suggested}"'
 
 
-def _swap_chart(data: Dataset, issues: LabelIssues) -> Bars:
-    swaps = _swaps(data, issues)
-    return Bars(
-        f"Label issues among {words.counted(issues.examined, 'row')}, by given and suggested label",
-        tuple(f"{given} → {suggested}" for (given, suggested), _ in swaps),
-        {"rows": tuple(float(rows) for _, rows in swaps)},
-    )
-
-
-def _miss_chart(issues: LabelIssues) -> Bars:
+def _chart(data: Dataset, issues: LabelIssues) -> Bars:
+    title = f"Label issues among {words.counted(issues.examined, 'row')}"
+    if data.label.classes:
+        swaps = {f"{given} → {suggested}": rows for (given, suggested), rows in _swaps(data, issues)}
+        return count_chart(f"{title}, by given and suggested label", swaps)
     above = np.array(issues.given, float) > np.array(issues.suggestions, float)
-    return Bars(
-        f"Label issues among {words.counted(issues.examined, 'row')}",
-        ("far below like rows", "far above like rows"),
-        {"rows": (float((~above).sum()), float(above.sum()))},
-    )
+    return count_chart(title, {"far below like rows": (~above).sum(), "far above like rows": above.sum()})

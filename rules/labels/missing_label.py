@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
-from dataset_audit.analysis.values.contents import empty_cells, empty_rows
+from dataset_audit.analysis.values.contents import empty_cells, empty_rows, with_rows
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.table import Matches
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    PseudoLabel,
-)
+from dataset_audit.remedies.steps import PseudoLabel
 from dataset_audit.rule import Role, rule
 from dataset_audit.utils import words
 
@@ -40,13 +39,7 @@ def missing_label(data: Dataset) -> Iterator[Finding]:
         remedies = [Remedy("Label these rows, or leave them out.")]
         if table is data.train and len(data.target.classes) > 1:
             remedies.append(Remedy("Let a model label the rows that it is sure of.", PseudoLabel(0.9)))
-        yield Finding(
-            Severity.ERROR if count == table.rows else Severity.WARNING,
-            f"{count:,} of {table.rows:,} {table.name} rows ({words.percent(count / table.rows)}) "
-            f"{'has' if count == 1 else 'have'} no label.",
-            columns=(column,),
-            dataset=table.name,
-            rows_affected=count,
-            remedies=tuple(remedies),
-            rows=data.flagged(empty_rows(table, column)),
-        )
+        severity = Severity.ERROR if count == table.rows else Severity.WARNING
+        message = f"{words.out_of(count, table.rows, f'{table.name} row')} {'has' if count == 1 else 'have'} no label."
+        finding = Finding(severity, message, (column,), remedies=tuple(remedies))
+        yield with_rows(finding, data, table, Matches(count, empty_rows(table, column)))

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.values.contents import rows_with
-from dataset_audit.analysis.values.sentinels import Values, measurements, sampled_values, sentinels
+from dataset_audit.analysis.values.contents import rows_with, with_rows
+from dataset_audit.analysis.values.sentinels import Values, measurements, sampled_values, sentinel_values
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -39,14 +39,12 @@ def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding
         if data.train.profiles[column].distinct < FEWEST_VALUES or privacy.is_identifying(data, column):
             continue
         values = sampled_values(data.train, column)
-        codes = [code.value for code in sentinels(data, data.train, column)]
+        codes = sentinel_values(data, data.train, column)
         for sign, seen in ((-1, values.mirrored()), (1, values)):
             for code in sorted(sign * code for code in codes):
                 seen = seen.above(code) if len(seen.distinct) and seen.distinct[0] == code else seen
-            if _is_pile(seen, min_share):
-                limit = float(sign * seen.distinct[0])
-                if limit not in (-1, 0, 1):
-                    yield _finding(data, column, limit, sign, seen)
+            if _is_pile(seen, min_share) and (limit := float(sign * seen.distinct[0])) not in (-1, 0, 1):
+                yield _finding(data, column, limit, sign, seen)
 
 
 def _is_pile(values: Values, min_share: float) -> bool:
@@ -65,14 +63,13 @@ def _finding(data: Dataset, column: str, limit: float, sign: int, values: Values
     nearest = slice(NEIGHBOURS, None, -1) if sign == -1 else slice(NEIGHBOURS + 1)
     labels = tuple(words.level(sign * value) for value in values.distinct[nearest])
     shares = {"rows": tuple((values.counts[nearest] / len(data.train.sample)).tolist())}
-    return Finding(
+    finding = Finding(
         Severity.WARNING if matters else Severity.INFO,
-        f"{rows.count:,} of {data.train.rows:,} rows ({words.percent(rows.count / data.train.rows)}) hold exactly "
-        f"{words.number(limit)}, the {end} value, and far fewer hold any value near it.",
+        f"{words.out_of(rows.count, data.train.rows)} hold exactly {words.number(limit)}, the {end} value, and far "
+        "fewer hold any value near it.",
         columns=(column,),
         subject=end,
-        rows_affected=rows.count,
         evidence=(Bars(f"The {end} values", labels, shares, "share", marked=(0 if sign == 1 else NEIGHBOURS,)),),
         remedies=(Remedy("Get the uncapped values, or flag these rows and score them apart."),),
-        rows=data.flagged(rows.ids),
     )
+    return with_rows(finding, data, data.train, rows)

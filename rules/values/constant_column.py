@@ -2,9 +2,7 @@ from collections.abc import Iterator
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import rule
 
 
@@ -28,29 +26,19 @@ def constant_column(data: Dataset) -> Iterator[Finding]:
     """
     rows = data.train.rows
     if rows < 2:
-        remedy = Remedy("Check the query or export that made the table.")
-        yield Finding(
-            Severity.ERROR, "The table has only one row: nothing can be learnt or checked.", remedies=(remedy,)
-        )
+        message = "The table has only one row: nothing can be learnt or checked."
+        yield Finding(Severity.ERROR, message, remedies=(Remedy("Check the query or export that made the table."),))
         return
     if data.target and (labels := data.train.profiles[data.target.column]).distinct == 1:
-        yield Finding(
-            Severity.ERROR,
-            f"The target has the same value in all {labels.filled:,} labelled rows, so there is nothing to learn.",
-            columns=(data.target.column,),
-            rows_affected=labels.filled,
-            remedies=(Remedy("Check the filter or join that made the table, and that this column is the target."),),
-        )
+        message = f"The target has the same value in all {labels.filled:,} labelled rows, so there is nothing to learn."
+        remedy = Remedy("Check the filter or join that made the table, and that this column is the target.")
+        yield Finding(Severity.ERROR, message, (data.target.column,), rows_affected=labels.filled, remedies=(remedy,))
     for column in data.roles.having("feature", "subgroup"):
         profile = data.train.profiles[column]
         if profile.varies or data.train.survey[column].unread:
             continue
         varying = [table.name for table in data.held_out if table.profiles[column].distinct > profile.distinct]
         state = "The same value" if profile.filled else "Empty"
-        yield Finding(
-            Severity.INFO,
-            f"{state} in all {rows:,} training rows{f', though not in {varying[0]}' if varying else ''}.",
-            columns=(column,),
-            rows_affected=rows,
-            remedies=(Remedy("Drop the column.", DropColumns((column,))),),
-        )
+        message = f"{state} in all {rows:,} training rows{f', though not in {varying[0]}' if varying else ''}."
+        remedy = Remedy("Drop the column.", DropColumns((column,)))
+        yield Finding(Severity.INFO, message, (column,), rows_affected=rows, remedies=(remedy,))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.values.contents import rows_with, used_columns
+from dataset_audit.analysis.values.contents import rows_with, used_columns, with_rows
 from dataset_audit.analysis.values.sentinels import measurements, sentinels
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
@@ -80,9 +80,8 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
     levels = tuple(table.profiles[column].counts or ())
     role = data.roles.of[column]
     # Typed data keeps "N/A" as a string. As a class, a source or a region, it is a name like any other.
-    spelled_out = (
-        set() if role in ("target", "group") else survey.null_words.keys() & data.schema.formats[column].notation.kept
-    )
+    is_name = role in ("target", "group")
+    spelled_out = set() if is_name else survey.null_words.keys() & data.schema.formats[column].notation.kept
     if any(holds_regions(each.survey[column]) for each in data.tables):
         spelled_out -= {"NA"}
     for text in sorted(survey.placeholder_levels | spelled_out):
@@ -90,7 +89,7 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
         if is_sign or text == "Na":  # a strand or a grade; sodium
             continue
         use = {"target": "a class", "group": "one source"}.get(role, "a level of its own")
-        severity = Severity.WARNING if role in ("target", "group") else Severity.INFO
+        severity = Severity.WARNING if is_name else Severity.INFO
         yield Placeholder(text, rows_with(table, column, (text,)), severity, f"and will be treated as {use}")
 
 
@@ -102,15 +101,8 @@ def _codes(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
 
 
 def _finding(data: Dataset, table: Table, column: str, found: Placeholder) -> Finding:
-    count = found.rows.count
-    return Finding(
-        found.severity,
-        f"{found.text!r} looks like a missing value. It appears in {count:,} of {table.rows:,} {table.name} rows "
-        f"({words.percent(count / table.rows)}) {found.reason}.",
-        columns=(column,),
-        subject=found.text,
-        dataset=table.name,
-        rows_affected=count,
-        remedies=(Remedy("Make these cells empty.", BlankMissing()),),
-        rows=data.flagged(found.rows.ids),
-    )
+    rows = words.out_of(found.rows.count, table.rows, f"{table.name} row")
+    message = f"{found.text!r} looks like a missing value. It appears in {rows} {found.reason}."
+    remedy = Remedy("Make these cells empty.", BlankMissing())
+    finding = Finding(found.severity, message, (column,), subject=found.text, remedies=(remedy,))
+    return with_rows(finding, data, table, found.rows)

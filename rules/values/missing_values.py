@@ -4,9 +4,7 @@ from dataset_audit.analysis.values.contents import empty_cells, empty_rows, used
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
-from dataset_audit.remedies.steps import (
-    DropColumns,
-)
+from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import rule
 from dataset_audit.stats.significance import critical_z, share_gap_z
 from dataset_audit.utils import words
@@ -48,6 +46,8 @@ def missing_values(data: Dataset, *, warning_share: float = 0.01) -> Iterator[Fi
         is_new = share_gap_z(count, table.rows, 0, data.train.rows) > critical_z(len(columns))
         matters = is_needed or (table is not data.train and is_new and count >= 5)
         found += 1
+        # Listing rows takes a pass for each column.
+        lists_rows = found <= COLUMNS_WITH_ROWS or data.settings.all_rows
         yield Finding(
             Severity.WARNING if matters and count >= warning_share * table.rows else Severity.INFO,
             _message(data, tables, column) + (f" These rows cannot be {NEEDED_FOR[role]}." if is_needed else ""),
@@ -55,25 +55,21 @@ def missing_values(data: Dataset, *, warning_share: float = 0.01) -> Iterator[Fi
             dataset=table.name,
             rows_affected=count,
             remedies=_remedies(column, is_needed, table is data.train and count >= MOSTLY_EMPTY * table.rows),
-            # Listing rows takes a pass for each column.
-            rows=data.flagged(empty_rows(table, column))
-            if found <= COLUMNS_WITH_ROWS or data.settings.all_rows
-            else (),
+            rows=data.flagged(empty_rows(table, column)) if lists_rows else (),
         )
 
 
 def _message(data: Dataset, tables: list[Table], column: str) -> str:
-    shares = []
-    for table in tables:
-        count = empty_cells(table, column)
-        name = f" {table.name}" if data.held_out else ""
-        shares.append(f"{count:,} of {table.rows:,}{name} rows ({words.percent(count / table.rows)})")
+    shares = [
+        words.out_of(empty_cells(table, column), table.rows, f"{table.name} row" if data.held_out else "row")
+        for table in tables
+    ]
     return f"Empty in {words.listed(shares)}{'' if data.train in tables else ', but never in train'}."
 
 
 def _remedies(column: str, is_needed: bool, is_mostly_empty: bool) -> tuple[Remedy, ...]:
     if is_needed:
-        return (Remedy("Fill in these cells at the source, or remove their rows."),)
+        return (Remedy("Fill in these cells from the original records, or remove their rows."),)
     impute = Remedy("Impute inside the training pipeline, or use a model that takes nulls.")
     drop = Remedy("Drop the column, unless being filled means something.", DropColumns((column,)))
     return (impute, drop) if is_mostly_empty else (impute,)

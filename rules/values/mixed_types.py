@@ -52,9 +52,8 @@ def _misfits(data: Dataset, table: Table, column: str) -> Finding | None:
     if not misfits.count:
         return None
     is_date = data.type_of(column) is ColumnType.DATETIME
-    shared = [
-        text for text, count in Counter(misfits.examples).most_common(3) if privacy.may_show(data, column, text, count)
-    ]
+    commonest = Counter(misfits.examples).most_common(3)
+    shared = [text for text, count in commonest if privacy.may_show(data, column, text, count)]
     examples = f", such as {words.listed(map(repr, shared))}" if shared else ""
     if is_date and survey.count(Kind.DAY_FIRST) and survey.count(Kind.MONTH_FIRST):
         examples += "; some dates put the day first and others the month"
@@ -101,11 +100,6 @@ def _measurements_among_words(data: Dataset, column: str) -> Finding | None:
         affected, share = values - numbers, f"Only {words.percent(numbers / values)} of the values are numbers"
     else:
         return None
-    return Finding(
-        Severity.INFO,
-        f"{share}, so the column is audited as categories.",
-        columns=(column,),
-        subject="categories",
-        rows_affected=affected,
-        remedies=(Remedy("Keep bare numbers or dates in the column, and move units and remarks to another."),),
-    )
+    message = f"{share}, so the column is audited as categories."
+    remedy = Remedy("Keep bare numbers or dates in the column, and move units and remarks to another.")
+    return Finding(Severity.INFO, message, (column,), subject="categories", rows_affected=affected, remedies=(remedy,))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.values.contents import used_columns
-from dataset_audit.analysis.values.sentinels import measurements, sampled_values, sentinels
+from dataset_audit.analysis.values.contents import used_columns, with_rows
+from dataset_audit.analysis.values.sentinels import measurements, sampled_values, sentinel_values
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -64,23 +64,17 @@ def outliers(data: Dataset, *, warning_ratio: float = 20.0) -> Iterator[Finding]
 
 def _infinite(data: Dataset, table: Table, column: str) -> Finding:
     rows = table.matches(lambda batch: np.isinf(batch.numbers(column)))
-    return Finding(
-        Severity.ERROR if column == data.roles.target else Severity.WARNING,
-        f"Infinite in {rows.count:,} of {table.rows:,} {table.name} rows, which most models refuse.",
-        columns=(column,),
-        subject="infinite",
-        dataset=table.name,
-        rows_affected=rows.count,
-        remedies=(Remedy("Look for a division by zero or a logarithm of zero, and make these cells empty."),),
-        rows=data.flagged(rows.ids),
-    )
+    severity = Severity.ERROR if column == data.roles.target else Severity.WARNING
+    message = f"Infinite in {rows.count:,} of {table.rows:,} {table.name} rows, which most models refuse."
+    remedy = Remedy("Look for a division by zero or a logarithm of zero, and make these cells empty.")
+    return with_rows(Finding(severity, message, (column,), subject="infinite", remedies=(remedy,)), data, table, rows)
 
 
 def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tests: int) -> Finding | None:
     profile = table.profiles[column]
     if not profile.low < profile.high:
         return None
-    codes = [code.value for code in sentinels(data, table, column)]
+    codes = sentinel_values(data, table, column)
     below, above = (_gap(table, column, sign, codes, tests) for sign in (-1, 1))
     low, high = below.edge if below else -math.inf, above.edge if above else math.inf
     is_grave = any(gap.ratio >= warning_ratio for gap in (below, above) if gap)
@@ -100,18 +94,14 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
     usual = sample[(sample >= low) & (sample <= high) & ~np.isin(sample, codes)]
     spell = privacy.speller(data, column)
     far = [spell(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
-    return Finding(
-        Severity.WARNING if is_grave else Severity.INFO,
+    severity = Severity.WARNING if is_grave else Severity.INFO
+    message = (
         f"{words.counted(rows.count, f'{table.name} row')} {'lies' if rows.count == 1 else 'lie'} far beyond the "
         f"others{f', out to {words.listed(far)}' if far else ''}; the rest run from about "
-        f"{spell(below.edge if below else usual[0])} to {spell(above.edge if above else usual[-1])}.",
-        columns=(column,),
-        subject="extreme",
-        dataset=table.name,
-        rows_affected=rows.count,
-        remedies=(Remedy("Check these rows for a wrong unit or a typing slip; if they are real, clip the column."),),
-        rows=data.flagged(rows.ids),
+        f"{spell(below.edge if below else usual[0])} to {spell(above.edge if above else usual[-1])}."
     )
+    remedy = Remedy("Check these rows for a wrong unit or a typing slip; if they are real, clip the column.")
+    return with_rows(Finding(severity, message, (column,), subject="extreme", remedies=(remedy,)), data, table, rows)
 
 
 def _has_impossible_dates(table: Table, column: str, codes: list[float]) -> bool:

@@ -3,7 +3,8 @@ from collections.abc import Iterator, Mapping
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.values.contents import rows_with, used_columns
-from dataset_audit.analysis.values.spelling import cased_levels, usual_spellings
+from dataset_audit.analysis.values.shares import respellings
+from dataset_audit.analysis.values.spelling import cased_levels
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
@@ -43,8 +44,7 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
         counts = {table: _level_counts(table, column) for table in data.tables}
         if cased := cased_levels(counts[data.train]):
             yield _case_note(data, column, cased)
-        usual = usual_spellings(counts[data.train], (text for table in data.held_out for text in counts[table]))
-        if not usual:
+        if not (usual := respellings(data, column)):
             continue
         affected = {table: sum(counts[table][text] for text in usual) for table in data.tables}
         table = max(data.tables, key=lambda table: affected[table] / table.rows)
@@ -71,13 +71,10 @@ def spelling_variants(data: Dataset, *, warning_share: float = 0.01) -> Iterator
 def _case_note(data: Dataset, column: str, cased: list[list[str]]) -> Finding:
     shown = next((levels for levels in cased if all(privacy.may_show(data, column, text) for text in levels)), [])
     examples = f", such as {words.listed(map(repr, shown))}" if shown else ""
-    return Finding(
-        Severity.INFO,
-        f"{sum(map(len, cased)):,} levels differ only by case{examples}. None is a rare slip, so they are kept apart.",
-        columns=(column,),
-        subject="case",
-        remedies=(Remedy("If they mean the same, write them in one case."),),
-    )
+    count = sum(map(len, cased))
+    message = f"{count:,} levels differ only by case{examples}. None is a rare slip, so they are kept apart."
+    remedy = Remedy("If they mean the same, write them in one case.")
+    return Finding(Severity.INFO, message, (column,), subject="case", remedies=(remedy,))
 
 
 def _level_counts(table: Table, column: str) -> Counter[str]:
@@ -86,11 +83,7 @@ def _level_counts(table: Table, column: str) -> Counter[str]:
 
 def _shown_pairs(data: Dataset, column: str, usual: Mapping[str, str], totals: Counter[str]) -> list[tuple[str, str]]:
     """The commonest variants, of levels that may be shown."""
-    pairs = [
-        (variant, level)
-        for variant, level in usual.items()
-        if privacy.may_show(data, column, level) or privacy.may_show(data, column, variant)
-    ]
+    pairs = [pair for pair in usual.items() if any(privacy.may_show(data, column, text) for text in pair)]
     return sorted(pairs, key=lambda pair: (-totals[pair[0]], pair))
 
 

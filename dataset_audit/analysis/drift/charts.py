@@ -21,7 +21,6 @@ def time_chart(
     step_rows: int = 40,
 ) -> Series:
     """What `read` makes of the rows in each of some equal steps of time. `marked` holds the times at fault."""
-    time = data.time.column
     low, high = np.quantile(times, [0.002, 0.998], method="nearest")
     moments = np.unique(times.clip(low, high))
     count = int(np.clip(len(times) // step_rows, 4, MOST_STEPS))
@@ -35,4 +34,4 @@ def time_chart(
     line = tuple(float(read(rows)) if len(rows) else np.nan for rows in groups)
     span = None if marked is None else (int(step_of(marked).min()), int(step_of(marked).max()))
     labels = tuple(map(data.time.spell, starts.tolist()))
-    return Series(f"{name[0].upper()}{name[1:]}, over {time}", labels, {name: line}, unit, span)
+    return Series(f"{name[0].upper()}{name[1:]}, over {data.time.column}", labels, {name: line}, unit, span)

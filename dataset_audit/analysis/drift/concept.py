@@ -13,6 +13,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, cross_validate, hold_out
 from dataset_audit.models.encoding import screening_matrix
 from dataset_audit.rule import Skip
+from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import group_means
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
@@ -47,11 +48,8 @@ class Agreement:
     def of(cls, guesses: Floats, answers: Floats, blocks: Ints) -> Agreement:
         """Both have a row for each row and a column for each class. Levels that differ by block are removed."""
         guesses, answers = (each - group_means(blocks, each)[blocks] for each in (guesses, answers))
-        products, own, theirs = (
-            (guesses * answers).sum(axis=1),
-            np.square(guesses).sum(axis=1),
-            np.square(answers).sum(axis=1),
-        )
+        products = (guesses * answers).sum(axis=1)
+        own, theirs = np.square(guesses).sum(axis=1), np.square(answers).sum(axis=1)
         if min(own.mean(), theirs.mean()) < 1e-9:
             return cls(0.0, math.inf, 0.0, 0.0)
         scale = math.sqrt(own.mean() * theirs.mean())
@@ -69,10 +67,7 @@ class Agreement:
 
 
 def correlation_gaps(matrix: Floats, answers: Floats, cuts: Ints) -> tuple[Floats, Floats]:
-    """By `[cut, column]`: each column's correlation with the answers before the cut, and from it on.
-
-    The answers are one column, or one for each column of the matrix.
-    """
+    """By `[cut, column]`: each column's correlation with the one column of answers before the cut, and from it on."""
     bounds = np.r_[0, cuts]
 
     def sums(values: Floats) -> tuple[Floats, Floats]:
@@ -102,10 +97,10 @@ class ConceptDrift:
     columns: tuple[str, ...]
 
 
-def find_concept_drift(data: Dataset, time: str) -> ConceptDrift | None:
+def find_concept_drift(data: Dataset) -> ConceptDrift | None:
     """Screen with the shared probe's predictions and with each column, then confirm with models of one side."""
     probed = honest_predictions(data)
-    times = probed.sample.numbers(time)
+    times = probed.sample.numbers(data.time.column)
     order = np.argsort(times, kind="stable")
     order = order[np.isfinite(times[order])]
     if len(order) < FEWEST_ROWS:
@@ -128,7 +123,7 @@ def find_concept_drift(data: Dataset, time: str) -> ConceptDrift | None:
     early, late = (times < cut) & np.isfinite(times), (times >= cut) & np.isfinite(times)
     for forward, home, away in ((True, early, late), (False, late, early)):
         with suppress(Skip):
-            if found := _confirmed(data, probed, time, home, away):
+            if found := _confirmed(data, probed.sample, home, away):
                 return ConceptDrift(cut, forward, *found, columns)
     return None
 
@@ -157,10 +152,8 @@ def _screen(data: Dataset, probed: Predicted, order: Ints, cuts: Ints) -> tuple[
     return names, z
 
 
-def _confirmed(
-    data: Dataset, probed: Predicted, time: str, home: Mask, away: Mask
-) -> tuple[Predicted, Predicted] | None:
-    own, other = probed.sample.take(home), probed.sample.take(away)
+def _confirmed(data: Dataset, sample: Batch, home: Mask, away: Mask) -> tuple[Predicted, Predicted] | None:
+    own, other, time = sample.take(home), sample.take(away), data.time.column
     # Whole stretches of time are held out, or a row's neighbours would flatter the score at home.
     own_blocks, other_blocks = ((midranks(rows.numbers(time)) * BLOCKS).astype(np.intp) for rows in (own, other))
     columns = honest_features(data)

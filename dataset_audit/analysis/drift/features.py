@@ -1,18 +1,30 @@
 """How single columns change over the training table's time."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.analysis.drift.content import binned_content
 from dataset_audit.analysis.drift.timeline import Course, Shape, Timeline, odd_window
-from dataset_audit.analysis.shift.binned import LARGE, NOTABLE, BinnedColumn, binned_columns, effect_size, source_units
-from dataset_audit.analysis.shift.statistic import Statistic, best_statistic
+from dataset_audit.analysis.shift.binned import (
+    LARGE,
+    NOTABLE,
+    Aspect,
+    BinnedColumn,
+    Statistic,
+    best_statistic,
+    binned_columns,
+    effect_size,
+    source_units,
+)
+from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.models.encoding import model_inputs
+from dataset_audit.models.linear import design, ridge
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.stats.significance import ALPHA
 from dataset_audit.stats.two_sample import Change
 from dataset_audit.utils.arrays import Floats, Ints, Mask
@@ -26,6 +38,7 @@ FULL_SHARE = 0.15
 ENDS = 0.2
 # A cycle that repeats within a period is common and seldom harmful, so only a strong one is told.
 STRONG_CYCLE = 0.5
+MOST_CONTENT_ROWS, FEWEST_CONTENT_ROWS, CONTENT_PERIODS = 6_000, 150, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +80,31 @@ def phases(timeline: Timeline, cycle: str) -> Ints:
 def column_drift(data: Dataset, column: str, tests: int) -> Drift | None:
     """The largest drift of any of a column's traits, if it is notable and beyond chance among this many columns."""
     sample, timeline = dated(data)
-    watched = (*binned_columns(data, sample, column), *binned_content(data, sample, timeline.times, column))
+    watched = (*binned_columns(data, sample, column), *_binned_content(data, sample, timeline.times, column))
     searches = (_Search(data, trait, tests) for trait in watched)
     found = filter(None, (search.slow() or search.cyclic() for search in searches))
     return max(found, key=lambda drift: (drift.shape is not Shape.SEASON, drift.size), default=None)
+
+
+def _binned_content(data: Dataset, sample: Batch, times: Floats, column: str) -> Iterator[BinnedColumn]:
+    """What texts or vectors are about, in two bins, so that its drift is tested like any other.
+
+    A ridge regression learns to separate the periods on a third of the rows; only the other rows are counted.
+    """
+    if data.type_of(column) in TABULAR or column not in data.features():
+        return
+    rows = np.flatnonzero(~sample.nulls(column))[:MOST_CONTENT_ROWS]
+    if len(rows) < FEWEST_CONTENT_ROWS:
+        return
+    taught, inputs = len(rows) // 3, model_inputs(data, sample.take(rows), [column])
+    matrix = design(inputs.ngrams, inputs.vectors, taught)
+    periods = (midranks(times[rows[:taught]]) * CONTENT_PERIODS).astype(np.intp)
+    guesses = ridge(matrix[:taught], np.eye(CONTENT_PERIODS)[periods], matrix[taught:])
+    contrast = np.linalg.eigh(np.cov(guesses.T))[1][:, -1]
+    scores = guesses @ (contrast if contrast[periods.min()] < 0 else -contrast)
+    codes = np.full(len(sample), -1)
+    codes[rows[taught:]] = scores > np.quantile(scores, [0.05, 0.95]).mean()
+    yield BinnedColumn(column, Aspect.LEVEL, codes, ("early content", "new content", "(other)"))
 
 
 class _Search:

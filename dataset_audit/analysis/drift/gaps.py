@@ -58,10 +58,8 @@ def _expected(ordered: Floats, start: float, end: float, day: float | None) -> f
     def like_periods(cycle: float, margin: float = 0.0) -> Floats:
         shifts = TURNS * cycle * np.ceil(length / cycle)
         shifts = shifts[(start + shifts >= ordered[0]) & (end + shifts <= ordered[-1])]
-        inside = np.searchsorted(ordered, end + shifts - margin) - np.searchsorted(
-            ordered, start + shifts + margin, "right"
-        )
-        return np.asarray(inside, float)
+        first = np.searchsorted(ordered, start + shifts + margin, "right")
+        return np.asarray(np.searchsorted(ordered, end + shifts - margin) - first, float)
 
     counts = like_periods(length if day is None else 7 * day)
     if day is not None:
@@ -76,8 +74,6 @@ def _expected(ordered: Floats, start: float, end: float, day: float | None) -> f
     if len(counts):
         return float(np.quantile(counts, 0.5, method="lower"))
     # The gap is longer than what lies on either side of it, so it is filled at the slower side's pace.
-    place = int(np.searchsorted(ordered, end))
-    paces = [
-        (len(side) - 1) / (side[-1] - side[0]) for side in (ordered[:place], ordered[place:]) if side[-1] > side[0]
-    ]
+    halves = np.split(ordered, [np.searchsorted(ordered, end)])
+    paces = [(len(half) - 1) / (half[-1] - half[0]) for half in halves if half[-1] > half[0]]
     return float(min(paces, default=0.0) * length)

@@ -1,10 +1,8 @@
 """Sources and levels that first appear late."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dataset_audit.analysis.drift.features import dated
 from dataset_audit.data.dataset import Dataset
@@ -12,7 +10,7 @@ from dataset_audit.data.group_counts import group_counts
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.stats.significance import critical_z, share_gap_z
-from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 PAST_SHARE = 0.7
 WHOLE_ROWS = 20_000
@@ -49,7 +47,7 @@ def new_levels(data: Dataset, grouping: Grouping, tests: int) -> NewLevels | Non
     return _measured(_codes(grouping.keys(whole)), whole.numbers(data.time.column), cut, tests)
 
 
-def _codes(keys: NDArray[Any]) -> Ints:
+def _codes(keys: Hashes) -> Ints:
     return np.where(keys == 0, 0, dense_codes(keys) + 1)
 
 

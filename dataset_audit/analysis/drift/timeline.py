@@ -1,7 +1,7 @@
 """When a column changes, and in what shape."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -90,11 +90,10 @@ class Timeline:
         scale = max(noise * (1 - total / max(noise * len(signal), total)), (total - explained.max()) / freedom)
         best = int(np.argmax(explained - scale * np.array([course.charge for course in courses])))
         course, fitted = courses[best], (bases[best] @ seen) @ bases[best] / np.sqrt(self.sizes)
-        long_burst = course.shape is Shape.BURST and self.sizes[course.first : course.end].sum() > LONGEST_BURST * len(
-            signal
-        )
-        if long_burst or explained[best] < 0.45 * (total - noise * freedom):
-            course = Course(Shape.SWING, course.first, course.end, course.curves)
+        rows = self.sizes[course.first : course.end].sum()
+        is_long_burst = course.shape is Shape.BURST and rows > LONGEST_BURST * len(signal)
+        if is_long_burst or explained[best] < 0.45 * (total - noise * freedom):
+            course = replace(course, shape=Shape.SWING, cycle=0.0)
         return course, fitted
 
     def sharpened(self, signal: Floats, first: int, end: int) -> Mask:
@@ -148,7 +147,8 @@ class Timeline:
         count = len(self.sizes)
         if count < 3:
             return
-        middles = self._means((self.times.clip(self.low, self.high) - self.low) / (self.high - self.low or 1))
+        scaled = (self.times.clip(self.low, self.high) - self.low) / (self.high - self.low or 1)
+        middles = np.bincount(self.periods, scaled) / self.sizes
         yield Course(Shape.TREND, 0, count, np.arange(count, dtype=float)[None])
         yield Course(Shape.TREND, 0, count, middles[None])
         for first in range(count // 5 + 1, count - max(count // 6, 2)):
@@ -165,6 +165,3 @@ class Timeline:
             angles = 2 * np.pi * ((times - self.low) % length) / length
             waves = np.stack([np.bincount(periods, wave(angles), count) / sizes for wave in (np.sin, np.cos)])
             yield Course(Shape.SEASON, 0, count, waves, CHARGES[Shape.SEASON] + charge, length)
-
-    def _means(self, values: Floats) -> Floats:
-        return np.bincount(self.periods, values) / self.sizes

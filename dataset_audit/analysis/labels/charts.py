@@ -36,14 +36,8 @@ def label_chart(
         table = np.zeros((len(label.classes), len(sizes)))
         np.add.at(table, (label.values(sample).astype(np.intp), codes), 1)
         cells = tuple(map(tuple, table[:MOST_CLASSES, shown].tolist()))
-        return Grid(
-            f"Rows of each {label.column}, by {by}",
-            by,
-            ticks,
-            label.column,
-            privacy.class_names(data)[:MOST_CLASSES],
-            cells,
-        )
+        classes = privacy.class_names(data)[:MOST_CLASSES]
+        return Grid(f"Rows of each {label.column}, by {by}", by, ticks, label.column, classes, cells)
     values, name, unit = outcome(data, sample)
     means = np.bincount(codes, values)[shown] / sizes[shown]
     return Bars(f"{name[0].upper()}{name[1:]}, by {by}", ticks, {name: tuple(means.tolist())}, unit, ordered=ordered)

@@ -53,25 +53,20 @@ def out_of_fold_predictions(data: Dataset) -> OutOfFold:
     def scaled(predictions: Floats, floor: float) -> Floats:
         return np.log(predictions.T + floor) if data.label.classes else predictions.T
 
+    def of_one_model(predicted: Predicted, predict: Callable[[Batch], Floats], floor: float) -> OutOfFold:
+        scores = scaled(predicted.predictions, floor)[None]
+        return OutOfFold(predicted, scores, lambda rows: scaled(predict(rows), floor)[None])
+
     if own and not own.names_classes:
-        predicted = model_predictions(data)
-        return OutOfFold(
-            predicted,
-            scaled(predicted.predictions, OWN_FLOOR)[None],
-            lambda rows: scaled(own.of(rows), OWN_FLOOR)[None],
-        )
+        return of_one_model(model_predictions(data), own.of, OWN_FLOOR)
     spread = [partial(spread_predictions, data)] if edges_predict_labels(data) else []
     if spread and not honest_features(data):
-        predicted = spread_alone(data)
-        scores = scaled(predicted.predictions, PROBE_FLOOR)[None]
-        return OutOfFold(predicted, scores, lambda rows: scaled(spread_predictions(data, rows), PROBE_FLOOR)[None])
+        return of_one_model(spread_alone(data), spread[0], PROBE_FLOOR)
     predicted, columns = honest_predictions(data), honest_features(data)
     designs = _designs(data, predicted)
 
     def stacked(rows: Batch, probed: Floats, fitted_on: Batch) -> Floats:
-        smooth = (
-            scores[:, -len(rows) :] for design in designs for scores in _smoothed(data, fitted_on, design(fitted_on))
-        )
+        smooth = (each[:, -len(rows) :] for design in designs for each in _smoothed(data, fitted_on, design(fitted_on)))
         from_graph = (scaled(propagate(rows), PROBE_FLOOR) for propagate in spread)
         return np.stack([scaled(probed, PROBE_FLOOR), *smooth, *from_graph])
 
@@ -101,13 +96,12 @@ def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floa
     """An additive model, and an RBF model in which a column counts by how much it says of the label."""
     classes, sample = len(data.label.classes), predicted.sample
     labels = predicted.labels if classes else midranks(predicted.labels)
-    strengths = {
-        column: association(
-            (quantile_encoded(data, sample, column).clip(-0.2, 1) * 10 + 2).astype(np.intp), labels, classes
-        ).strength
-        for column in honest_features(data)
-        if data.type_of(column) in TABULAR
-    }
+
+    def strength(column: str) -> float:
+        codes = (quantile_encoded(data, sample, column).clip(-0.2, 1) * 10 + 2).astype(np.intp)
+        return association(codes, labels, classes).strength
+
+    strengths = {column: strength(column) for column in honest_features(data) if data.type_of(column) in TABULAR}
     columns = sorted(strengths, key=lambda column: -strengths[column])[:MOST_COLUMNS]
     if not columns:
         return []

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.sources.detection import known_sources
-from dataset_audit.analysis.values.sentinels import sentinels
+from dataset_audit.analysis.values.sentinels import sentinel_values
 from dataset_audit.analysis.values.spelling import usual_spellings
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.evidence import Unit
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Levels, Ranges
@@ -42,12 +43,13 @@ class Aspect(Enum):
 
 @dataclass(frozen=True, eq=False)
 class BinnedColumn:
-    """A bin for each row of a sample, or -1 where the row has no say. Numbers and lengths keep their `values`."""
+    """Each sampled row's bin, or -1 if it is not counted. Numbers and lengths keep their `ranges` and `values`."""
 
     column: str
     kind: Aspect
     codes: Ints
-    bins: Ranges | tuple[str, ...]
+    labels: tuple[str, ...]
+    ranges: Ranges | None = None
     values: Floats | None = None
 
     @property
@@ -56,11 +58,7 @@ class BinnedColumn:
 
     @property
     def size(self) -> int:
-        return self.bins.size - 1 if isinstance(self.bins, Ranges) else len(self.bins)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return self.bins.labels[:-1] if isinstance(self.bins, Ranges) else self.bins
+        return len(self.labels)
 
     def histogram(self, rows: Mask, weights: Floats | None = None) -> Floats:
         totals = np.bincount(self.codes + 1, rows if weights is None else rows * weights, self.size + 1)
@@ -82,20 +80,51 @@ class BinnedColumn:
         return compare_histograms(first, second, rows, ordered=self.ordered)
 
 
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """One figure that shows a change: the median of a trait's values, or the share of rows in the `bins`."""
+
+    trait: BinnedColumn
+    name: str
+    bins: Mask | None = None
+
+    @property
+    def unit(self) -> Unit:
+        return "value" if self.bins is None else "share"
+
+    @property
+    def signal(self) -> Floats:
+        """A bounded number for each row, whose mean rises and falls with the figure; NaN where a row has no say."""
+        codes = self.trait.codes
+        return np.where(codes >= 0, codes if self.bins is None else self.bins[codes], np.nan)
+
+    def read(self, rows: Mask | Ints) -> float:
+        codes = self.trait.codes[rows]
+        if not (counted := codes >= 0).any():
+            return np.nan
+        if self.bins is not None:
+            return float(self.bins[codes[counted]].mean())
+        assert self.trait.values is not None
+        return float(np.quantile(self.trait.values[rows][counted], 0.5, method="nearest"))
+
+    def say(self, rows: Mask) -> str:
+        ranges = self.trait.ranges
+        return (ranges.spell if ranges and self.bins is None else words.percent)(self.read(rows))
+
+
 def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[BinnedColumn]:
     """Of a date there is only its emptiness, since dates always move on. An empty target is no trait."""
     kind, empty = data.type_of(column), sample.nulls(column)
-    is_target = data.target is not None and column == data.target.column
-    if kind is ColumnType.NUMBER and not (is_target and data.target and data.target.classes):
+    is_target = column == data.roles.target
+    classes = data.target.levels if is_target and data.target else None
+    if kind is ColumnType.NUMBER and not classes:
         # A code such as -999 is no measurement, and has its own finding.
-        empty = empty | np.isin(sample.numbers(column), [code.value for code in sentinels(data, data.train, column)])
+        empty = empty | np.isin(sample.numbers(column), sentinel_values(data, data.train, column))
     if empty.any() and not is_target:
         yield BinnedColumn(column, Aspect.EMPTINESS, empty.astype(np.intp), ("filled", "empty"))
-    if is_target and data.target and data.target.levels and not sample.holds_strings(column):
-        classes = data.target.classes
-        codes = data.target.levels.codes(sample)
-        kept = min(len(classes), MOST_CLASSES)
-        codes = np.where(codes < len(classes), np.minimum(codes, kept), -1)
+    if classes and not sample.holds_strings(column):
+        codes, kept = classes.codes(sample), min(len(classes.values), MOST_CLASSES)
+        codes = np.where(codes < len(classes.values), np.minimum(codes, kept), -1)
         yield BinnedColumn(column, Aspect.LEVEL, codes, (*privacy.class_names(data)[:kept], "(other)"))
     elif kind is ColumnType.CATEGORY or (is_target and kind is ColumnType.TEXT):
         yield _levels(data, sample, column, is_target)
@@ -103,9 +132,8 @@ def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[Binned
         lengths = sample.by_level(column, lambda texts: np.asarray(pc.utf8_length(texts), float), np.nan)
         yield binned_numbers(column, lengths, Aspect.LENGTH)
     elif kind is ColumnType.NUMBER:
-        yield binned_numbers(
-            column, np.where(empty, np.nan, sample.numbers(column)), spell=privacy.speller(data, column)
-        )
+        values = np.where(empty, np.nan, sample.numbers(column))
+        yield binned_numbers(column, values, spell=privacy.speller(data, column))
 
 
 def binned_numbers(
@@ -113,7 +141,7 @@ def binned_numbers(
 ) -> BinnedColumn:
     finite = np.abs(values) < 1e100
     ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, spell)
-    return BinnedColumn(column, kind, np.where(finite, ranges.of(values), -1), ranges, values)
+    return BinnedColumn(column, kind, np.where(finite, ranges.of(values), -1), ranges.labels[:-1], ranges, values)
 
 
 def effect_size(data: Dataset, trait: BinnedColumn, change: Change) -> float:
@@ -125,6 +153,33 @@ def effect_size(data: Dataset, trait: BinnedColumn, change: Change) -> float:
     # However rare one of two classes is, twice as many of it is a large change.
     doubles = len(data.target.classes) == 2 and greater >= 2 * lesser and greater > 0
     return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE if doubles else 0.0)
+
+
+def best_statistic(trait: BinnedColumn, change: Change, before: Mask, after: Mask) -> Statistic:
+    """The figure that best shows this change."""
+    if trait.kind is Aspect.EMPTINESS:
+        return Statistic(trait, "share of empty cells", np.array([False, True]))
+    first, second = (counts / max(counts.sum(), 1) for counts in map(trait.histogram, (before, after)))
+    if trait.ranges is None:
+        moves = np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first))) * np.sqrt(np.abs(second - first))
+        # Of two levels that move as far, the rarer tells more; the unnamed rest tells least.
+        moves[-1] /= 2
+        level = int(np.argmax(moves * (1 - 0.01 * first)))
+        name = "rarer levels" if level == trait.size - 1 else f'"{trait.labels[level]}"'
+        return Statistic(trait, f"share of {name}", np.arange(trait.size) == level)
+
+    median = Statistic(trait, "median length" if trait.kind is Aspect.LENGTH else "median")
+    # A change of spread, or in one tail, leaves the middle where it was.
+    slide = abs(float((first.cumsum() - second.cumsum()).mean()))
+    if trait.size > 2 and slide >= 0.3 * abs(change.after - change.before) and median.say(before) != median.say(after):
+        return median
+    what = "lengths" if trait.kind is Aspect.LENGTH else "values"
+    edge = trait.ranges.edges[change.bins.sum() - 1]
+    if change.before + change.after <= 1:
+        assert trait.values is not None
+        relation = "equal to" if np.nanmin(trait.values) == edge else "up to"
+        return Statistic(trait, f"share of {what} {relation} {trait.ranges.spell(edge)}", change.bins)
+    return Statistic(trait, f"share of {what} over {trait.ranges.spell(edge)}", ~change.bins)
 
 
 def source_columns(data: Dataset) -> set[str]:

@@ -1,11 +1,18 @@
 """How single columns differ between train and a held-out table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.analysis.shift.binned import NOTABLE, BinnedColumn, binned_columns, effect_size, source_units
-from dataset_audit.analysis.shift.statistic import best_statistic
+from dataset_audit.analysis.shift.binned import (
+    NOTABLE,
+    BinnedColumn,
+    best_statistic,
+    binned_columns,
+    effect_size,
+    source_units,
+)
 from dataset_audit.analysis.values.calendar import restates_time
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import PERIOD_WORDS, name_words
@@ -78,10 +85,10 @@ class Shift:
         )
 
 
-def compared_tables(data: Dataset) -> list[Table]:
-    tables = [table for table in data.held_out if min(table.rows, data.train.rows) >= FEWEST_ROWS]
+def large_enough(data: Dataset, held_out: Sequence[Table]) -> list[Table]:
+    tables = [table for table in held_out if min(table.rows, data.train.rows) >= FEWEST_ROWS]
     if not tables:
-        raise Skip(f"fewer than {FEWEST_ROWS} rows on one side")
+        raise Skip(f"fewer than {FEWEST_ROWS} rows in train or test")
     return tables
 
 
@@ -119,8 +126,7 @@ def binned_shift(data: Dataset, both: PooledSamples, trait: BinnedColumn, tests:
     if size(change) < NOTABLE:
         return None
     units = source_units(both.sample, data)
-    unweighted = size(trait.change(~both.held, both.held, units=units)) if units else size(change)
-    left = unweighted
+    left = unweighted = size(trait.change(~both.held, both.held, units=units) if units else change)
     if both.weights is not None:
         # Weights can only ease a shift: those that balance the classes part train from test on purpose.
         left = min(left, size(trait.change(~both.held, both.held, both.weights, units)))

@@ -4,27 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dataset_audit.analysis import privacy
+from dataset_audit.analysis.values.contents import count_chart
 from dataset_audit.analysis.values.shares import MOST_BARS, respellings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
 from dataset_audit.rule import Skip
-from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.binning import Levels
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
     """The rows of each unseen level, commonest first, and of those that a finding may name."""
 
-    column: str
     counts: Mapping[str | float, int]
     named: Mapping[str, int]
-
-    def holds(self, batch: Batch) -> Mask:
-        return Levels(self.column, tuple(self.counts)).codes(batch) < len(self.counts)
 
     @property
     def examples(self) -> str:
@@ -37,7 +31,7 @@ class Unseen:
         bars = dict(list(self.named.items())[: MOST_BARS - 1])
         if rest := sum(self.counts.values()) - sum(bars.values()):
             bars["(other)"] = rest
-        return Bars(title, tuple(bars), {"rows": tuple(map(float, bars.values()))})
+        return count_chart(title, bars)
 
 
 def unseen_levels(data: Dataset, held_out: Table, column: str) -> Unseen:
@@ -49,4 +43,4 @@ def unseen_levels(data: Dataset, held_out: Table, column: str) -> Unseen:
     new = {level: rows for level, rows in found.items() if usual.get(str(level), level) not in known}
     counts = dict(sorted(new.items(), key=lambda item: (-item[1], item[0])))
     named = {words.level(level): rows for level, rows in counts.items() if privacy.may_show(data, column, level)}
-    return Unseen(column, counts, named)
+    return Unseen(counts, named)

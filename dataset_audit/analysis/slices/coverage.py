@@ -8,26 +8,22 @@ import numpy as np
 
 from dataset_audit.analysis.leakage.time import is_forward
 from dataset_audit.analysis.slices.charts import region_charts
-from dataset_audit.analysis.slices.regions import (
-    Region,
-    Space,
-    most_promising,
-    searchable,
-    without_repeats,
-)
+from dataset_audit.analysis.slices.regions import Region, Space, most_promising, searchable, without_repeats
 from dataset_audit.analysis.slices.search import Slice, find_slices, inside, is_about_nulls
 from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.values.contents import with_rows
 from dataset_audit.analysis.values.shares import respellings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import CALENDAR_WORDS, YEAR_WORDS, name_words
-from dataset_audit.data.table import Matches, Table
-from dataset_audit.evidence import Evidence
+from dataset_audit.data.table import Table
+from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.stats.significance import ALPHA, absence_gains, critical_z, fisher_neg_log_p
+from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Mask
 from dataset_audit.utils.caching import memoised
 
@@ -42,18 +38,17 @@ FEWEST_SOURCES = 10
 
 @dataclass(frozen=True, eq=False)
 class UncoveredRegion:
-    """A region with its exact rows in the table that has them, and how many the other has and is `due`.
+    """A region that holds this `share` of one table. The other has `absent` rows there, where `due` are expected.
 
-    `shifted` says that its columns differ between the tables outside it too.
+    `shifted` says that its columns differ between the tables outside it too. A rule gives the `finding` its severity.
     """
 
     region: Region
-    present: Matches
     share: float
     absent: int
     due: float
     shifted: bool
-    evidence: tuple[Evidence, ...]
+    finding: Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +84,15 @@ def uncovered_regions(data: Dataset, held_out: Table, lacking: Table) -> tuple[U
         region = pool.space.region(box)
         present, absent = other.matches(region.holds), lacking.matches(region.holds).count
         share = present.count / other.rows
-        if absent <= 2 * MOST_LEFT * share * lacking.rows:
-            charts = region_charts(region, {f"{table.name} rows": table.sample for table in (lacking, other)})
-            found.append(
-                UncoveredRegion(region, present, share, absent, share * lacking.rows, _is_shifted(pool, box), charts)
-            )
+        if absent > 2 * MOST_LEFT * (due := share * lacking.rows):
+            continue
+        message = (
+            f"{words.percent(share)} of {other.name} ({words.counted(present.count, 'row')}) lies where {region}, but "
+            f"{lacking.name} has {words.counted(absent, 'row')} there, against about {due:,.0f} expected."
+        )
+        charts = region_charts(region, {f"{table.name} rows": table.sample for table in (lacking, other)})
+        finding = with_rows(Finding(Severity.INFO, message, region.columns, evidence=charts), data, other, present)
+        found.append(UncoveredRegion(region, share, absent, due, _is_shifted(pool, box), finding))
     return tuple(found)
 
 
@@ -135,13 +134,9 @@ def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
     if data.train.sample.holds_strings(column):
         return True
     later = theirs.low >= ours.high and theirs.high > ours.high
-    return not (later and (name & YEAR_WORDS or is_forward(data, held_out) or _runs_on(data, held_out, column)))
-
-
-def _runs_on(data: Dataset, held_out: Table, column: str) -> bool:
-    """Many whole numbers that go on in the held-out table just where they stop in train."""
-    ours, theirs = data.train.profiles[column], held_out.profiles[column]
-    return ours.whole and ours.distinct >= FEWEST_ROWS and theirs.low - ours.high <= 1
+    # Many whole numbers that go on in the held-out table just where they stop in train.
+    is_counter = ours.whole and ours.distinct >= FEWEST_ROWS and theirs.low - ours.high <= 1
+    return not (later and (name & YEAR_WORDS or is_forward(data, held_out) or is_counter))
 
 
 def _spans_sources(data: Dataset, pool: _Pool, box: Slice, lacks: Mask) -> bool:

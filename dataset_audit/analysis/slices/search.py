@@ -4,7 +4,7 @@ A gain is a row's evidence for what is sought, on the scale of a log-likelihood,
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
@@ -32,6 +32,7 @@ CHANCE = 0.004
 
 Slice = Mapping[int, Mask]
 """For each column of a box, by its place among the axes, the codes that lie inside."""
+Scored = tuple[float, Slice]
 Pairs = Sequence[tuple[int, int]]
 Surprise = Callable[[Slice, Mask], float]
 """Minus the logarithm of the chance of what a box holds, judged on some of the rows."""
@@ -110,19 +111,13 @@ def is_about_nulls(axes: Sequence[Axis], box: Slice) -> bool:
     return any(chosen[-1] or (axes[at].ordered and chosen[:-1].all()) for at, chosen in box.items())
 
 
-def find_slices(
-    axes: Sequence[Axis],
-    gains: Floats,
-    surprise: Surprise,
-    *,
-    pairs: Pairs | None = None,
-) -> list[Slice]:
+def find_slices(axes: Sequence[Axis], gains: Floats, surprise: Surprise, *, pairs: Pairs | None = None) -> list[Slice]:
     """Boxes that are beyond chance, best first.
 
     They are sought on two rows in three, and must show on the third too. Their bounds are then set on all rows, and
     they must be surprising there for the number of boxes of their shape.
     """
-    found: dict[tuple[tuple[int, ...], bool], tuple[float, Slice]] = {}
+    found: dict[tuple[tuple[int, ...], bool], Scored] = {}
     for box in _confirmed(axes, gains, surprise, pairs):
         box = _grown(axes, gains, box)
         worth = _worth(axes, gains, box)
@@ -130,7 +125,7 @@ def find_slices(
         shape = tuple(box), is_enclosed(axes, box)
         if beyond_chance and (shape not in found or worth > found[shape][0]):
             found[shape] = worth, box
-    return [box for _, box in sorted(found.values(), key=lambda item: -item[0])]
+    return [box for _, box in _highest(found.values())]
 
 
 def _confirmed(axes: Sequence[Axis], gains: Floats, surprise: Surprise, pairs: Pairs | None) -> Iterator[Slice]:
@@ -145,11 +140,11 @@ def _confirmed(axes: Sequence[Axis], gains: Floats, surprise: Surprise, pairs: P
 def _seeds(axes: list[Axis], gains: Floats, pairs: Pairs | None) -> list[Slice]:
     """The best single columns, and the best pairs on a coarse grid."""
     singles = [axis.best(axis.codes, gains) for axis in axes]
-    alone: list[tuple[float, Slice]] = [(gain, {place: chosen}) for place, (gain, chosen) in enumerate(singles)]
+    alone: list[Scored] = [(gain, {place: chosen}) for place, (gain, chosen) in enumerate(singles)]
     # Boxes with rows all round are ranked apart, since the corners of correlated columns would crowd them out.
-    enclosed: list[tuple[float, Slice]] = []
-    edged: list[tuple[float, Slice]] = []
-    faint: list[tuple[float, Slice]] = []
+    enclosed: list[Scored] = []
+    edged: list[Scored] = []
+    faint: list[Scored] = []
     grid = _Grid(axes, gains)
     for first, second in combinations(range(len(axes)), 2) if pairs is None else pairs:
         sums, lifts = grid.totals(first, second)
@@ -165,7 +160,7 @@ def _seeds(axes: list[Axis], gains: Floats, pairs: Pairs | None) -> list[Slice]:
     return seeds + [box for _, box in _highest(faint, FAINT_SEEDS)]
 
 
-def _highest(scored: list[tuple[float, Slice]], count: int) -> list[tuple[float, Slice]]:
+def _highest(scored: Iterable[Scored], count: int | None = None) -> list[Scored]:
     return sorted(scored, key=lambda item: -item[0])[:count]
 
 
@@ -197,7 +192,7 @@ class _Grid:
         rivals = np.maximum(np.maximum(sums[top], sums[bottom]), np.maximum(sums[:, left], sums[:, right]))
         return np.where(sums > rivals, sums, 0)
 
-    def best(self, first: int, second: int, scores: Floats) -> tuple[float, Slice]:
+    def best(self, first: int, second: int, scores: Floats) -> Scored:
         down, across = divmod(int(scores.argmax()), scores.shape[1])
         box = {first: self.axes[first].codes_of(down), second: self.axes[second].codes_of(across)}
         return float(scores[down, across]), box

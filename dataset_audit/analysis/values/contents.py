@@ -1,10 +1,16 @@
-"""What the cells of a column hold in each table, from the survey that reading made."""
+"""What the cells of a column hold in each table, and the rows that hold it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Matches, Table
+from dataset_audit.evidence import Bars
+from dataset_audit.findings import Finding
 from dataset_audit.io.types.survey import DATES, NUMBERS, WORDS, ColumnSurvey, Kind
+from dataset_audit.rule import Skip
 from dataset_audit.scan.binning import Levels
 from dataset_audit.utils.arrays import Ints
 
@@ -17,6 +23,12 @@ def used_columns(data: Dataset) -> tuple[str, ...]:
     return data.roles.having("feature", "subgroup", "target", "time", "group", "weight")
 
 
+def labelled_held_out(data: Dataset) -> list[Table]:
+    if tables := [table for table in data.held_out if table.profiles[data.label.column].filled]:
+        return tables
+    raise Skip("the test set has no labels")
+
+
 def empty_cells(table: Table, column: str) -> int:
     """The nulls, without the cells that became null by not fitting their type."""
     return table.profiles[column].nulls - table.survey[column].unread
@@ -25,6 +37,15 @@ def empty_cells(table: Table, column: str) -> int:
 def rows_with(table: Table, column: str, values: tuple[str | float, ...]) -> Matches:
     levels = Levels(column, values)
     return table.matches(lambda batch: levels.codes(batch) < len(values))
+
+
+def with_rows(finding: Finding, data: Dataset, table: Table, rows: Matches) -> Finding:
+    """The finding, about these rows of a table."""
+    return replace(finding, dataset=table.name, rows_affected=rows.count, rows=data.flagged(rows.ids))
+
+
+def count_chart(title: str, rows: Mapping[str, int]) -> Bars:
+    return Bars(title, tuple(rows), {"rows": tuple(map(float, rows.values()))})
 
 
 def empty_rows(table: Table, column: str) -> Ints:

@@ -77,10 +77,8 @@ class Values:
 def measurements(data: Dataset, *types: ColumnType) -> tuple[str, ...]:
     """The columns of these types whose values are quantities that a model or a split would use."""
     columns = data.roles.having("feature", "subgroup", "target", "time")
-    is_class = data.target is not None and data.target.levels is not None
-    return tuple(
-        name for name in columns if data.type_of(name) in types and not (is_class and name == data.roles.target)
-    )
+    classes = data.target.column if data.target and data.target.levels else None
+    return tuple(name for name in columns if data.type_of(name) in types and name != classes)
 
 
 @memoised
@@ -99,9 +97,10 @@ def sentinels(data: Dataset, table: Table, column: str) -> tuple[Sentinel, ...]:
     values = sampled_values(table, column)
     found = []
     for sign, end, seen in ((1, profile.low, values), (-1, -profile.high, values.mirrored())):
-        codes = list(_date_codes(end, seen, sign) if is_date else _end_codes(end, seen, sign))
-        if not is_date:
-            codes = codes or list(_lone_piles(end, seen, sign, column))
+        if is_date:
+            codes = list(_date_codes(end, seen, sign))
+        else:
+            codes = list(_end_codes(end, seen, sign)) or list(_lone_piles(end, seen, sign, column))
             codes = codes or (list(_inner_codes(seen)) if sign == 1 else [])
         for code, fewest_sampled, fewest in codes:
             rows = rows_with(table, column, (sign * code + 0.0,))
@@ -110,6 +109,10 @@ def sentinels(data: Dataset, table: Table, column: str) -> tuple[Sentinel, ...]:
     rest = values.distinct[~np.isin(values.distinct, [value for value, _ in found])]
     spell = words.moment if is_date else words.level
     return tuple(Sentinel(value, spell(value), rows, rest[0], rest[-1]) for value, rows in found if len(rest))
+
+
+def sentinel_values(data: Dataset, table: Table, column: str) -> list[float]:
+    return [sentinel.value for sentinel in sentinels(data, table, column)]
 
 
 # A value at the low end, and the rows that it needs in the sample and in the table.

@@ -58,11 +58,14 @@ class Shares:
         )
 
 
-def shares_of(names: tuple[str, ...], rows: Floats, weights: Floats) -> Shares:
-    """The groups that have rows, from a tally of rows and one of weights."""
-    present = np.flatnonzero(rows)
+def group_shares(data: Dataset, binning: Binning) -> Shares:
+    """The groups that have rows. Rows with an empty cell are no group, unless there are no others."""
+    rows, weights = tallies(data, binning)
+    if rows[:-1].any():
+        rows, weights = rows[:-1], weights[:-1]
     if not weights.sum():
         raise Skip("the rows have no weight")
+    present, names = np.flatnonzero(rows), privacy.names(data, binning)
     mass = weights[present] * (rows.sum() / weights.sum())
     return Shares(tuple(names[group] for group in present), rows[present], mass)
 
@@ -83,23 +86,21 @@ def tallies(data: Dataset, *binnings: Binning) -> tuple[Floats, Floats]:
 @memoised
 def target_shares(data: Dataset) -> Shares:
     """The classes, commonest first, or the ranges of a regression target."""
-    binning = data.label.levels or even_ranges(data, data.label.column)
-    rows, weights = tallies(data, binning)
-    return shares_of(privacy.names(data, binning), rows[:-1], weights[:-1])
+    return group_shares(data, data.label.levels or even_ranges(data, data.label.column))
 
 
 @memoised
 def subgroups(data: Dataset, column: str) -> Binning:
     """A column's levels or, where it is a measurement, a few ranges of it."""
-    if data.type_of(column) not in TABULAR and not data.train.sample.holds_strings(column):
-        raise Skip(f"the subgroup {column} has no levels or ranges")
+    profile = data.train.profiles[column]
     if data.train.sample.holds_strings(column):
-        counts = data.train.profiles[column].counts
-        if counts is None:
+        if (counts := profile.counts) is None:
             return data.binning(column, MOST_GROUPS)
         return Levels(column, tuple(sorted(counts, key=lambda level: (-counts[level], level))[:MOST_GROUPS]))
-    if data.train.profiles[column].distinct <= FEW_NUMBERS and data.type_of(column) is ColumnType.NUMBER:
-        return Levels(column, tuple(sorted(data.train.profiles[column].counts or ())))
+    if data.type_of(column) not in TABULAR:
+        raise Skip(f"the subgroup {column} has no levels or ranges")
+    if profile.distinct <= FEW_NUMBERS and data.type_of(column) is ColumnType.NUMBER:
+        return Levels(column, tuple(sorted(profile.counts or ())))
     return even_ranges(data, column)
 
 
