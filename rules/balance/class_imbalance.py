@@ -30,7 +30,7 @@ def class_imbalance(
     class. A regression model pulls its predictions for a thin range towards the crowded one.
 
     ## How it is measured
-    The largest class is set against the smallest, by weight where there is a weight column: info from `info_ratio`,
+    The largest class is compared with the smallest, by weight where there is a weight column: info from `info_ratio`,
     a warning from `warning_ratio`. Classes of under 20 rows are left to `rare-class` while two others remain. A
     regression target is cut into five ranges of one width, and is info from `range_ratio`.
 
@@ -52,8 +52,8 @@ def class_imbalance(
     costs = _costs(data, groups)
     weighed = groups.mass > 0
     common = weighed & (groups.rows >= RARE_ROWS)
-    judged = np.flatnonzero(common if common.sum() > 1 else weighed)
-    largest, smallest = judged[groups.mass[judged].argmax()], judged[groups.mass[judged].argmin()]
+    compared = np.flatnonzero(common if common.sum() > 1 else weighed)
+    largest, smallest = compared[groups.mass[compared].argmax()], compared[groups.mass[compared].argmin()]
     ratio = groups.mass[largest] / groups.mass[smallest]
     if ratio < min(info_ratio, warning_ratio):
         return
@@ -124,19 +124,19 @@ def _weighting(groups: Shares, weights: Floats) -> str:
 
 
 def _weight_table(groups: Shares, weights: Floats) -> Listing:
-    worth = groups.mass.sum() ** 2 / (groups.mass * weights**2).sum()
+    effective_rows = groups.mass.sum() ** 2 / (groups.mass * weights**2).sum()
     lines = [
         (name, f"{rows:,.0f}", words.percent(share), words.number(weight))
         for name, rows, share, weight in zip(groups.names, groups.rows, groups.shares, weights, strict=True)
     ]
     del lines[CLASSES_LISTED // 2 : -CLASSES_LISTED // 2]
-    title = f"Balanced weights, with which the data is worth about {words.counted(worth, 'row')}"
+    title = f"Balanced weights, which leave an effective sample size of about {words.counted(effective_rows, 'row')}"
     return Listing(title, ("class", "rows", "share", "weight"), tuple(lines))
 
 
 def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[Finding]:
     if ranges.rows.sum() < FEWEST_REGRESSION_ROWS:
-        raise Skip(f"fewer than {FEWEST_REGRESSION_ROWS} rows to judge the target's ranges by")
+        raise Skip(f"fewer than {FEWEST_REGRESSION_ROWS} rows to compare the target's ranges")
     thin = (ranges.mass > 0) & (ranges.mass * range_ratio <= ranges.mass.max())
     if not thin.any():
         return

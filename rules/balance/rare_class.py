@@ -38,7 +38,7 @@ def rare_class(data: Dataset, *, fewest_rows: int = RARE_ROWS) -> Iterator[Findi
     if not rare.any():
         return
     rarest_first = np.flatnonzero(rare)[::-1]
-    named = [f"{classes.names[place]} ({words.counted(classes.rows[place], 'row')})" for place in rarest_first]
+    named = [f"{classes.names[index]} ({words.counted(classes.rows[index], 'row')})" for index in rarest_first]
     rare_codes = np.isin(privacy.names(data, levels), np.array(classes.names)[rare])[usual_codes(data, levels)]
     rows = data.train.matches(lambda batch: rare_codes[levels.codes(batch)])
     lacking = words.counted((fewest_rows - classes.rows[rare]).sum(), "more row")

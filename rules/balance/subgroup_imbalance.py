@@ -30,14 +30,14 @@ def subgroup_imbalance(data: Dataset, *, ratio: float = 4.0, undeclared_ratio: f
     A model can fail a thin group and still score well overall, and few test rows of that group will show it.
 
     ## How it is measured
-    A level is thin when the largest outweighs it `ratio` times, and the 95% interval of its share lies below half of
-    an even share. A measurement is cut into five ranges of one width. Two declared subgroups are also crossed, for
-    thin pairs of levels that are not thin alone. Declared subgroups give a warning. Of the other columns with up to
+    A level is thin when the largest outweighs it `ratio` times, and the 95% Wilson interval of its share lies below
+    half of an even share. A measurement is cut into five ranges of one width. Two declared subgroups are also crossed,
+    for thin pairs of levels that are not thin alone. Declared subgroups give a warning. Of the other columns with up to
     ten levels, the two most lopsided give info, from `undeclared_ratio` and below an eighth of an even share.
 
     ## What to do
-    Collect more rows of the thin groups, and score each group apart. Weights make the groups count alike in training,
-    but add no information.
+    Collect more rows of the thin groups, and score each group separately. Weights make the groups count alike in
+    training, but add no information.
 
     ## When to ignore it
     The shares match the people or things that the model will meet, and each group scores well enough.
@@ -74,9 +74,9 @@ def _thin_levels(data: Dataset, column: str, ratio: float, of_even: float) -> It
         return
     declared = column in data.settings.subgroup
     largest = int(groups.mass.argmax())
-    thinnest_first = [place for place in np.argsort(groups.mass, kind="stable") if thin[place]]
-    named = [f"{groups.names[place]} ({_size(groups.rows[place], groups.shares[place])})" for place in thinnest_first]
-    remedies = [Remedy(f"Collect more rows of the thin groups, and score each group of {column} apart.")]
+    thinnest_first = [index for index in np.argsort(groups.mass, kind="stable") if thin[index]]
+    named = [f"{groups.names[index]} ({_size(groups.rows[index], groups.shares[index])})" for index in thinnest_first]
+    remedies = [Remedy(f"Collect more rows of the thin groups, and score each group of {column} separately.")]
     if declared:
         weighting = Reweight("subgroup", (column,))
         remedies.append(Remedy("Until then, weight the groups so that they count alike.", weighting))
@@ -111,7 +111,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
     down, across = (tuple(np.array(privacy.names(data, b))[k].tolist()) for b, k in zip(binnings, kept, strict=True))
     cells = sorted(((y, x) for y, x in np.argwhere(thin).tolist()), key=lambda cell: shares[cell])
     named = [f"{down[y]} with {across[x]} ({_size(rows[y, x], shares[y, x])})" for y, x in cells]
-    remedies = [Remedy("Collect more rows of these combinations, and score each of them apart.")]
+    remedies = [Remedy("Collect more rows of these combinations, and score each of them separately.")]
     if rows.all():
         weighting = Reweight("subgroup", pair)
         remedies.append(Remedy("Until then, weight the combinations so that they count alike.", weighting))

@@ -32,7 +32,7 @@ class Outcomes:
     errors: Floats
     spread: float
 
-    def spell(self, group: int) -> str:
+    def format(self, group: int) -> str:
         return (words.percent if self.unit == "share" else words.number)(self.means[group])
 
 
@@ -41,7 +41,7 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
     """The label's rate differs between the groups of a declared subgroup.
 
     ## Why it matters
-    A model learns the difference and repeats it, through stand-in columns if the subgroup is left out. If it comes
+    A model learns the difference and repeats it, through proxy columns if the subgroup is left out. If it comes
     from how the rows were sampled or labelled, the model's decisions carry that bias.
 
     ## How it is measured
@@ -58,14 +58,14 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
     """
     sample = data.label.labelled(data.train.sample)
     weights = np.nan_to_num(sample.numbers(data.roles.weight)) if data.roles.weight else np.ones(len(sample))
-    judged = False
+    compared = False
     for column in data.settings.subgroup:
         binning = subgroups(data, column)
         codes = usual_codes(data, binning)[binning.codes(sample)]
         groups = np.flatnonzero(np.bincount(codes[weights > 0]) >= FEWEST_ROWS)
         if len(groups) < 2:
             continue
-        judged = True
+        compared = True
         outcomes = list(_outcomes(data, sample, [np.flatnonzero(codes == group) for group in groups], weights))
         threshold = critical_z(len(outcomes) * len(groups) * (len(groups) - 1) // 2)
         gaps = [(_clear_gaps(found, threshold, rate_ratio, mean_gap), found) for found in outcomes]
@@ -74,7 +74,7 @@ def subgroup_label_skew(data: Dataset, *, rate_ratio: float = 0.8, mean_gap: flo
             names = privacy.names(data, binning)
             finding = _finding(data, column, [names[group] for group in groups], worst, widths)
             yield replace(finding, remedies=tuple(_remedies(column, outcomes)))
-    if not judged:
+    if not compared:
         raise Skip(f"no subgroup has two groups of {FEWEST_ROWS} labelled rows")
 
 
@@ -113,8 +113,8 @@ def _finding(data: Dataset, column: str, names: list[str], found: Outcomes, gaps
     )
     return Finding(
         Severity.WARNING,
-        f"The {found.name} is {found.spell(high)} where {column} is {names[high]}, but {found.spell(low)} where it is "
-        f"{names[low]}.",
+        f"The {found.name} is {found.format(high)} where {column} is {names[high]}, but {found.format(low)} where it "
+        f"is {names[low]}.",
         columns=(column,),
         rows_affected=data.train.rows,
         basis=data.basis(data.train.sample),

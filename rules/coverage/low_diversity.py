@@ -17,33 +17,33 @@ from dataset_audit.utils.arrays import Floats
 FEWEST_ROWS = 200
 SAMPLE_ROWS = 1_200
 MOST_COLUMNS = 60
-# Two rows are one situation within this share of the usual distance between rows.
-ALIKE = 0.2
-# Situations can be counted only while the sample has several rows of each.
-SAMPLED_A_SITUATION = 4
+# Two rows are in one cluster within this share of the usual distance between rows.
+RADIUS = 0.2
+# Clusters can be counted only while the sample has several rows of each.
+SAMPLED_PER_CLUSTER = 4
 FEWER_THAN_CHANCE = 5
 
 
 @rule()
 def low_diversity(data: Dataset, *, info_rows: float = 10.0, warning_rows: float = 20.0) -> Iterator[Finding]:
-    """Many rows describe only a few distinct situations.
+    """Many rows form only a few tight clusters.
 
     ## Why it matters
     Rows that are almost alike teach what one of them would. The data is then worth far fewer rows than it has: scores
     look surer than they are, and the model has seen little of what it will meet.
 
     ## How it is measured
-    Rows within a fifth of the usual distance of each other count as one situation, in a sample of 1,200 distinct rows.
-    There must be five times fewer situations than the same columns give when shuffled apart. It is info from
-    `info_rows` rows a situation, and a warning from `warning_rows` if the situations lie clearly apart and no known
+    Rows within a fifth of the usual distance of each other count as one cluster, in a sample of 1,200 distinct rows.
+    There must be five times fewer clusters than the same columns give when shuffled apart. It is info from
+    `info_rows` rows a cluster, and a warning from `warning_rows` if the clusters lie clearly apart and no known
     source accounts for them.
 
     ## What to do
-    Collect new situations (other subjects, sites, days or settings) rather than more rows of these, and keep each
-    situation on one side of a split.
+    Collect new kinds of row (other subjects, sites, days or conditions) rather than more of these, and keep each
+    cluster within train or within test.
 
     ## When to ignore it
-    These few situations are all that the model will meet.
+    These few clusters are all that the model will meet.
     """
     if data.features(*UNSTRUCTURED):
         raise Skip("rows differ by text or vectors")
@@ -53,32 +53,32 @@ def low_diversity(data: Dataset, *, info_rows: float = 10.0, warning_rows: float
         raise Skip(f"fewer than {FEWEST_ROWS} distinct rows")
     sample, columns = distinct.head(SAMPLE_ROWS), data.features(*TABULAR)
     rng = data.random("diversity")
-    blocks = [points(data, sample, [columns[place]]) for place in rng.permutation(len(columns))[:MOST_COLUMNS]]
+    blocks = [points(data, sample, [columns[index]]) for index in rng.permutation(len(columns))[:MOST_COLUMNS]]
     matrix = np.hstack(blocks)
-    situations = _situations(matrix, ALIKE)
+    clusters = _cluster_count(matrix, RADIUS)
     # Exact repeats are `duplicate-rows`'s to report.
-    rows_each = data.train.rows * len(distinct) / len(head) / situations
-    if rows_each < min(info_rows, warning_rows) or situations * SAMPLED_A_SITUATION > len(sample):
+    rows_each = data.train.rows * len(distinct) / len(head) / clusters
+    if rows_each < min(info_rows, warning_rows) or clusters * SAMPLED_PER_CLUSTER > len(sample):
         return
-    by_chance = _situations(np.hstack([rng.permutation(block) for block in blocks]), ALIKE)
-    if situations * FEWER_THAN_CHANCE > by_chance:
+    by_chance = _cluster_count(np.hstack([rng.permutation(block) for block in blocks]), RADIUS)
+    if clusters * FEWER_THAN_CHANCE > by_chance:
         return
-    # Rows along a path merge as the reach grows; separate clusters do not.
-    clustered = situations < 1.4 * _situations(matrix, 1.75 * ALIKE)
-    counts = {"count": (float(data.train.rows), float(round(situations)))}
+    # Rows along a path merge as the radius grows; separate clusters do not.
+    clustered = clusters < 1.4 * _cluster_count(matrix, 1.75 * RADIUS)
+    counts = {"count": (float(data.train.rows), float(round(clusters)))}
     yield Finding(
         Severity.WARNING if rows_each >= warning_rows and clustered and not known_sources(data) else Severity.INFO,
-        f"The {words.counted(data.train.rows, 'row')} hold only about {words.counted(situations, 'distinct situation')}"
+        f"The {words.counted(data.train.rows, 'row')} form only about {words.counted(clusters, 'tight cluster')}"
         "; the rest are close variations of those.",
-        rows_affected=data.train.rows - round(situations),
+        rows_affected=data.train.rows - round(clusters),
         basis=data.basis(sample),
-        evidence=(Bars("Rows, and what they are worth", ("rows", "distinct situations"), counts, marked=(1,)),),
-        remedies=(Remedy("Collect new situations rather than more rows of these, and split between situations."),),
+        evidence=(Bars("Rows, and what they are worth", ("rows", "clusters"), counts, marked=(1,)),),
+        remedies=(Remedy("Collect new kinds of row rather than more of these, and split between clusters."),),
     )
 
 
-def _situations(matrix: Floats, alike: float) -> float:
-    """Each row counts for one over the number of rows like it, so a tight cluster adds up to one."""
+def _cluster_count(matrix: Floats, radius: float) -> float:
+    """Each row counts for one over the number of rows near it, so a tight cluster adds up to one."""
     squares = squared_distances(matrix, matrix)
     usual = 2 * matrix.var(axis=0).sum()
-    return float((1 / np.maximum((squares <= alike**2 * usual + 1e-6).sum(axis=1), 1)).sum())
+    return float((1 / np.maximum((squares <= radius**2 * usual + 1e-6).sum(axis=1), 1)).sum())

@@ -33,12 +33,13 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
     test set cut from the same file cannot show it.
 
     ## How it is measured
-    Boxes on two or three columns are sought where independent columns would have rows, on two thirds of the rows, and
-    are confirmed on the rest. A box counts only if rows lie as usual right up to its edges, which rules out the empty
-    corners of correlated columns and the gaps between clusters. A band of one column counts if values stay dense up to
-    both its ends. It is info when `info_share` of the rows are due there, and a warning from `warning_share` and 50
-    unrelated rows if rows lie on every side of it and no column is a setting with few values. Of more than 40
-    columns, the 40 with the most values are searched together. Columns that name people are never searched.
+    Regions on two or three columns are sought where independent columns would have rows, on two thirds of the rows, and
+    are confirmed on the rest. A region counts only if rows lie as usual right up to its edges, which rules out the
+    empty corners of correlated columns and the gaps between clusters. A band of one column counts if values stay dense
+    up to both its ends. It is info when `info_share` of the rows are expected there, and a warning from `warning_share`
+    and 50 unrelated rows if rows lie on every side of it and no column is an experimental factor with few values. Of
+    more than 40 columns, the 40 with the most values are searched together. Columns that name people are never
+    searched.
 
     ## What to do
     Find out why the rows are absent, and restore or collect them.
@@ -52,33 +53,33 @@ def missing_region(data: Dataset, *, info_share: float = 0.02, warning_share: fl
     if data.train.rows < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} rows")
     (sample,) = without_repeats(data, data.train.sample.head(SEARCH_ROWS))
-    for region, share, enclosed in (*_bands(data, sample, columns), *_boxes(data, sample, columns)):
+    for region, share, enclosed in (*_bands(data, sample, columns), *_holes(data, sample, columns)):
         if share < min(info_share, warning_share) or _is_uncovered(data, region):
             continue
-        seen, due = data.train.matches(region.holds).count, share * data.train.rows
-        if seen > 2 * EMPTY * due:
+        seen, expected = data.train.matches(region.holds).count, share * data.train.rows
+        if seen > 2 * EMPTY * expected:
             continue
-        warns = enclosed and not any(_is_setting(data, column) for column in region.columns)
-        warns = warns and share >= warning_share and due >= WARNING_ROWS * _rows_alike(data, region)
-        advice = f"If they can occur, collect about {words.counted(due - seen, 'row')} where {region}."
+        warns = enclosed and not any(_is_factor(data, column) for column in region.columns)
+        warns = warns and share >= warning_share and expected >= WARNING_ROWS * _rows_per_unit(data, region)
+        advice = f"If they can occur, collect about {words.counted(expected - seen, 'row')} where {region}."
         yield Finding(
             Severity.WARNING if warns else Severity.INFO,
             f"Train has {words.counted(seen, 'row')} where {region}, though the rows around lead one to expect about "
-            f"{due:,.0f}.",
+            f"{expected:,.0f}.",
             columns=region.columns,
             evidence=region_charts(region, {"train rows": data.train.sample}),
             remedies=(Remedy(f"Look for a filter or join that drops such rows. {advice}"),),
         )
 
 
-def _is_setting(data: Dataset, column: str) -> bool:
-    """A fraction with few values was set, as in an experiment, whose design leaves combinations out."""
+def _is_factor(data: Dataset, column: str) -> bool:
+    """A fraction with few values is a factor of an experiment, whose design leaves combinations out."""
     profile = data.train.profiles[column]
     return not profile.whole and profile.distinct < FEWEST_MEASURED
 
 
-def _rows_alike(data: Dataset, region: Region) -> float:
-    """How many rows stand or fall together: those of one source, or those that share these columns' values."""
+def _rows_per_unit(data: Dataset, region: Region) -> float:
+    """How many rows count as one: those of one source, or those that share these columns' values."""
     sample, rng = data.train.sample, data.random("rows alike")
     hashes = [sample.hashes(column) for column in region.columns]
     shuffled = [rng.permutation(each) for each in hashes]
@@ -101,19 +102,19 @@ def _bands(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[R
         yield Region((condition(data, ranges, np.arange(ranges.size) == GAP_STEPS + 1),)), share, True
 
 
-def _boxes(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:
+def _holes(data: Dataset, sample: Batch, columns: list[str]) -> Iterator[tuple[Region, float, bool]]:
     space = Space.of(data, sample, most_promising(columns, lambda column: data.train.profiles[column].distinct))
-    told: set[int] = set()
+    reported: set[int] = set()
     for hole in find_holes(space.axes, data.random("holes")):
-        # Copies and stand-ins of a column would show the same hole again.
-        if told.isdisjoint(hole.box) and (hole.enclosed or not _between_clusters(space, hole.box)):
-            told.update(hole.box)
-            yield space.region(hole.box), hole.due, hole.enclosed
+        # Copies and proxies of a column would show the same hole again.
+        if reported.isdisjoint(hole.slice) and (hole.enclosed or not _between_clusters(space, hole.slice)):
+            reported.update(hole.slice)
+            yield space.region(hole.slice), hole.expected, hole.enclosed
 
 
-def _between_clusters(space: Space, box: Slice) -> bool:
-    for place, chosen in box.items():
-        binning = space.binnings[place]
+def _between_clusters(space: Space, slice_: Slice) -> bool:
+    for index, chosen in slice_.items():
+        binning = space.binnings[index]
         if isinstance(binning, Ranges):
             bounds = binning.edges[np.flatnonzero(np.diff(chosen[:-1]))]
             if any(in_valley(space.data.sorted_values(binning.column), bound) for bound in bounds):

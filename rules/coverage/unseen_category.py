@@ -12,7 +12,7 @@ from dataset_audit.stats.significance import ALPHA
 from dataset_audit.utils import words
 
 # From this share of rows with a level of their own, a column is `identifier-feature`'s.
-LONE_SHARE = 0.3
+MOST_SINGLETONS = 0.3
 REMEDY = Remedy("Collect training rows with these levels, or give the encoder a level for the unknown.")
 
 
@@ -25,8 +25,9 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
 
     ## How it is measured
     Levels are compared over all rows. A random split also leaves some rare levels unseen, about as many as train has
-    levels of a single row, so there must be more than that, or one too common to have missed train by chance. It is a
-    warning when the excess is `warning_share` of the test rows. Other spellings, ids and sources do not count.
+    levels of a single row (the Good-Turing estimate), so there must be more than that, or one too common to have missed
+    train by chance. It is a warning when the excess is `warning_share` of the test rows. Other spellings, ids and
+    sources do not count.
 
     ## What to do
     Collect training rows with these levels, or map them to known ones. Give the encoder a level for the unknown, and
@@ -44,13 +45,13 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
             ours, theirs = data.train.profiles[column], held_out.profiles[column]
             if not ours.counts or theirs.counts is None:
                 continue
-            lone = sum(rows == 1 for rows in ours.counts.values()) / ours.filled
+            singleton_rate = sum(rows == 1 for rows in ours.counts.values()) / ours.filled
             unseen = unseen_levels(data, held_out, column)
-            if lone >= LONE_SHARE or not unseen.counts or not _beyond_chance(ours, theirs, unseen, lone, len(columns)):
+            if singleton_rate >= MOST_SINGLETONS or not unseen.counts:
                 continue
-            if column in source_columns(data):
+            if not _beyond_chance(ours, theirs, unseen, singleton_rate, len(columns)) or column in source_columns(data):
                 continue
-            rows, by_chance = rows_with(held_out, column, tuple(unseen.counts)), lone * theirs.filled
+            rows, by_chance = rows_with(held_out, column, tuple(unseen.counts)), singleton_rate * theirs.filled
             chance = f"; a random split would give about {by_chance:,.0f}" if by_chance >= 1 else ""
             finding = Finding(
                 Severity.WARNING if rows.count - by_chance >= warning_share * held_out.rows else Severity.INFO,
@@ -64,12 +65,12 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
             yield with_rows(finding, data, held_out, rows)
 
 
-def _beyond_chance(ours: Profile, theirs: Profile, unseen: Unseen, lone: float, tests: int) -> bool:
+def _beyond_chance(ours: Profile, theirs: Profile, unseen: Unseen, singleton_rate: float, tests: int) -> bool:
     from scipy.special import pdtrc
 
-    # The lone levels are themselves a noisy count.
-    lone_levels = lone * ours.filled
-    expected = (lone_levels + 2 * lone_levels**0.5 + 2) * theirs.filled / ours.filled
+    # The singleton levels are themselves a noisy count.
+    singletons = singleton_rate * ours.filled
+    expected = (singletons + 2 * singletons**0.5 + 2) * theirs.filled / ours.filled
     so_many = pdtrc(len(unseen.counts) - 1, expected)
     so_common = theirs.distinct * (theirs.filled / (ours.filled + theirs.filled)) ** max(unseen.counts.values())
     return bool(min(so_many, so_common) < ALPHA / tests)

@@ -21,7 +21,7 @@ def unseen_class(data: Dataset) -> Iterator[Finding]:
     is left to `spelling-variants`.
 
     ## What to do
-    Split again so that train has every class, map the new classes to known ones, or score them apart.
+    Split again so that train has every class, map the new classes to known ones, or score them separately.
 
     ## When to ignore it
     The task is to notice new classes, as in intrusion detection, and your metric allows for that.
@@ -42,6 +42,6 @@ def unseen_class(data: Dataset) -> Iterator[Finding]:
             f"{words.percent(1 - share)}.",
             columns=(label.column,),
             evidence=(unseen.chart(f"Rows of {held_out.name} in classes that train lacks"),),
-            remedies=(Remedy("Add training rows of these classes, map them to known ones, or score them apart."),),
+            remedies=(Remedy("Add training rows of these classes, map them to known ones, or score them separately."),),
         )
         yield with_rows(finding, data, held_out, rows)

@@ -17,13 +17,13 @@ def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: f
     The test score says nothing about such rows, though the model will probably meet them.
 
     ## How it is measured
-    By the search of `uncovered-region`, with the tables changing places. A box is info from `info_share` of the
+    By the search of `uncovered-region`, with the tables changing places. A region is info from `info_share` of the
     training rows, and a warning from `warning_share`, unless the test set is a later period, which cannot hold every
-    situation. A box that a whole column has moved out of is left to `feature-shift`.
+    kind of row. A region that a whole column has moved out of is left to `feature-shift`.
     Columns that name people are never searched.
 
     ## What to do
-    Add test rows in the region, or split again so that both sides cover it.
+    Add test rows in the region, or split again so that both tables cover it.
 
     ## When to ignore it
     The model will not be used on such rows.
@@ -34,6 +34,6 @@ def untested_region(data: Dataset, *, info_share: float = 0.03, warning_share: f
                 continue
             serious = found.share >= warning_share and not is_forward(data, held_out)
             severity = Severity.WARNING if serious else Severity.INFO
-            rows = words.counted(found.due - found.absent, f"{held_out.name} row")
+            rows = words.counted(found.expected - found.absent, f"{held_out.name} row")
             remedy = Remedy(f"Add about {rows} where {found.region}, or state that the score does not cover such rows.")
             yield replace(found.finding, severity=severity, subject=held_out.name, remedies=(remedy,))

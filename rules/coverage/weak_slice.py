@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
     """Out-of-sample error concentrates in a readable slice of the rows.
 
     ## Why it matters
-    An overall score hides a slice where the model fails. Its labels may be noisy, it may follow other laws, or the
+    An overall score hides a slice where the model fails. Its labels may be noisy, it may follow other patterns, or the
     features may lack what decides it.
 
     ## How it is measured
@@ -44,7 +45,7 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
     Columns that name people are never searched.
 
     ## What to do
-    Check the slice's labels first. If they are right, collect more such rows, or a feature that tells them apart.
+    Check the slice's labels first. If they are right, collect more such rows, or a feature that separates them.
 
     ## When to ignore it
     The outcome really is less predictable there, and you report the slice's score.
@@ -55,38 +56,38 @@ def weak_slice(data: Dataset, *, info_ratio: float = 2.0, warning_ratio: float =
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
     if not predicted.unexplained < 0.95:
         raise Skip("the predictions are no better than guessing")
-    errors, strain = _errors(predicted)
-    if not strain.std():
+    errors, adjusted = _errors(predicted)
+    if not adjusted.std():
         return
-    space = _space(data, predicted, strain)
+    space = _space(data, predicted, adjusted)
 
-    def surprise(box: Slice, rows: Mask) -> float:
-        return _surprise(strain[rows], inside(space.axes, box)[rows])
+    def neg_log_p(slice_: Slice, rows: Mask) -> float:
+        return _welch_neg_log_p(adjusted[rows], inside(space.axes, slice_)[rows])
 
     def ratio(within: Mask) -> float:
         return float(errors[within].mean() / max(errors[~within].mean(), errors.mean() / 1000))
 
-    def is_weak(box: Slice) -> bool:
-        within = inside(space.axes, box)
+    def is_weak(slice_: Slice) -> bool:
+        within = inside(space.axes, slice_)
         sizeable = within.sum() >= FEWEST_SLICE_ROWS and LEAST_SHARE <= within.mean() <= MOST_SHARE
         return bool(sizeable and ratio(within) >= min(info_ratio, warning_ratio))
 
     # The log-likelihood of a mean that is higher by half a standard deviation.
-    gains = (strain - strain.mean()) / strain.std() / 2 - 1 / 8
-    slices = space.apart(filter(is_weak, find_slices(space.axes, gains, surprise)), np.ones(len(gains), bool))
-    for box in list(slices)[:SLICES_PROBED]:
-        within = inside(space.axes, box)
-        excess = min(ratio(within), _beyond_ordinary(data, predicted, strain, within))
+    gains = (adjusted - adjusted.mean()) / adjusted.std() / 2 - 1 / 8
+    weak = filter(is_weak, find_slices(space.axes, gains, neg_log_p))
+    for slice_ in islice(space.non_overlapping(weak, np.ones(len(gains), bool)), SLICES_PROBED):
+        within = inside(space.axes, slice_)
+        excess = min(ratio(within), _beyond_ordinary(data, predicted, adjusted, within))
         if excess >= min(info_ratio, warning_ratio):
             serious = excess >= warning_ratio and (predicted.metric == "r2" or _loses_skill(predicted, within))
             severity = Severity.WARNING if serious else Severity.INFO
-            yield _finding(data, predicted, errors, space.region(box), severity)
+            yield _finding(data, predicted, errors, space.region(slice_), severity)
 
 
 def _errors(predicted: Predicted) -> tuple[Floats, Floats]:
-    """Each row's error, and its strain: the error with some allowance for how hard the prediction says the row is."""
+    """Each row's error, and that error adjusted for how hard the prediction shows the row to be."""
     if predicted.metric != "r2":
-        return predicted.errors, predicted.errors - 0.7 * _doubt(predicted)
+        return predicted.errors, predicted.errors - 0.7 * _expected_brier(predicted)
     errors = np.sqrt(predicted.errors)
     # A few wild rows are outliers, not a slice.
     capped = np.minimum(errors, np.quantile(errors, 0.98))
@@ -95,24 +96,25 @@ def _errors(predicted: Predicted) -> tuple[Floats, Floats]:
     return errors, np.divide(capped, usual, out=np.ones(len(usual)), where=usual > 0)
 
 
-def _doubt(predicted: Predicted) -> Floats:
+def _expected_brier(predicted: Predicted) -> Floats:
     """The Brier score that each prediction expects of itself."""
-    doubt: Floats = 1 - np.square(predicted.predictions).sum(axis=1)
-    return doubt
+    expected: Floats = 1 - np.square(predicted.predictions).sum(axis=1)
+    return expected
 
 
-def _space(data: Dataset, predicted: Predicted, strain: Floats) -> Space:
-    def promise(column: str) -> float:
-        return -association(data.codes(model_predictions(data).sample, column)[: len(strain)], strain, 0).unexplained
+def _space(data: Dataset, predicted: Predicted, adjusted: Floats) -> Space:
+    def priority(column: str) -> float:
+        codes = data.codes(model_predictions(data).sample, column)[: len(adjusted)]
+        return -association(codes, adjusted, 0).unexplained
 
     unseen_subgroups = (column for column in data.settings.subgroup if data.roles.of[column] == "excluded")
     columns = searchable(data, dict.fromkeys([*honest_features(data), *unseen_subgroups]))
     if not columns:
         raise Skip("no number or category features")
-    return Space.of(data, predicted.sample, most_promising(columns, promise))
+    return Space.of(data, predicted.sample, most_promising(columns, priority))
 
 
-def _surprise(values: Floats, within: Mask) -> float:
+def _welch_neg_log_p(values: Floats, within: Mask) -> float:
     """From Welch's test that the values inside are higher, which allows for their greater spread."""
     from scipy.special import log_ndtr
 
@@ -123,20 +125,20 @@ def _surprise(values: Floats, within: Mask) -> float:
     return -float(log_ndtr((values[~within].mean() - values[within].mean()) / error)) if error else 0.0
 
 
-def _beyond_ordinary(data: Dataset, predicted: Predicted, strain: Floats, within: Mask) -> float:
+def _beyond_ordinary(data: Dataset, predicted: Predicted, adjusted: Floats, within: Mask) -> float:
     """The slice's error against what the rest of the table leads one to expect of such rows.
 
     A probe fitted outside the slice is unsure of rows near a class boundary, but sure and wrong in a weak slice.
     """
     if predicted.metric == "r2":
-        return float(strain[within].mean() / max(strain[~within].mean(), 0.001))
+        return float(adjusted[within].mean() / max(adjusted[~within].mean(), 0.001))
     ordinary = predicted.sample.take(~within).head(ORDINARY_ROWS)
     try:
-        outsider = hold_out(data, ordinary, predicted.sample.take(within), honest_features(data))
+        fitted_outside = hold_out(data, ordinary, predicted.sample.take(within), honest_features(data))
     except Skip:
         return 0.0
-    error = max(outsider.errors.mean(), predicted.errors[within].mean())
-    return float(error / max(_doubt(outsider).mean(), 0.001))
+    error = max(fitted_outside.errors.mean(), predicted.errors[within].mean())
+    return float(error / max(_expected_brier(fitted_outside).mean(), 0.001))
 
 
 def _loses_skill(predicted: Predicted, within: Mask) -> bool:
@@ -147,10 +149,10 @@ def _loses_skill(predicted: Predicted, within: Mask) -> bool:
 
 def _finding(data: Dataset, predicted: Predicted, errors: Floats, region: Region, severity: Severity) -> Finding:
     within, rows = region.holds(predicted.sample), data.train.matches(region.holds)
-    judge = "the probe" if data.settings.predictions is None else "your model"
+    model = "the probe" if data.settings.predictions is None else "your model"
     name = "mean absolute error" if predicted.metric == "r2" else "Brier score"
     message = (
-        f"Where {region} ({words.counted(rows.count, 'row')}), {judge} has a {name} of {errors[within].mean():.3g}, "
+        f"Where {region} ({words.counted(rows.count, 'row')}), {model} has a {name} of {errors[within].mean():.3g}, "
         f"against {errors[~within].mean():.3g} elsewhere."
     )
     remedy = Remedy(

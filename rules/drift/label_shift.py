@@ -19,9 +19,9 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
     accuracy and precision cannot be set beside those from training.
 
     ## How it is measured
-    The classes or values are compared in samples, with the rows of a source counted as alike. A warning needs a
-    change beyond chance and as large as from 50% to 60%, or one of two classes twice as common. Row weights can ease
-    it. Spellings of a class count as one, and classes that train lacks are left to `unseen-class`.
+    The classes or values are compared in samples by chi-squared and G-tests, with the rows of a source counted as
+    correlated. A warning needs a change beyond chance and as large as from 50% to 60%, or one of two classes twice as
+    common. Row weights can reduce it. Spellings of a class count as one, and new classes are left to `unseen-class`.
 
     ## What to do
     Find out which table has the rates that the model will meet. Split again with stratification, or correct the
@@ -32,8 +32,8 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
     """
     column, tables = data.label.column, large_enough(data, labelled_held_out(data))
     for table in tables:
-        both = pooled_samples(data, table)
-        if not (shift := column_shift(data, both, column, len(tables))):
+        pooled = pooled_samples(data, table)
+        if not (shift := column_shift(data, pooled, column, len(tables))):
             continue
         if is_forward(data, table):
             cause = Remedy("The target moves with time: retrain often, and expect it to move again.")
@@ -51,7 +51,7 @@ def label_shift(data: Dataset) -> Iterator[Finding]:
             shift.message,
             (column,),
             dataset=table.name,
-            basis="exact" if len(both.sample) == data.train.rows + table.rows else "sampled",
+            basis="exact" if len(pooled.sample) == data.train.rows + table.rows else "sampled",
             evidence=(shift.chart,),
             remedies=(cause, Remedy(correction)),
         )

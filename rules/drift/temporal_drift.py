@@ -39,11 +39,11 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
 
     ## How it is measured
     Each column's share of empty cells, and its values, levels or text lengths, are compared between every run of
-    periods and the rest. A change must be beyond chance, with the rows of a source or moment counted as alike, and
-    move some share by as much as from 50% to 60% (a note) or to 65% (a warning). It is named a step, trend, season
+    periods and the rest. A change must be beyond chance, with the rows of a source or moment counted as correlated, and
+    reach a Cohen's h of 0.2 (50% to 60%, a note) or 0.3 (50% to 65%, a warning). It is named a step, trend, season
     or burst by the shape that fits best, and a swing if none does. A season, or a feature's swing, is a note. Levels
-    and sources that first appear late are set against chance. Counters and parts of the calendar are left out. What
-    texts and vectors hold is followed by a linear model that learns, on other rows, to tell the periods apart.
+    and sources that first appear late are compared with chance. Counters and parts of the calendar are left out. What
+    texts and vectors hold is followed by a linear model that learns, on other rows, to separate the periods.
 
     ## What to do
     Find out what happened at that time, and repair the column if the change is one of recording. Score the model on
@@ -57,7 +57,7 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
     columns = (*target, *honest_features(data))
     found = {column: drift for column in columns if (drift := column_drift(data, column, len(columns)))}
     sources = known_sources(data) if found else data.groupings
-    # With few levels, a new one shows as a step. With many, the turnover is the story and not any one level's share.
+    # With few levels, a new one shows as a step. With many, the turnover matters and not any one level's share.
     categories = [
         Grouping(column)
         for column in columns
@@ -65,41 +65,41 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
         and (column not in found or data.train.profiles[column].distinct > 2 * MOST_LEVELS)
     ]
     groupings = {grouping.column: grouping for grouping in (*categories, *sources)}
-    arrivals = {name: new for name in groupings if (new := new_levels(data, groupings[name], len(groupings)))}
-    turnovers = {column for column, new in arrivals.items() if new.share - new.chance >= MANY_NEW}
+    late_levels = {name: new for name in groupings if (new := new_levels(data, groupings[name], len(groupings)))}
+    turnovers = {column for column, new in late_levels.items() if new.share - new.chance >= MANY_NEW}
 
     for column in sorted(found.keys() - turnovers, key=lambda column: (-found[column].size, column)):
         if column in target or not (column in source_columns(data) or restates_time(data, sample, column)):
             yield _drift_finding(data, column, found[column])
-    for column, new in arrivals.items():
+    for column, new in late_levels.items():
         is_source = column in source_columns(data)
         if is_source or ((column in turnovers or column not in found) and not restates_time(data, sample, column)):
-            yield _newcomer_finding(data, column, new, is_source=is_source, many=column in turnovers)
+            yield _new_level_finding(data, column, new, is_source=is_source, many=column in turnovers)
 
 
 def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
     times = dated(data)[1].times
-    spell, figure = data.time.spell, drift.figure
-    base, moved = figure.say(drift.base), figure.say(drift.moved)
-    first, last = spell(times[drift.moved].min()), spell(times[drift.moved].max())
-    verb = "rises" if figure.read(drift.moved) > figure.read(drift.base) else "falls"
+    format_time, statistic = data.time.spell, drift.statistic
+    base, moved = statistic.format(drift.base), statistic.format(drift.moved)
+    first, last = format_time(times[drift.moved].min()), format_time(times[drift.moved].max())
+    verb = "rises" if statistic.compute(drift.moved) > statistic.compute(drift.base) else "falls"
     turn = last if times[drift.moved].min() == times.min() else first
     check = f"Find out what changed at {turn}; if it was the recording of {column}, repair the column."
     if drift.shape is Shape.STEP:
-        message = f"changes in a step at {first}: its {figure.name} {verb} from {base} to {moved}"
+        message = f"changes in a step at {first}: its {statistic.name} {verb} from {base} to {moved}"
     elif drift.shape is Shape.TREND:
-        message = f"follows a trend from {spell(drift.since)}: its {figure.name} {verb} from {base} to {moved}"
+        message = f"follows a trend from {format_time(drift.since)}: its {statistic.name} {verb} from {base} to {moved}"
         check = f"Expect later rows to go further: retrain often, or express {column} relative to its recent level."
     elif drift.shape is Shape.SEASON:
         low, high = (base, moved) if verb == "rises" else (moved, base)
         length = _cycle_name(data, drift) or data.time.spell_length(drift.cycle)
-        message = f"has a season that repeats every {length}: its {figure.name} moves between {low} and {high}"
+        message = f"has a season that repeats every {length}: its {statistic.name} moves between {low} and {high}"
         check = "Let the training rows and the test rows each cover whole cycles."
     else:
         shape = "has a burst" if drift.shape is Shape.BURST else "swings over time, most"
-        message = f"{shape} from {first} to {last}: its {figure.name} is {moved} then, and {base} at other times"
+        message = f"{shape} from {first} to {last}: its {statistic.name} is {moved} then, and {base} at other times"
     cyclic = drift.shape is Shape.SEASON
-    is_private = figure.unit == "value" and privacy.is_identifying(data, column)
+    is_private = statistic.unit == "value" and privacy.is_identifying(data, column)
     # A feature that wanders and comes back, as the weather does, has shown its whole range to the model.
     passing = cyclic or (drift.shape is Shape.SWING and column != data.roles.target)
     return Finding(
@@ -118,19 +118,19 @@ def _cycle_name(data: Dataset, drift: Drift) -> str | None:
 
 
 def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
-    timeline, figure = dated(data)[1], drift.figure
-    name = f"{figure.name} in {column}"
+    timeline, statistic = dated(data)[1], drift.statistic
+    name = f"{statistic.name} in {column}"
     if drift.shape is Shape.SEASON and (cycle := _cycle_name(data, drift)):
         codes = phases(timeline, cycle)
         used = np.unique(codes).tolist()
         labels = tuple(PHASE_NAMES[cycle][code] for code in used)
-        bars = {name: tuple(figure.read(codes == code) for code in used)}
-        return Bars(f"{name[0].upper()}{name[1:]}, through the {cycle}", labels, bars, figure.unit, ordered=True)
+        bars = {name: tuple(statistic.compute(codes == code) for code in used)}
+        return Bars(f"{name[0].upper()}{name[1:]}, through the {cycle}", labels, bars, statistic.unit, ordered=True)
     marked = None if drift.shape is Shape.SEASON else timeline.times[drift.moved]
-    return time_chart(data, name, timeline.times, figure.read, figure.unit, marked)
+    return time_chart(data, name, timeline.times, statistic.compute, statistic.unit, marked)
 
 
-def _newcomer_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
+def _new_level_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
     noun, cut = "source" if is_source else "level", data.time.spell(new.cut)
     advice = "Score the model on sources" if is_source else "Give the model a way to treat levels"
     name = f"share of rows with a new {column}"

@@ -18,14 +18,14 @@ GAPS_KEPT, GAPS_NAMED = 20, 3
 
 @rule(needs={Role.TIME})
 def time_gap(data: Dataset) -> Iterator[Finding]:
-    """A period has no training rows, though like periods have many.
+    """A period has no training rows, though similar periods have many.
 
     ## Why it matters
     An outage or a lost file leaves out whatever happened then. Lags and rolling windows that reach across the gap
     are wrong.
 
     ## How it is measured
-    Long pauses in a sample are set against the same hours of other weeks and the same days of other years, so that
+    Long pauses in a sample are compared with the same hours of other weeks and the same days of other years, so that
     nights, weekends and yearly closures pass. Each gap's ends are then checked on all rows. It is a note if it cost
     1% of the rows, and a warning if the gaps cost 5% together.
 
@@ -45,9 +45,9 @@ def time_gap(data: Dataset) -> Iterator[Finding]:
         gaps = _checked_on_all_rows(data, time, gaps)
     if not gaps:
         return
-    spell, share = data.time.spell, sum(gap.share for gap in gaps)
+    format_time, share = data.time.spell, sum(gap.share for gap in gaps)
     named = [
-        f"between {spell(gap.start)} and {spell(gap.end)} ({data.time.spell_length(gap.end - gap.start)})"
+        f"between {format_time(gap.start)} and {format_time(gap.end)} ({data.time.spell_length(gap.end - gap.start)})"
         for gap in gaps[:GAPS_NAMED]
     ]
     if more := len(gaps) - len(named):
@@ -56,7 +56,7 @@ def time_gap(data: Dataset) -> Iterator[Finding]:
     worst = np.array([gaps[0].start, gaps[0].end])
     yield Finding(
         Severity.WARNING if share >= WARNING_SHARE else Severity.INFO,
-        f"There are no rows {words.listed(named, joiner='or')}, where like periods would hold about "
+        f"There are no rows {words.listed(named, joiner='or')}, where similar periods would hold about "
         f"{words.counted(missing, 'row')}.",
         (time,),
         evidence=(time_chart(data, "share of rows", times, lambda rows: len(rows) / len(times), "share", worst, 5),),
@@ -71,8 +71,8 @@ def _checked_on_all_rows(data: Dataset, time: str, gaps: list[Gap]) -> list[Gap]
     def nearest(batch: Batch) -> Floats:
         times = batch.numbers(time)
         ordered = np.r_[-np.inf, np.sort(times[np.isfinite(times)]), np.inf]
-        places = np.searchsorted(ordered, middles)
-        return np.stack([ordered[places - 1], -ordered[places]])
+        indices = np.searchsorted(ordered, middles)
+        return np.stack([ordered[indices - 1], -ordered[indices]])
 
     starts, negated_ends = data.train.fold(nearest, lambda first, second: np.maximum(first, second)).tolist()
     exact = (Gap(start, -negated, gap.share) for gap, start, negated in zip(gaps, starts, negated_ends, strict=True))

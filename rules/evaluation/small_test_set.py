@@ -34,7 +34,7 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
 
     ## How it is measured
     The 95% margin of the AUC, accuracy or R² is worked out for the test set's rows of each class, from how the
-    errors of out-of-sample predictions vary. Rows of a declared source count as alike. It is a note from ±0.05, or
+    errors of out-of-sample predictions vary. Rows of a declared source count as correlated. It is a note from ±0.05, or
     where a class or subgroup has under 25 test rows. It is a warning from ±0.1 if the test set has under 15% of all
     rows, or under 30.
 
@@ -47,13 +47,13 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
     for table in labelled_held_out(data):
         rows = table.profiles[data.label.column].filled
         margin, thin = _margin(data, table), _thin_groups(data, table)
-        if margin.reach < NOTABLE and not thin:
+        if margin.half_width < NOTABLE and not thin:
             continue
         sentences = []
-        if margin.reach >= NOTABLE:
+        if margin.half_width >= NOTABLE:
             sentences.append(
                 f"{words.counted(rows, f'{table.name} row')} measure the {margin.metric} only to within "
-                f"±{margin.reach:.2f}; about {words.counted(margin.rows_needed, 'row')} would give ±{ENOUGH}."
+                f"±{margin.half_width:.2f}; about {words.counted(margin.rows_needed, 'row')} would give ±{ENOUGH}."
             )
         if thin:
             named = words.listed((f"{name} ({count})" for name, count in thin.items()), 4)
@@ -64,14 +64,14 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
         fewest = dict(list(thin.items())[:MOST_BARS])
         avoidable = rows < FEWEST_ROWS or table.rows < SMALL_SHARE * (table.rows + data.train.rows)
         yield Finding(
-            Severity.WARNING if margin.reach >= WIDE and avoidable else Severity.INFO,
+            Severity.WARNING if margin.half_width >= WIDE and avoidable else Severity.INFO,
             " ".join(sentences),
             dataset=table.name,
             rows_affected=rows,
             basis="sampled",
             evidence=(count_chart(f"Rows in {table.name}", fewest) if thin else margin.chart,),
             remedies=(
-                Remedy("Report the margin with the score, and label more rows if models must be told apart."),
+                Remedy("Report the margin with the score, and label more rows if models must be compared."),
                 Remedy("Or cross-validate, so that every row is scored.", Split(folds=5)),
             ),
         )
@@ -88,9 +88,9 @@ def _margin(data: Dataset, table: Table) -> Margin:
         sizes *= rows / sizes.sum()
     source_rows = 1.0
     if data.groupings:
-        counts, place = group_counts(data, data.groupings[0]), row_ids.TABLES.index(table.name)
-        if counts.shared_rows[place] < counts.rows[place] / 2:
-            source_rows = counts.rows[place] / counts.sources[place]
+        counts, index = group_counts(data, data.groupings[0]), row_ids.TABLES.index(table.name)
+        if counts.shared_rows[index] < counts.rows[index] / 2:
+            source_rows = counts.rows[index] / counts.sources[index]
     return score_margin(data, sizes, source_rows)
 
 

@@ -25,7 +25,7 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
     ## How it is measured
     From how the errors of out-of-sample predictions vary, the range is worked out in which 19 of 20 random splits
     would score, if each held out a fifth of the rows or of the declared sources. It is a note from ±0.05 and a
-    warning from ±0.15, or twice these for R². Given a labelled test set, `small-test-set` judges that instead.
+    warning from ±0.15, or twice these for R². Given a labelled test set, `small-test-set` checks that instead.
 
     ## What to do
     Cross-validate, and report the spread with the mean.
@@ -43,12 +43,12 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
         source_rows = counts.rows[0] / counts.sources[0]
     margin = score_margin(data, TEST_SHARE * (label.counts if label.classes else np.array([rows])), source_rows)
     # From useless to perfect, R² runs twice as far as AUC.
-    reach = margin.reach if label.classes else margin.reach / 2
-    if reach < NOTABLE:
+    half_width = margin.half_width if label.classes else margin.half_width / 2
+    if half_width < NOTABLE:
         return
     yield Finding(
-        Severity.WARNING if reach >= WIDE else Severity.INFO,
-        f"The {margin.metric} of about {margin.score:.2f} moves by ±{margin.reach:.2f} with the fifth of the "
+        Severity.WARNING if half_width >= WIDE else Severity.INFO,
+        f"The {margin.metric} of about {margin.score:.2f} moves by ±{margin.half_width:.2f} with the fifth of the "
         f"{'sources' if data.groupings else 'rows'} that a split holds out; about "
         f"{words.counted(margin.rows_needed / TEST_SHARE, 'row')} in all would hold it to ±{ENOUGH}.",
         rows_affected=rows,

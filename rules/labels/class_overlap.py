@@ -18,19 +18,19 @@ from dataset_audit.utils import words
 
 PAIRS_NAMED, PAIRS_SHOWN, CLASSES_SHOWN = 3, 10, 12
 # AUCs: of a pair against the other classes, and between the two where they are as good as one.
-LEAST_DISTINCT, SAME = 0.8, 0.65
-# Neighbouring grades and the like are always mixed up a little. Among few classes, only more than that is news.
-FEW_CLASSES, MOST_APART_AMONG_FEW, FEWEST_AMONG_FEW = 10, 0.8, 30
+LEAST_AUC_AGAINST_REST, INSEPARABLE_AUC = 0.8, 0.65
+# Neighbouring grades and the like are always mixed up a little. Among few classes, only more than that is reported.
+FEW_CLASSES, MOST_AUC_AMONG_FEW, FEWEST_AMONG_FEW = 10, 0.8, 30
 FEWEST_WARNED_ROWS = 50
 CHANCE_AUC = 0.58
 
 
 @rule(needs={Role.TARGET})
 def class_overlap(data: Dataset) -> Iterator[Finding]:
-    """The features cannot tell some classes apart, or one class lies within another.
+    """The features cannot separate some classes, or one class lies within another.
 
     ## Why it matters
-    No model can part classes whose rows look alike. They cap the score, and often mean that the labellers had two
+    No model can separate classes whose rows look alike. They cap the score, and often mean that the labellers had two
     names for one thing, or a general and a special name.
 
     ## How it is measured
@@ -41,7 +41,7 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
     `spelling-variants`.
 
     ## What to do
-    Merge the classes, allow several labels a row, or add a feature that parts them.
+    Merge the classes, allow several labels a row, or add a feature that separates them.
 
     ## When to ignore it
     The classes are neighbouring grades, or your model sees more than the table holds.
@@ -54,13 +54,13 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
         yield from _no_signal(data, predicted)
         return
     overlaps = find_overlaps(predicted.labels.astype(np.intp), predicted.predictions)
-    pairs = [pair for pair in overlaps if _is_news(data, pair)]
+    pairs = [pair for pair in overlaps if _is_notable(data, pair)]
     if not pairs:
         return
-    named = [_said(data, pair) for pair in pairs[:PAIRS_NAMED]]
+    named = [_description(data, pair) for pair in pairs[:PAIRS_NAMED]]
     more = f" So do {words.counted(len(pairs) - len(named), 'more pair')}." if len(pairs) > len(named) else ""
     involved = list(dict.fromkeys(klass for pair in pairs for klass in (pair.first, pair.second)))
-    same = any(_are_one(data, pair) for pair in pairs)
+    same = any(_are_inseparable(data, pair) for pair in pairs)
     yield Finding(
         Severity.WARNING if same else Severity.INFO,
         f"Classes of {label.column} overlap: {'; '.join(named)}.{more}",
@@ -69,26 +69,26 @@ def class_overlap(data: Dataset) -> Iterator[Finding]:
         basis=data.basis(predicted.sample),
         impact=_if_merged(data, predicted, pairs),
         evidence=(_grid(data, predicted, involved[:CLASSES_SHOWN]), _listing(data, pairs[:PAIRS_SHOWN])),
-        remedies=(Remedy("Merge these classes, allow several labels a row, or add a feature that parts them."),),
+        remedies=(Remedy("Merge these classes, allow several labels a row, or add a feature that separates them."),),
     )
 
 
-def _is_news(data: Dataset, pair: Overlap) -> bool:
+def _is_notable(data: Dataset, pair: Overlap) -> bool:
     classes = data.label.classes
-    if fold(classes[pair.first]) == fold(classes[pair.second]) or not pair.distinct >= LEAST_DISTINCT:
+    if fold(classes[pair.first]) == fold(classes[pair.second]) or not pair.auc_against_rest >= LEAST_AUC_AGAINST_REST:
         return False
     if len(classes) > FEW_CLASSES:
         return True
-    return pair.rows >= FEWEST_AMONG_FEW and (pair.nested or pair.apart <= MOST_APART_AMONG_FEW)
+    return pair.rows >= FEWEST_AMONG_FEW and (pair.nested or pair.auc_between <= MOST_AUC_AMONG_FEW)
 
 
-def _are_one(data: Dataset, pair: Overlap) -> bool:
-    """Two large classes cannot be parted, and are not merely neighbours on a numbered scale."""
+def _are_inseparable(data: Dataset, pair: Overlap) -> bool:
+    """Two large classes cannot be separated, and are not merely neighbours on a numbered scale."""
     if data.type_of(data.label.column) is ColumnType.NUMBER:
-        places = dense_codes(np.array(data.label.classes, float))
-        if abs(places[pair.first] - places[pair.second]) == 1:
+        ranks = dense_codes(np.array(data.label.classes, float))
+        if abs(ranks[pair.first] - ranks[pair.second]) == 1:
             return False
-    return pair.apart <= SAME and pair.rows >= FEWEST_WARNED_ROWS and pair.distinct >= 0.9
+    return pair.auc_between <= INSEPARABLE_AUC and pair.rows >= FEWEST_WARNED_ROWS and pair.auc_against_rest >= 0.9
 
 
 def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
@@ -98,14 +98,14 @@ def _no_signal(data: Dataset, predicted: Predicted) -> Iterator[Finding]:
         first, second = privacy.class_names(data)
         yield Finding(
             Severity.INFO,
-            f'The features tell "{first}" from "{second}" little better than a guess: AUC {predicted.score:.2f}.',
+            f'The features separate "{first}" from "{second}" little better than a guess: AUC {predicted.score:.2f}.',
             (data.label.column,),
             basis=data.basis(predicted.sample),
             remedies=(Remedy("Check that the labels belong to these rows, and look for features that bear on them."),),
         )
 
 
-def _said(data: Dataset, pair: Overlap) -> str:
+def _description(data: Dataset, pair: Overlap) -> str:
     first, second = (privacy.class_names(data)[klass] for klass in (pair.first, pair.second))
     if pair.nested:
         return f'"{first}" lies within "{second}"'
@@ -131,7 +131,7 @@ def _grid(data: Dataset, predicted: Predicted, shown: list[int]) -> Grid:
 def _listing(data: Dataset, pairs: list[Overlap]) -> Listing:
     classes = privacy.class_names(data)
     rows = tuple(
-        (classes[pair.first], classes[pair.second], words.percent(round(pair.confusion, 2)), f"{pair.apart:.2f}")
+        (classes[pair.first], classes[pair.second], words.percent(round(pair.confusion, 2)), f"{pair.auc_between:.2f}")
         for pair in pairs
     )
     return Listing("Overlapping pairs", ("class", "other class", "taken for each other", "AUC between them"), rows)

@@ -38,8 +38,8 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
     the usual error. Wrong classes are a warning from 2% of the rows, if they explain most of the models' errors.
     With `--flagged`, every row is examined. With `--edges`, labels propagated from a row's neighbours count too.
 
-    Two kinds of row get only a note, and are neither listed nor repaired. Errors that cluster in a level of a column,
-    a source, a period or a region of the features show a law that the models missed. And a class may have causes that
+    Two kinds of row get only a note, and are neither listed nor repaired. Errors that cluster in a level of a column, a
+    source, a period or a region of the features show a pattern that the models missed. And a class may have causes that
     the table lacks: its rows are left alone if over 40% are contradicted, or if it is small and gains rows faster than
     the large classes do. For a class under a tenth of the rows, the rates must be shown to be alike.
 
@@ -67,7 +67,7 @@ def label_noise(data: Dataset) -> Iterator[Finding]:
 
 def _why_set_aside(issues: LabelIssues) -> str:
     if issues.systematic >= issues.undecided:
-        return "they cluster by a level, a period or a region, which may follow a law of its own"
+        return "they cluster by a level, a period or a region, which may follow a pattern of its own"
     return "their class may have causes that the table lacks"
 
 
@@ -81,9 +81,9 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
         message = f"{count} {has} a label in {label.column} that the features{edges} speak strongly against"
         message += f"{_commonest(data, issues)}."
     else:
-        message = f"{count} {has} a value of {label.column} far from that of any like row."
+        message = f"{count} {has} a value of {label.column} far from that of any similar row."
     if not issues.stands_out:
-        message += " They may be wrong labels, or outcomes that the features cannot foresee."
+        message += " They may be wrong labels, or outcomes that the features cannot predict."
     if (aside := issues.systematic + issues.undecided) >= NOTED_ROWS:
         message += f" Another {words.counted(aside, 'row')} are left out: {_why_set_aside(issues)}."
     review = Remedy(
@@ -93,7 +93,7 @@ def _listed(data: Dataset, issues: LabelIssues) -> Finding:
         Remedy("If those are wrong, drop these rows.", DropLabelIssues()),
         Remedy("Or give them the suggested labels.", Relabel()),
     )
-    # A value that the features cannot foresee looks just like a wrong one, so only classes earn a warning.
+    # A value that the features cannot predict looks just like a wrong one, so only classes earn a warning.
     many = bool(label.classes) and share >= WARNING_SHARE and len(issues.ids) >= WARNING_ROWS
     many = many and issues.examined >= WARNING_TABLE
     return Finding(
@@ -122,7 +122,7 @@ def _commonest(data: Dataset, issues: LabelIssues) -> str:
     (given, suggested), rows = _swaps(data, issues)[0]
     if rows < max(3, 0.2 * len(issues.ids)):
         return ""
-    return f'; most often it is "{given}" where like rows are "{suggested}"'
+    return f'; most often it is "{given}" where similar rows are "{suggested}"'
 
 
 def _chart(data: Dataset, issues: LabelIssues) -> Bars:
@@ -131,4 +131,4 @@ def _chart(data: Dataset, issues: LabelIssues) -> Bars:
         swaps = {f"{given} → {suggested}": rows for (given, suggested), rows in _swaps(data, issues)}
         return count_chart(f"{title}, by given and suggested label", swaps)
     above = np.array(issues.given, float) > np.array(issues.suggestions, float)
-    return count_chart(title, {"far below like rows": (~above).sum(), "far above like rows": above.sum()})
+    return count_chart(title, {"far below similar rows": (~above).sum(), "far above similar rows": above.sum()})

@@ -13,12 +13,12 @@ from dataset_audit.utils import words
 FEWEST_VALUES = 20
 FEWEST_ROWS = 10
 NEIGHBOURS = 5
-PILE_RATIO = 4
+POINT_MASS_RATIO = 4
 
 
 @rule()
 def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding]:
-    """Rows pile up at a column's largest or smallest value, as if it had been cut off there.
+    """Rows form a point mass at a column's largest or smallest value, as if it had been cut off there.
 
     ## Why it matters
     The true values lay beyond the limit. With a capped target the model learns to predict too little, and the score
@@ -30,7 +30,7 @@ def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding
     100, as of a percentage.
 
     ## What to do
-    Get the uncapped values. Failing that, treat the rows as censored and score them apart, or add a flag for them.
+    Get the uncapped values. Failing that, treat the rows as censored and score them separately, or add a flag for them.
 
     ## When to ignore it
     The quantity cannot pass that limit.
@@ -43,16 +43,16 @@ def capped_values(data: Dataset, *, min_share: float = 0.01) -> Iterator[Finding
         for sign, seen in ((-1, values.mirrored()), (1, values)):
             for code in sorted(sign * code for code in codes):
                 seen = seen.above(code) if len(seen.distinct) and seen.distinct[0] == code else seen
-            if _is_pile(seen, min_share) and (limit := float(sign * seen.distinct[0])) not in (-1, 0, 1):
+            if _is_point_mass(seen, min_share) and (limit := float(sign * seen.distinct[0])) not in (-1, 0, 1):
                 yield _finding(data, column, limit, sign, seen)
 
 
-def _is_pile(values: Values, min_share: float) -> bool:
-    """Whether the lowest value is a pile. One that holds most rows is the column's resting value, not a limit."""
+def _is_point_mass(values: Values, min_share: float) -> bool:
+    """Whether the lowest value is a point mass. One that holds most rows is the column's default, not a limit."""
     if len(values.distinct) < FEWEST_VALUES:
         return False
     rows, total = values.counts[0], values.counts.sum()
-    least = max(FEWEST_ROWS, min_share * total, PILE_RATIO * values.counts[1 : NEIGHBOURS + 1].max())
+    least = max(FEWEST_ROWS, min_share * total, POINT_MASS_RATIO * values.counts[1 : NEIGHBOURS + 1].max())
     return bool(least <= rows <= total / 2)
 
 
@@ -70,6 +70,6 @@ def _finding(data: Dataset, column: str, limit: float, sign: int, values: Values
         columns=(column,),
         subject=end,
         evidence=(Bars(f"The {end} values", labels, shares, "share", marked=(0 if sign == 1 else NEIGHBOURS,)),),
-        remedies=(Remedy("Get the uncapped values, or flag these rows and score them apart."),),
+        remedies=(Remedy("Get the uncapped values, or flag these rows and score them separately."),),
     )
     return with_rows(finding, data, data.train, rows)

@@ -34,11 +34,11 @@ def disguised_missing(data: Dataset) -> Iterator[Finding]:
     loader read the whole column as text.
 
     ## How it is measured
-    Placeholder words are counted in all rows, and so are "N/A" and "null" where typed data has them as strings.
-    The ends of each number and date column are checked for a customary code or a pile that lies apart from the other
+    Placeholder words are counted in all rows, and so are "N/A" and "null" where typed data has them as strings. The
+    ends of each number and date column are checked for a customary code or a point mass that lies apart from the other
     values. Zeros count only if the other values form a bell well clear of zero and the column is not named as a count
-    or an amount. Among categories a placeholder works as a level of its own, so there it is only a note. Among
-    numbers it is a warning once, on the column that has the most.
+    or an amount. Among categories a placeholder works as a level of its own, so there it is only a note. Among numbers
+    it is a warning once, on the column that has the most.
 
     ## What to do
     Make these cells empty, then impute them or use a model that takes nulls.
@@ -61,7 +61,7 @@ def _found(data: Dataset) -> Iterator[tuple[str, Table, Placeholder]]:
     for column in used_columns(data):
         seen: set[str] = set()
         for table in data.tables:
-            codes = _codes(data, table, column) if column in quantities else ()
+            codes = _sentinels(data, table, column) if column in quantities else ()
             for found in (*_words(data, table, column), *codes):
                 if found.text not in seen:
                     seen.add(found.text)
@@ -81,10 +81,10 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
     role = data.roles.of[column]
     # Typed data keeps "N/A" as a string. As a class, a source or a region, it is a name like any other.
     is_name = role in ("target", "group")
-    spelled_out = set() if is_name else survey.null_words.keys() & data.schema.formats[column].notation.kept
+    null_words = set() if is_name else survey.null_words.keys() & data.schema.formats[column].notation.kept
     if any(holds_regions(each.survey[column]) for each in data.tables):
-        spelled_out -= {"NA"}
-    for text in sorted(survey.placeholder_levels | spelled_out):
+        null_words -= {"NA"}
+    for text in sorted(survey.placeholder_levels | null_words):
         is_sign = text in ("-", "--", "*") and any(str(level).startswith("+") for level in levels)
         if is_sign or text == "Na":  # a strand or a grade; sodium
             continue
@@ -93,11 +93,11 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
         yield Placeholder(text, rows_with(table, column, (text,)), severity, f"and will be treated as {use}")
 
 
-def _codes(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
-    spell = privacy.speller(data, column)
+def _sentinels(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
+    format_value = privacy.speller(data, column)
     for code in sentinels(data, table, column):
-        reason = f"apart from the other values, which run from about {spell(code.low)} to {spell(code.high)}"
-        yield Placeholder(code.text, code.rows, Severity.WARNING, reason)
+        others = f"which run from about {format_value(code.low)} to {format_value(code.high)}"
+        yield Placeholder(code.text, code.rows, Severity.WARNING, f"apart from the other values, {others}")
 
 
 def _finding(data: Dataset, table: Table, column: str, found: Placeholder) -> Finding:

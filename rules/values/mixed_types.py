@@ -28,7 +28,7 @@ def mixed_types(data: Dataset) -> Iterator[Finding]:
     among measurements that the column is audited as categories. `disguised-missing` covers "?" and the like.
 
     ## What to do
-    Correct the cells, or move what they say ("pending", "<5") to a column of its own. Name a word that means
+    Correct the cells, or move what they note ("pending", "<5") to a column of its own. Name a word that means
     missing with `--na-values`.
 
     ## When to ignore it

@@ -39,7 +39,7 @@ def outliers(data: Dataset, *, warning_ratio: float = 20.0) -> Iterator[Finding]
 
     ## Why it matters
     Most models refuse infinities. One huge value decides a mean, a scaling, a linear fit and a squared error. It is
-    often a slip of the unit or the keyboard.
+    often a wrong unit or a typo.
 
     ## How it is measured
     A long tail is no fault, so the rule looks for a gap among a column's most extreme values that the tail's own
@@ -77,9 +77,9 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
     codes = sentinel_values(data, table, column)
     below, above = (_gap(table, column, sign, codes, tests) for sign in (-1, 1))
     low, high = below.edge if below else -math.inf, above.edge if above else math.inf
-    is_grave = any(gap.ratio >= warning_ratio for gap in (below, above) if gap)
+    is_serious = any(gap.ratio >= warning_ratio for gap in (below, above) if gap)
     if data.type_of(column) is ColumnType.DATETIME and _has_impossible_dates(table, column, codes):
-        low, high, is_grave = max(low, PLAUSIBLE_TIMES[0]), min(high, PLAUSIBLE_TIMES[1]), True
+        low, high, is_serious = max(low, PLAUSIBLE_TIMES[0]), min(high, PLAUSIBLE_TIMES[1]), True
     elif not (below or above):
         return None
 
@@ -92,15 +92,15 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
         return None
     sample = sampled_values(table, column).distinct
     usual = sample[(sample >= low) & (sample <= high) & ~np.isin(sample, codes)]
-    spell = privacy.speller(data, column)
-    far = [spell(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
-    severity = Severity.WARNING if is_grave else Severity.INFO
+    format_value = privacy.speller(data, column)
+    far = [format_value(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
+    severity = Severity.WARNING if is_serious else Severity.INFO
     message = (
         f"{words.counted(rows.count, f'{table.name} row')} {'lies' if rows.count == 1 else 'lie'} far beyond the "
         f"others{f', out to {words.listed(far)}' if far else ''}; the rest run from about "
-        f"{spell(below.edge if below else usual[0])} to {spell(above.edge if above else usual[-1])}."
+        f"{format_value(below.edge if below else usual[0])} to {format_value(above.edge if above else usual[-1])}."
     )
-    remedy = Remedy("Check these rows for a wrong unit or a typing slip; if they are real, clip the column.")
+    remedy = Remedy("Check these rows for a wrong unit or a typo; if they are real, clip the column.")
     return with_rows(Finding(severity, message, (column,), subject="extreme", remedies=(remedy,)), data, table, rows)
 
 
@@ -138,8 +138,8 @@ def _gap(table: Table, column: str, sign: int, codes: list[float], tests: int) -
     is_gap = (steps >= math.log(NOTE_RATIO)) & (is_cliff | (weighted >= heaviness * math.log(tests / ALPHA)))
     if not is_gap[:most].any():
         return None
-    place = np.flatnonzero(is_gap[:most])[-1]
-    return Gap(float(sign * tail[place + 1]), math.exp(min(steps[: place + 1].max(), 700)))
+    index = np.flatnonzero(is_gap[:most])[-1]
+    return Gap(float(sign * tail[index + 1]), math.exp(min(steps[: index + 1].max(), 700)))
 
 
 def _tail(table: Table, column: str, sign: int, start: float) -> Floats:

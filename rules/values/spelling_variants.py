@@ -72,7 +72,7 @@ def _case_note(data: Dataset, column: str, cased: list[list[str]]) -> Finding:
     shown = next((levels for levels in cased if all(privacy.may_show(data, column, text) for text in levels)), [])
     examples = f", such as {words.listed(map(repr, shown))}" if shown else ""
     count = sum(map(len, cased))
-    message = f"{count:,} levels differ only by case{examples}. None is a rare slip, so they are kept apart."
+    message = f"{count:,} levels differ only by case{examples}. None is a rare typo, so they are kept apart."
     remedy = Remedy("If they mean the same, write them in one case.")
     return Finding(Severity.INFO, message, (column,), subject="case", remedies=(remedy,))
 
@@ -92,6 +92,6 @@ def _drawn(pairs: list[tuple[str, str]], counts: Mapping[Table, Counter[str]]) -
         return ()
     texts = tuple(dict.fromkeys(text for variant, level in pairs for text in (level, variant)))[:SPELLINGS_DRAWN]
     series = {table.name: tuple(float(rows[text]) for text in texts) for table, rows in counts.items()}
-    marked = tuple(place for place, text in enumerate(texts) if text in dict(pairs))
+    marked = tuple(index for index, text in enumerate(texts) if text in dict(pairs))
     labels = tuple(text if text == text.strip() else repr(text) for text in texts)
     return (Bars("Rows by spelling", labels, series, marked=marked),)

@@ -18,7 +18,7 @@ def renamed(table, old, new):
 
 
 def faulty():
-    return Case(renamed(blobs(), "c0", "twin"))
+    return Case(renamed(blobs(), "c0", "copy"))
 
 
 def sound():
@@ -28,7 +28,7 @@ def sound():
 def test_names_the_pair_and_the_score_if_merged():
     (found,) = faulty().findings(RULE)
     assert found.severity == "warning"
-    assert '"c0" and "twin"' in found.message
+    assert '"c0" and "copy"' in found.message
     assert found.impact.apparent < 0.92 < 0.98 < found.impact.corrected
 
 
@@ -42,7 +42,7 @@ def test_finds_a_class_within_another():
 def test_stays_short_with_a_hundred_classes():
     table = blobs(80, 40)
     for klass in range(20):
-        table = renamed(table, f"c{klass}", f"twin{klass}")
+        table = renamed(table, f"c{klass}", f"copy{klass}")
     (found,) = findings(RULE, table)
     assert len(found.message) < 300
     assert len(found.evidence[0].cells) <= 12
@@ -53,7 +53,7 @@ def test_spellings_and_neighbouring_grades_are_no_warning():
     assert all(found.severity == "info" for found in findings(RULE, sound_table(task="multiclass")))
 
 
-def test_notes_two_classes_that_nothing_parts():
+def test_notes_two_classes_that_nothing_separates():
     table = sound_table(3000)
     (found,) = findings(RULE, table.assign(label=table["label"].to_numpy()[::-1]))
     assert "little better than a guess" in found.message

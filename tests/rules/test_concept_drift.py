@@ -27,14 +27,14 @@ def test_dates_the_loss_and_measures_it(task):
     assert found.impact.apparent - found.impact.corrected > 0.15
 
 
-def test_finds_a_reversal_that_hides_the_link_altogether():
+def test_finds_a_reversal_that_hides_the_relationship_altogether():
     table = timed(sound_table(1500))
     table.loc[750:, "label"] = table.loc[750:, "label"].map({"yes": "no", "no": "yes"})
     (found,) = findings(RULE, table)
     assert "most for score" in found.message
 
 
-def test_new_inputs_under_the_same_link_are_no_concept_drift():
+def test_new_inputs_under_the_same_relationship_are_no_concept_drift():
     table = sound_table(3000)
     narrow = table["score"].abs() < 0.4
     assert findings(RULE, timed(table.iloc[np.argsort(narrow, kind="stable")])) == []

@@ -38,14 +38,14 @@ def test_the_worst_column_comes_first():
         ("score", lambda cells: cells * 3, "share of values"),
     ],
 )
-def test_says_what_moved(column, change, said):
+def test_reports_what_moved(column, change, said):
     train, test = halves(sound_table(2000))
     (found,) = findings(RULE, train, test.assign(**{column: change(test[column])}))
     assert found.columns == (column,)
     assert said in found.message
 
 
-def test_a_link_that_reverses_is_found_jointly():
+def test_a_correlation_that_reverses_is_found_jointly():
     table = sound_table(3000)
     noise = np.random.default_rng(1).normal(size=3000) * 0.4
     table["echo"] = np.where(table.index < 2100, table["score"], -table["score"]) + noise

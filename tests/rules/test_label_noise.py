@@ -62,7 +62,7 @@ def test_a_long_tail_is_not_wrong():
     assert sum(finding.rows_affected for finding in found) <= 10
 
 
-def test_a_pile_of_true_zeros_is_not_wrong():
+def test_a_point_mass_of_true_zeros_is_not_wrong():
     table = sound_table(1500)
     assert findings(RULE, table.assign(label=(50 + 5 * table["score"]).mask(table.index % 25 == 0, 0))) == []
 

@@ -13,7 +13,7 @@ def sound():
     return Case(sound_table(3000))
 
 
-def test_counts_the_situations():
+def test_counts_the_clusters():
     (finding,) = faulty().findings(RULE)
     assert finding.severity == "warning"
     assert 3000 - finding.rows_affected == pytest.approx(30, abs=5)

@@ -41,6 +41,6 @@ def test_many_are_an_error():
     assert finding.message.endswith("and 55 more.")
 
 
-def test_tells_which_table_they_are_in():
+def test_names_which_table_they_are_in():
     [finding] = findings(RULE, sound().train, faulty().train)
     assert finding.dataset == finding.rows[0].dataset == "test"

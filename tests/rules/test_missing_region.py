@@ -32,7 +32,7 @@ def test_one_hole_is_one_finding(columns):
     assert [finding.columns for finding in without(CUTS[columns]).findings(RULE)] == [columns]
 
 
-def test_says_how_many_rows_to_collect():
+def test_reports_how_many_rows_to_collect():
     (finding,) = without(CUTS["age",]).findings(RULE)
     assert "0 rows where age is 40 to 49" in finding.message
     expected = int(finding.message.split()[-1].rstrip("."))

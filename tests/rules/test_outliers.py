@@ -22,7 +22,7 @@ def sound():
     return Case(sound_table())
 
 
-def test_tells_infinities_from_huge_values():
+def test_separates_infinities_from_huge_values():
     rows = {finding.subject: [row.number for row in finding.rows] for finding in faulty().findings(RULE)}
     assert rows == {"infinite": [101, 102], "extreme": [100]}
 

@@ -19,7 +19,7 @@ def sound():
     return Case(sound_table())
 
 
-def test_says_what_noise_would_fit_and_how_many_rows_to_collect():
+def test_reports_what_noise_would_fit_and_how_many_rows_to_collect():
     (finding,) = faulty().findings(RULE)
     assert finding.severity == "warning"
     assert "50% of the target" in finding.message

@@ -31,7 +31,7 @@ def test_other_tasks(task):
     assert [finding.columns for finding in findings(RULE, skewed(task), subgroup=["sex", "plan"])] == [("sex",)]
 
 
-def test_weights_that_undo_the_link_clear_it():
+def test_weights_that_undo_the_association_clear_it():
     table = skewed()
     weights = 1 / table.groupby(["sex", "label"])["sex"].transform("size")
     assert findings(RULE, table.assign(sample_weight=weights), subgroup="sex") == []

@@ -23,7 +23,7 @@ def sound():
     return Case(timed(sound_table()))
 
 
-def test_says_when_and_how_many_rows():
+def test_reports_when_and_how_many_rows():
     (found,) = faulty().findings(RULE)
     assert found.severity == "warning"
     assert "between 2024-03-01 and 2024-03-21 (20 days)" in found.message

@@ -15,12 +15,12 @@ def time_chart(
     data: Dataset,
     name: str,
     times: Floats,
-    read: Callable[[Ints], float],
+    compute: Callable[[Ints], float],
     unit: Unit,
     marked: Floats | None = None,
     step_rows: int = 40,
 ) -> Series:
-    """What `read` makes of the rows in each of some equal steps of time. `marked` holds the times at fault."""
+    """What `compute` makes of the rows in each of some equal steps of time. `marked` holds the times at fault."""
     low, high = np.quantile(times, [0.002, 0.998], method="nearest")
     moments = np.unique(times.clip(low, high))
     count = int(np.clip(len(times) // step_rows, 4, MOST_STEPS))
@@ -31,7 +31,7 @@ def time_chart(
 
     steps = step_of(times)
     groups = np.split(np.argsort(steps, kind="stable"), np.bincount(steps, minlength=len(starts)).cumsum()[:-1])
-    line = tuple(float(read(rows)) if len(rows) else np.nan for rows in groups)
+    line = tuple(float(compute(rows)) if len(rows) else np.nan for rows in groups)
     span = None if marked is None else (int(step_of(marked).min()), int(step_of(marked).max()))
     labels = tuple(map(data.time.spell, starts.tolist()))
     return Series(f"{name[0].upper()}{name[1:]}, over {data.time.column}", labels, {name: line}, unit, span)

@@ -1,4 +1,4 @@
-"""Does what a model learns in one period hold in the other?"""
+"""Concept drift: does what a model learns in one period hold in the other?"""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import group_means
 from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
-from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.arrays import Floats, Ints
 
 FEWEST_ROWS = 200
 CUT_SHARES = np.linspace(0.12, 0.88, 39)
@@ -26,17 +26,17 @@ SCREEN_ALPHA = 0.02
 # The cuts lie so close that they amount to about this many separate tries.
 CUTS_TRIED = 4
 LEAST_GAP = 0.1
-LEAST_LINK = 0.15
+LEAST_CORRELATION = 0.15
 MOST_KEPT = 0.75
 BLOCKS = 5
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """How well guesses follow the answers: a `correlation` with its standard `error`, and the two slopes.
+    """How well predictions follow the targets: a `correlation` with its standard `error`, and the two slopes.
 
-    New inputs leave the slope of the answers on the guesses as it was, and a new mix of labels the `reverse` slope.
-    Only a new link lowers both.
+    New inputs leave the slope of the targets on the predictions as it was, and a new mix of labels the `reverse` slope.
+    Only a new relationship lowers both.
     """
 
     correlation: float
@@ -45,11 +45,11 @@ class Agreement:
     reverse: float
 
     @classmethod
-    def of(cls, guesses: Floats, answers: Floats, blocks: Ints) -> Agreement:
+    def of(cls, predictions: Floats, targets: Floats, blocks: Ints) -> Agreement:
         """Both have a row for each row and a column for each class. Levels that differ by block are removed."""
-        guesses, answers = (each - group_means(blocks, each)[blocks] for each in (guesses, answers))
-        products = (guesses * answers).sum(axis=1)
-        own, theirs = np.square(guesses).sum(axis=1), np.square(answers).sum(axis=1)
+        predictions, targets = (each - group_means(blocks, each)[blocks] for each in (predictions, targets))
+        products = (predictions * targets).sum(axis=1)
+        own, theirs = np.square(predictions).sum(axis=1), np.square(targets).sum(axis=1)
         if min(own.mean(), theirs.mean()) < 1e-9:
             return cls(0.0, math.inf, 0.0, 0.0)
         scale = math.sqrt(own.mean() * theirs.mean())
@@ -58,16 +58,16 @@ class Agreement:
         error = max(float(influences.std()), 1e-3) / math.sqrt(len(products))
         return cls(correlation, error, float(products.mean() / own.mean()), float(products.mean() / theirs.mean()))
 
-    def keeps(self, usual: Agreement) -> float:
-        """The share of the usual link that is left."""
+    def retained(self, usual: Agreement) -> float:
+        """The share of the usual slope that is left."""
         return max(self.slope / usual.slope, self.reverse / usual.reverse) if usual.correlation > 0 else 1.0
 
     def z_below(self, usual: Agreement) -> float:
         return (usual.correlation - self.correlation) / math.hypot(usual.error, self.error)
 
 
-def correlation_gaps(matrix: Floats, answers: Floats, cuts: Ints) -> tuple[Floats, Floats]:
-    """By `[cut, column]`: each column's correlation with the one column of answers before the cut, and from it on."""
+def correlation_gaps(matrix: Floats, targets: Floats, cuts: Ints) -> tuple[Floats, Floats]:
+    """By `[cut, column]`: each column's correlation with the one column of targets before the cut, and from it on."""
     bounds = np.r_[0, cuts]
 
     def sums(values: Floats) -> tuple[Floats, Floats]:
@@ -75,30 +75,31 @@ def correlation_gaps(matrix: Floats, answers: Floats, cuts: Ints) -> tuple[Float
         return running[:-1], running[-1] - running[:-1]
 
     counts = cuts[:, None], len(matrix) - cuts[:, None]
-    totals = [sums(each) for each in (matrix, answers, matrix * answers, np.square(matrix), np.square(answers))]
+    totals = [sums(each) for each in (matrix, targets, matrix * targets, np.square(matrix), np.square(targets))]
     found = []
-    for side, count in enumerate(counts):
-        x, y, xy, xx, yy = (total[side] / count for total in totals)
+    for period, count in enumerate(counts):
+        x, y, xy, xx, yy = (total[period] / count for total in totals)
         found.append((xy - x * y) / np.sqrt(np.maximum(xx - x * x, 1e-6) * np.maximum(yy - y * y, 1e-6)))
     return found[0], found[1]
 
 
 @dataclass(frozen=True, eq=False)
 class ConceptDrift:
-    """A model learnt on one side of `cut` predicts its own side (`home`) and the other (`away`).
+    """A model fitted before or after `cut` predicts its `own_period` and the `other_period`.
 
-    `forward` says that it learnt from the earlier side. `columns` are those whose own link changes, the most first.
+    `forward` means that it was fitted on the earlier one. `columns` change their correlation with the target, the
+    most first.
     """
 
     cut: float
     forward: bool
-    home: Predicted
-    away: Predicted
+    own_period: Predicted
+    other_period: Predicted
     columns: tuple[str, ...]
 
 
 def find_concept_drift(data: Dataset) -> ConceptDrift | None:
-    """Screen with the shared probe's predictions and with each column, then confirm with models of one side."""
+    """Screen with the shared probe's predictions and with each column, then confirm with models of one period."""
     probed = honest_predictions(data)
     times = probed.sample.numbers(data.time.column)
     order = np.argsort(times, kind="stable")
@@ -112,24 +113,24 @@ def find_concept_drift(data: Dataset) -> ConceptDrift | None:
         raise Skip("nearly all rows have the same time")
 
     names, z = _screen(data, probed, order, cuts)
-    # The probe speaks for all columns at once, so it is the first of two searches and they are the second.
+    # The probe covers all columns at once, so it is the first of two searches and they are the second.
     z[:, 0] -= critical_z(CUTS_TRIED, SCREEN_ALPHA)
     z[:, 1:] -= critical_z(CUTS_TRIED * len(names) * CLASSES_SCREENED, SCREEN_ALPHA)
     if z.max() < 0:
         return None
     best = int(z.max(axis=1).argmax())
     cut = float(ordered[cuts[best]])
-    columns = tuple(dict.fromkeys(names[place] for place in np.argsort(-z[best, 1:]) if z[best, place + 1] > 0))
-    early, late = (times < cut) & np.isfinite(times), (times >= cut) & np.isfinite(times)
-    for forward, home, away in ((True, early, late), (False, late, early)):
+    columns = tuple(dict.fromkeys(names[index] for index in np.argsort(-z[best, 1:]) if z[best, index + 1] > 0))
+    early, late = (probed.sample.take(rows & np.isfinite(times)) for rows in (times < cut, times >= cut))
+    for forward, own_period, other_period in ((True, early, late), (False, late, early)):
         with suppress(Skip):
-            if found := _confirmed(data, probed.sample, home, away):
+            if found := _confirmed(data, own_period, other_period):
                 return ConceptDrift(cut, forward, *found, columns)
     return None
 
 
-def answers_of(predicted: Predicted) -> tuple[Floats, Floats]:
-    """Guesses and answers with a column for each class, or the ranks of values."""
+def predictions_and_targets(predicted: Predicted) -> tuple[Floats, Floats]:
+    """Predictions and targets with a column for each class, or the ranks of values."""
     classes = predicted.predictions.shape[1]
     if classes == 1:
         return midranks(predicted.predictions[:, 0])[:, None], midranks(predicted.labels)[:, None]
@@ -137,31 +138,31 @@ def answers_of(predicted: Predicted) -> tuple[Floats, Floats]:
 
 
 def _screen(data: Dataset, probed: Predicted, order: Ints, cuts: Ints) -> tuple[list[str], Floats]:
-    """By `[cut, column]`, how many standard errors a link changes by: first the probe's, then each named column's."""
-    guesses, answers = (each[order].astype(np.float32) for each in answers_of(probed))
-    screened = 1 if answers.shape[1] <= 2 else CLASSES_SCREENED
+    """By `[cut, column]`, Fisher's z-test of a change in correlation: first the probe's, then each named column's."""
+    predictions, targets = (each[order].astype(np.float32) for each in predictions_and_targets(probed))
+    screened = 1 if targets.shape[1] <= 2 else CLASSES_SCREENED
     names, columns = screening_matrix(data, probed.sample, honest_features(data))
-    matrix = np.c_[guesses[:, 0], columns[order]]
+    matrix = np.c_[predictions[:, 0], columns[order]]
     errors = np.sqrt(1 / cuts + 1 / (len(order) - cuts))[:, None]
     z = np.zeros((len(cuts), matrix.shape[1]))
     for klass in range(screened):
-        matrix[:, 0] = guesses[:, klass]
-        before, after = correlation_gaps(matrix, answers[:, [klass]], cuts)
+        matrix[:, 0] = predictions[:, klass]
+        before, after = correlation_gaps(matrix, targets[:, [klass]], cuts)
         gaps = np.abs(np.arctanh(before.clip(-0.99, 0.99)) - np.arctanh(after.clip(-0.99, 0.99)))
         z = np.maximum(z, gaps / errors * (np.abs(before - after) >= LEAST_GAP))
     return names, z
 
 
-def _confirmed(data: Dataset, sample: Batch, home: Mask, away: Mask) -> tuple[Predicted, Predicted] | None:
-    own, other, time = sample.take(home), sample.take(away), data.time.column
-    # Whole stretches of time are held out, or a row's neighbours would flatter the score at home.
+def _confirmed(data: Dataset, own: Batch, other: Batch) -> tuple[Predicted, Predicted] | None:
+    time = data.time.column
+    # Blocks of time are held out, or a row's neighbours would inflate the score in its own period.
     own_blocks, other_blocks = ((midranks(rows.numbers(time)) * BLOCKS).astype(np.intp) for rows in (own, other))
     columns = honest_features(data)
-    at_home = cross_validate(data, own, columns, own_blocks.astype(np.uint64))
-    usual = Agreement.of(*answers_of(at_home), own_blocks)
-    if usual.correlation < LEAST_LINK:
+    in_period = cross_validate(data, own, columns, own_blocks.astype(np.uint64))
+    usual = Agreement.of(*predictions_and_targets(in_period), own_blocks)
+    if usual.correlation < LEAST_CORRELATION:
         return None
-    abroad = hold_out(data, own, other, columns)
-    seen = Agreement.of(*answers_of(abroad), other_blocks)
-    changed = seen.keeps(usual) <= MOST_KEPT and seen.z_below(usual) >= critical_z(2 * len(CUT_SHARES))
-    return (at_home, abroad) if changed else None
+    out_of_period = hold_out(data, own, other, columns)
+    seen = Agreement.of(*predictions_and_targets(out_of_period), other_blocks)
+    changed = seen.retained(usual) <= MOST_KEPT and seen.z_below(usual) >= critical_z(2 * len(CUT_SHARES))
+    return (in_period, out_of_period) if changed else None

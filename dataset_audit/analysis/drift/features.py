@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.analysis.drift.timeline import Course, Shape, Timeline, odd_window
+from dataset_audit.analysis.drift.timeline import Pattern, Shape, Timeline, scan_window
 from dataset_audit.analysis.shift.binned import (
     LARGE,
     NOTABLE,
@@ -36,20 +36,20 @@ PHASES_IN = {"day": 24, "week": 7, "year": 12}
 # A change in a smaller share of the rows must be so much the larger.
 FULL_SHARE = 0.15
 ENDS = 0.2
-# A cycle that repeats within a period is common and seldom harmful, so only a strong one is told.
+# A cycle that repeats within a period is common and seldom harmful, so only a strong one is reported.
 STRONG_CYCLE = 0.5
 MOST_CONTENT_ROWS, FEWEST_CONTENT_ROWS, CONTENT_PERIODS = 6_000, 150, 8
 
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    """The `figure` differs by `size` between the `base` and the `moved` rows of the dated sample.
+    """The `statistic` differs by `size` between the `base` and the `moved` rows of the dated sample.
 
     A trend starts at `since`, and a season repeats every `cycle`.
     """
 
     shape: Shape
-    figure: Statistic
+    statistic: Statistic
     base: Mask
     moved: Mask
     size: float
@@ -78,10 +78,10 @@ def phases(timeline: Timeline, cycle: str) -> Ints:
 
 
 def column_drift(data: Dataset, column: str, tests: int) -> Drift | None:
-    """The largest drift of any of a column's traits, if it is notable and beyond chance among this many columns."""
+    """The largest drift of any aspect of a column, if it is notable and beyond chance among this many columns."""
     sample, timeline = dated(data)
-    watched = (*binned_columns(data, sample, column), *_binned_content(data, sample, timeline.times, column))
-    searches = (_Search(data, trait, tests) for trait in watched)
+    aspects = (*binned_columns(data, sample, column), *_binned_content(data, sample, timeline.times, column))
+    searches = (_Search(data, binned, tests) for binned in aspects)
     found = filter(None, (search.slow() or search.cyclic() for search in searches))
     return max(found, key=lambda drift: (drift.shape is not Shape.SEASON, drift.size), default=None)
 
@@ -96,57 +96,57 @@ def _binned_content(data: Dataset, sample: Batch, times: Floats, column: str) ->
     rows = np.flatnonzero(~sample.nulls(column))[:MOST_CONTENT_ROWS]
     if len(rows) < FEWEST_CONTENT_ROWS:
         return
-    taught, inputs = len(rows) // 3, model_inputs(data, sample.take(rows), [column])
-    matrix = design(inputs.ngrams, inputs.vectors, taught)
-    periods = (midranks(times[rows[:taught]]) * CONTENT_PERIODS).astype(np.intp)
-    guesses = ridge(matrix[:taught], np.eye(CONTENT_PERIODS)[periods], matrix[taught:])
-    contrast = np.linalg.eigh(np.cov(guesses.T))[1][:, -1]
-    scores = guesses @ (contrast if contrast[periods.min()] < 0 else -contrast)
+    fitted, inputs = len(rows) // 3, model_inputs(data, sample.take(rows), [column])
+    matrix = design(inputs.ngrams, inputs.vectors, fitted)
+    periods = (midranks(times[rows[:fitted]]) * CONTENT_PERIODS).astype(np.intp)
+    predictions = ridge(matrix[:fitted], np.eye(CONTENT_PERIODS)[periods], matrix[fitted:])
+    contrast = np.linalg.eigh(np.cov(predictions.T))[1][:, -1]
+    scores = predictions @ (contrast if contrast[periods.min()] < 0 else -contrast)
     codes = np.full(len(sample), -1)
-    codes[rows[taught:]] = scores > np.quantile(scores, [0.05, 0.95]).mean()
+    codes[rows[fitted:]] = scores > np.quantile(scores, [0.05, 0.95]).mean()
     yield BinnedColumn(column, Aspect.LEVEL, codes, ("early content", "new content", "(other)"))
 
 
 class _Search:
-    def __init__(self, data: Dataset, trait: BinnedColumn, tests: int) -> None:
-        self.data, self.trait = data, trait
+    def __init__(self, data: Dataset, binned: BinnedColumn, tests: int) -> None:
+        self.data, self.binned = data, binned
         self.sample, self.timeline = dated(data)
         # Windows that overlap are far from independent tries.
         self.alpha = ALPHA / (tests * max(len(self.timeline.sizes) ** 2 / 8, 1))
 
     def slow(self) -> Drift | None:
-        window = odd_window(self.timeline.periods, self.trait.codes, self.trait.size, self.alpha)
+        window = scan_window(self.timeline.periods, self.binned.codes, self.binned.size, self.alpha)
         if window is None or not (change := self._confirmed(~window, window, least=0.6 * NOTABLE)):
             return None
-        signal = best_statistic(self.trait, change, ~window, window).signal
-        course, fitted = self.timeline.course(signal)
-        if course.shape is Shape.SEASON and (growth := self._between_cycles(course.cycle)):
+        signal = best_statistic(self.binned, change, ~window, window).signal
+        pattern, fitted = self.timeline.best_pattern(signal)
+        if pattern.shape is Shape.SEASON and (growth := self._between_cycles(pattern.cycle)):
             return growth
-        base, moved = self._contrast(course, fitted, signal, window)
-        since = self.timeline.starts[course.first] if course.first else self.timeline.low
-        drift = self._drift(course.shape, base, moved, since=float(since), cycle=course.cycle)
+        base, moved = self._contrast(pattern, fitted, signal, window)
+        since = self.timeline.starts[pattern.first] if pattern.first else self.timeline.low
+        drift = self._drift(pattern.shape, base, moved, since=float(since), cycle=pattern.cycle)
         return drift if drift.size >= NOTABLE else None
 
     def cyclic(self) -> Drift | None:
         """A cycle of the calendar that repeats too often to show between periods."""
         found = []
         for length, codes in _short_cycles(self.data):
-            window = odd_window(codes, self.trait.codes, self.trait.size, self.alpha)
+            window = scan_window(codes, self.binned.codes, self.binned.size, self.alpha)
             if window is not None and self._confirmed(~window, window, least=STRONG_CYCLE):
                 found.append(self._drift(Shape.SEASON, ~window, window, cycle=length))
         return max(found, key=lambda drift: drift.size, default=None)
 
-    def _contrast(self, course: Course, fitted: Floats, signal: Floats, window: Mask) -> tuple[Mask, Mask]:
+    def _contrast(self, pattern: Pattern, fitted: Floats, signal: Floats, window: Mask) -> tuple[Mask, Mask]:
         """The rows that show the shape best."""
         periods, count = self.timeline.periods, len(fitted)
-        if course.shape is Shape.TREND:
-            ends = math.ceil(ENDS * (count - course.first))
-            return periods < max(course.first, ends), periods >= count - ends
-        if course.shape is Shape.SEASON:
+        if pattern.shape is Shape.TREND:
+            ends = math.ceil(ENDS * (count - pattern.first))
+            return periods < max(pattern.first, ends), periods >= count - ends
+        if pattern.shape is Shape.SEASON:
             low, high = np.quantile(fitted, [0.3, 0.7])
             return fitted[periods] <= low, fitted[periods] >= high
-        if course.shape is not Shape.SWING:
-            window = self.timeline.sharpened(signal, course.first, course.end)
+        if pattern.shape is not Shape.SWING:
+            window = self.timeline.refined_window(signal, pattern.first, pattern.end)
         return ~window, window
 
     def _between_cycles(self, cycle: float) -> Drift | None:
@@ -157,24 +157,24 @@ class _Search:
             cycle = self.timeline.cycles["week"]
         if high - low < 1.5 * cycle:
             return None
-        reach = cycle * ((high - low) // (2 * cycle)) or high - low - cycle
-        first, last = times < low + reach, times > high - reach
+        length = cycle * ((high - low) // (2 * cycle)) or high - low - cycle
+        first, last = times < low + length, times > high - length
         if not self._confirmed(first, last, least=LARGE):
             return None
         return self._drift(Shape.TREND, first, last, since=low)
 
     def _confirmed(self, base: Mask, moved: Mask, least: float) -> Change | None:
-        change = self.trait.change(base, moved)
-        if change.p > self.alpha or effect_size(self.data, self.trait, change) < least:
+        change = self.binned.change(base, moved)
+        if change.p > self.alpha or effect_size(self.data, self.binned, change) < least:
             return None
         units = (*source_units(self.sample, self.data), *_shared_moments(self.data))
-        return change if not units or self.trait.change(base, moved, units=units).p <= self.alpha else None
+        return change if not units or self.binned.change(base, moved, units=units).p <= self.alpha else None
 
     def _drift(self, shape: Shape, base: Mask, moved: Mask, since: float = math.nan, cycle: float = math.nan) -> Drift:
-        change = self.trait.change(base, moved)
+        change = self.binned.change(base, moved)
         share = 1.0 if shape in (Shape.TREND, Shape.SEASON) else min(base.mean(), moved.mean()) / FULL_SHARE
-        size = effect_size(self.data, self.trait, change) * math.sqrt(min(share, 1))
-        return Drift(shape, best_statistic(self.trait, change, base, moved), base, moved, size, since, cycle)
+        size = effect_size(self.data, self.binned, change) * math.sqrt(min(share, 1))
+        return Drift(shape, best_statistic(self.binned, change, base, moved), base, moved, size, since, cycle)
 
 
 @memoised

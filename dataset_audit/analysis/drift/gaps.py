@@ -9,17 +9,17 @@ from dataset_audit.utils.arrays import Floats
 GAPS_TRIED = 200
 # Of all rows, the least share that a gap must have cost, and that must lie on each side of it.
 LEAST_SHARE = 0.01
-# How many moments must be missing where they come like clockwork, and where they come at random.
+# How many moments must be missing where they come at regular intervals, and where they come at random.
 FEWEST_MISSING, FEWEST_MISSING_AT_RANDOM = 2, 25
 # A gap is this many times as long as the pauses in which half of the time passes.
 OVER_USUAL = 2.5
-TURNS = np.array([-3, -2, -1, 1, 2, 3])
+CYCLE_OFFSETS = np.array([-3, -2, -1, 1, 2, 3])
 SATURDAY = 2  # 1970 began on a Thursday.
 
 
 @dataclass(frozen=True)
 class Gap:
-    """No row lies between `start` and `end`, though like periods hold this `share` of the rows."""
+    """No row lies between `start` and `end`, though similar periods hold this `share` of the rows."""
 
     start: float
     end: float
@@ -36,12 +36,12 @@ def find_gaps(ordered: Floats, day: float | None) -> list[Gap]:
     rest = pauses[by_length[3:]]
     usual = rest[np.searchsorted(rest.cumsum(), rest.sum() / 2)]
     step = np.median(pauses)
-    clockwork = np.mean(np.abs(pauses - step) <= 0.11 * step) >= 0.7
-    fewest = FEWEST_MISSING if clockwork else FEWEST_MISSING_AT_RANDOM
+    is_regular = np.mean(np.abs(pauses - step) <= 0.11 * step) >= 0.7
+    fewest = FEWEST_MISSING if is_regular else FEWEST_MISSING_AT_RANDOM
 
     gaps = []
-    for place in by_length[:GAPS_TRIED]:
-        start, end = moments[place], moments[place + 1]
+    for index in by_length[:GAPS_TRIED]:
+        start, end = moments[index], moments[index + 1]
         if end - start < OVER_USUAL * usual:
             break
         before = np.searchsorted(ordered, end) / len(ordered)
@@ -55,25 +55,25 @@ def _expected(ordered: Floats, start: float, end: float, day: float | None) -> f
     """How many of the times lie in such a stretch in other days, weeks or years."""
     length = end - start
 
-    def like_periods(cycle: float, margin: float = 0.0) -> Floats:
-        shifts = TURNS * cycle * np.ceil(length / cycle)
+    def similar_periods(cycle: float, margin: float = 0.0) -> Floats:
+        shifts = CYCLE_OFFSETS * cycle * np.ceil(length / cycle)
         shifts = shifts[(start + shifts >= ordered[0]) & (end + shifts <= ordered[-1])]
         first = np.searchsorted(ordered, start + shifts + margin, "right")
         return np.asarray(np.searchsorted(ordered, end + shifts - margin) - first, float)
 
-    counts = like_periods(length if day is None else 7 * day)
+    counts = similar_periods(length if day is None else 7 * day)
     if day is not None:
-        years = like_periods(365.25 * day, margin=0.2 * length) if 5 * day < length < 365 * day else np.empty(0)
+        years = similar_periods(365.25 * day, margin=0.2 * length) if 5 * day < length < 365 * day else np.empty(0)
         if len(years) and not years.any():
             return 0.0
         if not len(counts) and length <= 4 * day:
             is_weekend = (SATURDAY + 0.5 - start / day) % 7 < length / day
             if is_weekend:
                 return 0.0
-            counts = like_periods(day)
+            counts = similar_periods(day)
     if len(counts):
         return float(np.quantile(counts, 0.5, method="lower"))
-    # The gap is longer than what lies on either side of it, so it is filled at the slower side's pace.
+    # The gap is longer than what lies on either side of it, so it is filled at the slower of the two rates.
     halves = np.split(ordered, [np.searchsorted(ordered, end)])
-    paces = [(len(half) - 1) / (half[-1] - half[0]) for half in halves if half[-1] > half[0]]
-    return float(min(paces, default=0.0) * length)
+    rates = [(len(half) - 1) / (half[-1] - half[0]) for half in halves if half[-1] > half[0]]
+    return float(min(rates, default=0.0) * length)

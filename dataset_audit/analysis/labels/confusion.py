@@ -1,4 +1,4 @@
-"""Pairs of classes that predictions do not tell apart."""
+"""Pairs of classes that predictions do not separate."""
 
 from dataclasses import dataclass
 
@@ -19,16 +19,16 @@ MOST_ALONE = 0.2
 class Overlap:
     """`confusion` is the mean share of either class that is taken for the other.
 
-    `apart` is the AUC between the two, and `distinct` that of both against all other classes. Where `nested`, the
-    `first` class lies within the `second`.
+    `auc_against_rest` is that of both classes together against all others. Where `nested`, the `first` class lies
+    within the `second`.
     """
 
     first: int
     second: int
     rows: int
     confusion: float
-    apart: float
-    distinct: float
+    auc_between: float
+    auc_against_rest: float
     nested: bool
 
 

@@ -24,7 +24,7 @@ ONE_WAY = 0.1
 class Assessment:
     """For each row: a score from 0 to 1, the likeliest label, whether the model errs, and whether that is an issue.
 
-    Rows of like `confidence` should err equally often.
+    Rows of similar `confidence` should err equally often.
     """
 
     scores: Floats
@@ -42,7 +42,7 @@ class ClassDetector:
         self.noise = Noise.fit(scores, classes)
         truth = self.noise.truth(scores)
         self.priors = truth.mean(axis=1)
-        self.learnt = np.array([_is_learnt(chances, classes == klass) for klass, chances in enumerate(truth)])
+        self.learnt = np.array([_is_learnt(truth[klass], classes == klass) for klass in range(len(truth))])
         self.is_informed = bool(self.learnt.sum() >= 2)
         self.rate = self.noise.rate if self.is_informed else 0.0
         found = self.assess(scores, labels)
@@ -52,16 +52,16 @@ class ClassDetector:
     def assess(self, scores: Floats, labels: Floats) -> Assessment:
         truth, classes = self.noise.truth(scores), labels.astype(np.intp)
         given, likeliest, confidence = truth[classes, np.arange(len(classes))], truth.argmax(axis=0), truth.max(axis=0)
-        posterior = self.noise.chance_wrong(given)
+        posterior = self.noise.probability_wrong(given)
         unlike_its_class = self.learnt[classes] & (given * AGAINST_PRIOR <= self.priors[classes])
         issues = (posterior >= LEAST_SCORE) & unlike_its_class & (confidence >= 0.5) & (self.rate > 0)
         return Assessment(posterior, likeliest.astype(float), confidence, likeliest != classes, issues)
 
 
-def _is_learnt(chances: Floats, members: Mask) -> bool:
+def _is_learnt(probabilities: Floats, members: Mask) -> bool:
     """Most of the rows that look most like the class are of it. Until then, a model contradicts all of its rows."""
     size = int(members.sum())
-    likeliest = np.argsort(-chances, kind="stable")[: max(FEWEST_CLASS_ROWS // 2, size // 8)]
+    likeliest = np.argsort(-probabilities, kind="stable")[: max(FEWEST_CLASS_ROWS // 2, size // 8)]
     return size >= FEWEST_CLASS_ROWS and bool(members[likeliest].mean() >= 0.6)
 
 
@@ -94,30 +94,31 @@ class ValueDetector:
         predictions = np.median(scores[:, 0], axis=0)
         self.ordered = np.sort(labels)
         self.is_informed = bool(np.median(np.abs(self._ranks(labels) - self._ranks(predictions))) <= FAR_IN_RANK)
-        # Errors often grow with the value, so each is weighed against those of rows with a like prediction.
+        # Errors often grow with the value, so each is weighed against those of rows with a similar prediction.
         bands = np.array_split(np.argsort(predictions), int(np.clip(len(labels) // 150, 1, 10)))
         residuals = np.abs(labels - predictions)
         self.centres = [np.median(predictions[band]) for band in bands]
         # Four in five normal errors lie within 1.28 standard deviations.
         usual = np.array([np.quantile(residuals[band], 0.8) for band in bands]) / 1.28
         self.usual = np.maximum(usual, max(np.median(usual), 0.01 * labels.std()))
-        # Where errors grow with the value, the long tail's own errors cannot be told from wrong values.
+        # Where errors grow with the value, the long tail's own errors look like wrong values.
         self.very_far = VERY_FAR if self.usual.max() <= 2 * self.usual.min() else np.inf
-        # A pile at either end is a cap, a true zero or a placeholder, and other rules speak of those.
-        self.piles = [end for end in self.ordered[[0, -1]] if np.sum(labels == end) >= max(5, 0.01 * len(labels))]
+        # A point mass at either end is a cap, a true zero or a placeholder, and other rules report those.
+        fewest = max(5, 0.01 * len(labels))
+        self.point_masses = [end for end in self.ordered[[0, -1]] if np.sum(labels == end) >= fewest]
         issues = self.assess(scores, labels).issues
         self.rate = float(issues.mean())
-        # A cause that the table lacks moves values one way. Slips go both ways, or far out of the range.
+        # A cause that the table lacks moves values one way. Typos go both ways, or far out of the range.
         above, others = np.mean(labels[issues] > predictions[issues]) if issues.any() else 0.5, labels[~issues]
         out_of_range = np.abs(labels[issues] - np.median(others)) > 2 * np.ptp(others)
         self.stands_out = bool(ONE_WAY < above < 1 - ONE_WAY or 2 * out_of_range.sum() >= issues.sum())
 
     def assess(self, scores: Floats, labels: Floats) -> Assessment:
         predictions = np.median(scores[:, 0], axis=0)
-        # The model that comes nearest speaks for the row.
+        # A row's residual is that of the model that comes nearest.
         far = np.abs(scores[:, 0] - labels).min(axis=0) / np.interp(predictions, self.centres, self.usual)
         out_of_order = np.abs(self._ranks(labels) - self._ranks(predictions)) >= FAR_IN_RANK
-        issues = (far >= FAR) & (out_of_order | (far >= self.very_far)) & ~np.isin(labels, self.piles)
+        issues = (far >= FAR) & (out_of_order | (far >= self.very_far)) & ~np.isin(labels, self.point_masses)
         suggestions = predictions.clip(self.ordered[0], self.ordered[-1])
         return Assessment(far / (far + FAR), suggestions, predictions, far >= FAR / 2, issues)
 

@@ -98,8 +98,8 @@ def label_issues(data: Dataset) -> LabelIssues:
     return LabelIssues(
         rows.ids[order],
         found.scores[order],
-        _spelt(data, suggestions[order]),
-        _spelt(data, given[order]),
+        _formatted(data, suggestions[order]),
+        _formatted(data, given[order]),
         examined=labelled if complete else len(sample),
         complete=complete,
         expected=in_table(issues),
@@ -150,7 +150,7 @@ def _scaled_up(data: Dataset, sampled: Floats, given: Floats) -> int:
     return round(float((counts / np.maximum(drawn, 1))[given.astype(np.intp)].sum()))
 
 
-def _spelt(data: Dataset, labels: Floats) -> tuple[str, ...]:
+def _formatted(data: Dataset, labels: Floats) -> tuple[str, ...]:
     if classes := data.label.classes:
         return tuple(classes[int(klass)] for klass in labels)
     whole = data.train.profiles[data.label.column].whole

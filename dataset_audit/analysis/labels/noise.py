@@ -1,4 +1,4 @@
-"""Tell wrong labels from hard rows.
+"""A model of uniform label noise, fitted by maximum likelihood, that separates wrong labels from hard rows.
 
 Near the border between classes, labels disagree with any model. Far from it, they disagree only if some were given
 at random. So the models' scores are blended into a probability of the true class, which is then replaced by another
@@ -18,7 +18,7 @@ MOST_RATE = 0.4
 LEAST_RATE = 1e-5
 # Rows x classes that the few parameters are fitted on.
 MOST_CELLS = 300_000
-# Keeps the weights finite where the classes can be parted without error.
+# Keeps the weights finite where the classes can be separated without error.
 PENALTY = 0.02
 SURE_SHARE = 0.3
 LEAST_FLOOR, LOW_FLOOR, MOST_FLOOR = 0.015, 0.075, 0.3
@@ -52,7 +52,7 @@ class Noise:
         """The probability of each true class, by `[class, row]`, before the row's label is seen."""
         return _softmax(scores, self.weights, self.offsets)
 
-    def chance_wrong(self, given: Floats) -> Floats:
+    def probability_wrong(self, given: Floats) -> Floats:
         """The probability that a label is wrong, from that of its class."""
         wrong = (1 - given) * max(self.rate, LEAST_RATE) / (len(self.offsets) - 1)
         return np.asarray(wrong / (wrong + given * (1 - self.rate)))
@@ -65,19 +65,19 @@ def _floor(truth: Floats, labels: Ints) -> float:
     and where the models are otherwise good, the surest rows hold a fair part of all disagreements.
     """
     classes, count = truth.shape
-    places = (truth > truth[labels, np.arange(count)]).sum(axis=0)[np.argsort(-truth.max(axis=0), kind="stable")]
+    ranks = (truth > truth[labels, np.arange(count)]).sum(axis=0)[np.argsort(-truth.max(axis=0), kind="stable")]
     band = max(round(SURE_SHARE * count), 1)
-    surest, next_surest = np.count_nonzero(places[:band]), np.count_nonzero(places[band : 2 * band])
+    surest, next_surest = np.count_nonzero(ranks[:band]), np.count_nonzero(ranks[band : 2 * band])
     rate, both_rate = surest / band, (surest + next_surest) / (2 * band)
     if surest + next_surest < 2 * FEWEST_AT_FLOOR or both_rate < LEAST_FLOOR:
         return 0.0
-    if LOW_FLOOR >= both_rate >= 0.5 * np.mean(places > 0):
+    if LOW_FLOOR >= both_rate >= 0.5 * np.mean(ranks > 0):
         return both_rate
     if surest < FEWEST_AT_FLOOR or not LEAST_FLOOR <= rate <= MOST_FLOOR:
         return 0.0
     steepest = (next_surest + 1) / surest * np.exp(1.65 * np.sqrt(1 / surest + 1 / (next_surest + 1)))
     level = steepest <= MOST_RISE and both_rate - rate <= MOST_STEP
-    beyond_second, at_random = np.count_nonzero(places[:band] > 1), (classes - 2) / (classes - 1)
+    beyond_second, at_random = np.count_nonzero(ranks[:band] > 1), (classes - 2) / (classes - 1)
     scattered = rate <= LOW_FLOOR and beyond_second >= max(FEWEST_AT_FLOOR, 0.75 * at_random * surest)
     return rate if level or scattered else 0.0
 

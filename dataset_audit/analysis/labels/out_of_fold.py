@@ -26,7 +26,7 @@ KNOTS = np.array([-1, 0, 0.2, 0.4, 0.6, 0.8], np.float32)
 LANDMARKS = 200
 # A column's weight in distances grows slowly with its association with the label. It is never nil: columns interact.
 LEAST_WEIGHT, WEIGHT_POWER = 0.02, 0.35
-# Added to a probability before its logarithm is taken: a few trees' votes cannot tell 1% from none.
+# Added to a probability before its logarithm is taken: a few trees' votes cannot distinguish 1% from none.
 PROBE_FLOOR, SHARE_FLOOR, OWN_FLOOR = 0.03, 0.1, 1e-4
 # Puts a least-squares share on the scale of a log-probability.
 SHARE_SCALE = 4
@@ -79,7 +79,7 @@ def out_of_fold_predictions(data: Dataset) -> OutOfFold:
 
 
 def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
-    """A class's share is given twice: as it is, and by its logarithm, which parts the unlikely from the rare."""
+    """A class's share is given twice: as it is, and by its logarithm, which separates the unlikely from the rare."""
     labels, classes = data.label.values(rows), len(data.label.classes)
     if not classes:
         # Single precision is twice as quick, but needs values near 1.
@@ -93,7 +93,7 @@ def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
 
 
 def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floats]]:
-    """An additive model, and an RBF model in which a column counts by how much it says of the label."""
+    """An additive model, and an RBF model in which a column counts by its association with the label."""
     classes, sample = len(data.label.classes), predicted.sample
     labels = predicted.labels if classes else midranks(predicted.labels)
 

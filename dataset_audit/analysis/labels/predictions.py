@@ -76,7 +76,7 @@ def supplied(data: Dataset) -> Supplied:
     ids = np.concatenate(data.train.fold(lambda batch: [batch.ids]))
     labels = np.concatenate(data.train.fold(lambda batch: [label.values(batch)]))
     if key := next((column for column in data.roles.having("id") if column in columns), None):
-        rows = rows.take(_places_by_id(data, rows, key))
+        rows = rows.take(_indices_by_id(data, rows, key))
     values = _predicted_values(data, rows, columns, labels)
     order = np.argsort(ids)
     return Supplied(ids[order], values[order], len(label.counts))
@@ -85,23 +85,23 @@ def supplied(data: Dataset) -> Supplied:
 def _read(data: Dataset) -> tuple[Batch, tuple[str, ...]]:
     scratch = Path(mkdtemp(dir=data.scratch))
     settings = Settings(encoding=data.settings.encoding)
-    source = open_input(data.settings.predictions, settings, scratch)
+    table_input = open_input(data.settings.predictions, settings, scratch)
     # Ids are compared by their hashes, so both tables must read them as one type.
-    types = {column: str(data.type_of(column)) for column in data.roles.having("id") if column in source.columns}
-    schema = guess_schema([source], Settings(types=types))
+    types = {column: str(data.type_of(column)) for column in data.roles.having("id") if column in table_input.columns}
+    schema = guess_schema([table_input], Settings(types=types))
     with closing(ThreadRunner(1, scratch)) as runner:
-        load({"train": source}, schema, None, runner, lambda rows: None)
+        load({"train": table_input}, schema, None, runner, lambda rows: None)
         rows = Batch.join(list(runner.map(lambda batch: batch, ["train"])))
     # pandas heads a nameless column with 0 and its index with nothing, which reads as one more row.
-    heading = rows.cells.column(source.columns[-1])[0].as_py()
-    has_spare_row = source.storage.header is None and len(rows) == data.train.rows + 1
-    if has_spare_row and heading in (0, "0") and all(rows.nulls(name)[0] for name in source.columns[:-1]):
-        return rows.take(np.arange(1, len(rows))), source.columns[-1:]
-    return rows, source.columns
+    heading = rows.cells.column(table_input.columns[-1])[0].as_py()
+    has_spare_row = table_input.storage.header is None and len(rows) == data.train.rows + 1
+    if has_spare_row and heading in (0, "0") and all(rows.nulls(name)[0] for name in table_input.columns[:-1]):
+        return rows.take(np.arange(1, len(rows))), table_input.columns[-1:]
+    return rows, table_input.columns
 
 
-def _places_by_id(data: Dataset, rows: Batch, key: str) -> Ints:
-    """For each training row, the place of its prediction."""
+def _indices_by_id(data: Dataset, rows: Batch, key: str) -> Ints:
+    """For each training row, the index of its prediction."""
     wanted, given = np.concatenate(data.train.fold(lambda batch: [batch.hashes(key)])), rows.hashes(key)
     if np.array_equal(wanted, given):
         return np.arange(len(given))
@@ -121,7 +121,7 @@ def _predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels
         values = np.stack([_numbers(rows, column, labelled) for column in by_class], axis=1)
         return _probabilities(values, labelled)
     if len(label.classes) == 2 and len(own) == 2:
-        # A probability says more than the predicted class beside it.
+        # A probability is more informative than the predicted class beside it.
         own = [column for column in own if np.isnan(_class_numbers(label, rows, column)[labelled]).any()]
     if len(own) != 1:
         each = f", or one for each class ({classes})" if label.classes else ""
@@ -133,9 +133,9 @@ def _predicted_values(data: Dataset, rows: Batch, columns: Sequence[str], labels
         return codes[:, None]
     if len(label.classes) > 2 or rows.holds_strings(own[0]):
         raise _refusal(own[0], np.isnan(codes) & labelled, f"class of {label.column!r} ({classes})")
-    chance = _numbers(rows, own[0], labelled)
-    pair = np.c_[1 - chance, chance]
-    return _probabilities(pair if _class_meant(data, own[0], chance, labels) else pair[:, ::-1], labelled)
+    probability = _numbers(rows, own[0], labelled)
+    pair = np.c_[1 - probability, probability]
+    return _probabilities(pair if _class_meant(data, own[0], probability, labels) else pair[:, ::-1], labelled)
 
 
 def _own_columns(data: Dataset, rows: Batch, columns: Sequence[str]) -> list[str]:
@@ -170,7 +170,7 @@ def _class_columns(label: Target, columns: Sequence[str]) -> list[str]:
     named = {klass: column for column in columns if (klass := _class_named(label, column)) is not None}
     if len(named) == count:
         return [named[klass] for klass in range(count)]
-    if any(numbered == [str(first + place) for place in range(count)] for first in (0, 1)):
+    if any(numbered == [str(first + index) for index in range(count)] for first in (0, 1)):
         ordered = sorted(label.levels.values)
         return [columns[ordered.index(value)] for value in label.levels.values]
     return []
@@ -180,13 +180,13 @@ def _class_numbers(label: Target, rows: Batch, column: str) -> Floats:
     if rows.holds_strings(column):
         codes = Levels(column, label.classes).codes(rows)
     else:
-        values, places = np.unique(rows.numbers(column), return_inverse=True)
+        values, indices = np.unique(rows.numbers(column), return_inverse=True)
         known = {name: klass for klass, name in enumerate(label.classes)}
-        codes = np.array([known.get(words.level(value), len(known)) for value in values.tolist()])[places]
+        codes = np.array([known.get(words.level(value), len(known)) for value in values.tolist()])[indices]
     return np.where(codes < len(label.classes), codes, np.nan)
 
 
-def _class_meant(data: Dataset, column: str, chance: Floats, labels: Floats) -> int:
+def _class_meant(data: Dataset, column: str, probability: Floats, labels: Floats) -> int:
     """Whose probability a single column holds: the class that it names, `--positive`, or the one it rises with."""
     # A bare array's column is called 0, whatever it holds.
     if column != "0" and (named := _class_named(data.label, column)) is not None:
@@ -194,7 +194,7 @@ def _class_meant(data: Dataset, column: str, chance: Floats, labels: Floats) -> 
     if data.settings.positive is not None:
         return data.label.positive
     labelled = ~np.isnan(labels)
-    return int(correlations(chance[labelled, None].clip(0, 1), labels[labelled])[0] >= 0)
+    return int(correlations(probability[labelled, None].clip(0, 1), labels[labelled])[0] >= 0)
 
 
 def _numbers(rows: Batch, column: str, labelled: Mask) -> Floats:

@@ -22,22 +22,22 @@ ENOUGH = 0.03
 
 @dataclass(frozen=True)
 class Margin:
-    """A score measured on `rows` rows lies within `reach` of the true one 19 times in 20."""
+    """A score measured on `rows` rows lies within `half_width` of the true one 19 times in 20."""
 
     metric: str
     score: float
-    reach: float
+    half_width: float
     rows: float
 
     @property
     def rows_needed(self) -> float:
         """The rows for a margin of `ENOUGH`, to two figures."""
-        return float(f"{self.rows * (self.reach / ENOUGH) ** 2:.2g}")
+        return float(f"{self.rows * (self.half_width / ENOUGH) ** 2:.2g}")
 
     @property
     def chart(self) -> Bars:
         sizes = sorted({round(size) for size in np.geomspace(self.rows, self.rows_needed, 4).tolist()})
-        margins = tuple(round(self.reach * math.sqrt(self.rows / max(size, 1)), 3) for size in sizes)
+        margins = tuple(round(self.half_width * math.sqrt(self.rows / max(size, 1)), 3) for size in sizes)
         labels = tuple(words.counted(size, "test row") for size in sizes)
         return Bars(f"Margin of the {self.metric}", labels, {"margin": margins}, "value", marked=(0,))
 
@@ -56,17 +56,17 @@ def score_margin(data: Dataset, sizes: Floats, source_rows: float = 1.0) -> Marg
     if source_rows > 1:
         units = dense_codes(data.groupings[0].keys(predicted.sample))
         variance *= 1 + (source_rows - 1) * intraclass_correlation(units, (influences - influences.mean())[:, None])
-    reach = Z_95 * math.sqrt(variance)
+    half_width = Z_95 * math.sqrt(variance)
     if predicted.metric != "r2":
         # A near-perfect score hardly varies, but a few rows still cannot prove it.
-        telling = rows if predicted.metric == "accuracy" else 4 * max(float(sizes.min()), 1)
-        low, high = share_interval(predicted.score * telling, telling)
-        reach = min(max(reach, (high - low) / 2), 0.5)
-    return Margin(METRIC_NAMES[predicted.metric], predicted.score, reach, rows)
+        effective_rows = rows if predicted.metric == "accuracy" else 4 * max(float(sizes.min()), 1)
+        low, high = share_interval(predicted.score * effective_rows, effective_rows)
+        half_width = min(max(half_width, (high - low) / 2), 0.5)
+    return Margin(METRIC_NAMES[predicted.metric], predicted.score, half_width, rows)
 
 
 def _influences(predicted: Predicted) -> Floats:
-    """What each row adds to the score. For an AUC, that is its place among the rows of the other class."""
+    """What each row adds to the score. For an AUC, its rank among the rows of the other class (DeLong's method)."""
     labels, predictions = predicted.labels, predicted.predictions
     if predicted.metric == "accuracy":
         return np.asarray(predictions.argmax(axis=1) == labels, float)

@@ -1,7 +1,7 @@
 """Slices of rows in which a model's errors cluster.
 
-Labels that are wrong at random fall on any row. Errors that can be foreseen from a row's level, period or region
-show a law that the model missed, and their labels must be left alone.
+Labels that are wrong at random fall on any row. Errors that can be predicted from a row's level, period or region
+show a pattern that the model missed, and their labels must be left alone.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 LEAST_RATIO, ALPHA, FALSE_DISCOVERIES = 2, 0.01, 0.15
 ROUNDS, BANDS, RANGES = 4, 8, (1024, 128, 16)
 FOLDS, TREE_ROWS, TREE_COLUMNS, LEAVES, LEAF_ROWS, AXES = 3, 30_000, 20, 24, 5, 8
-# An id or an excluded column of fewer levels may be a copy of the label, and so foresee its errors.
+# An id or an excluded column of fewer levels may be a copy of the label, and so predict its errors.
 MANY_LEVELS = 20
 PEER_ROWS, FEWEST_PEERS, MOST_PEERS = 4_000, 4, 12
 
@@ -39,13 +39,14 @@ class Errors:
     reference: Mask
 
     def expected(self, outside: Mask) -> Floats:
-        """Each row's chance of an error, from the reference rows `outside` the slices that are predicted like it."""
+        """Each row's chance of an error, from the reference rows `outside` the slices that have similar predictions."""
         known = self.reference & outside
         edges = np.quantile(self.confidence[self.reference], np.arange(1, BANDS) / BANDS)
-        chances = np.full(len(known), (self.wrong[known].sum() + 1) / (known.sum() + 2))
+        probabilities = np.full(len(known), (self.wrong[known].sum() + 1) / (known.sum() + 2))
         for codes in (np.searchsorted(edges, self.confidence), self.predicted_class):
-            chances *= ((np.bincount(codes, known & self.wrong) + 1) / (np.bincount(codes, known * chances) + 1))[codes]
-        return chances.clip(max=1)
+            seen, predicted = np.bincount(codes, known & self.wrong), np.bincount(codes, known * probabilities)
+            probabilities *= ((seen + 1) / (predicted + 1))[codes]
+        return probabilities.clip(max=1)
 
 
 def systematic(data: Dataset, rows: Batch, errors: Errors) -> Mask:
@@ -108,11 +109,11 @@ def _clustered(codes: Ints, counted: Mask, wrong: Mask, expected: Floats, search
     from scipy.special import bdtrc
     from scipy.stats import false_discovery_control
 
-    sizes, seen, due = (np.bincount(codes, counted * weights) for weights in (1, wrong, expected))
+    sizes, seen, predicted = (np.bincount(codes, counted * weights) for weights in (1, wrong, expected))
     # Rows were drawn for sharing a level with an error, so a code's first error does not count.
     tested = (seen > 0) & (sizes > 1)
-    large, p = tested & (seen > 1) & (seen >= LEAST_RATIO * due), np.ones(len(sizes))
-    p[large] = bdtrc(seen[large] - 2, sizes[large].astype(np.intp) - 1, due[large] / sizes[large])
+    large, p = tested & (seen > 1) & (seen >= LEAST_RATIO * predicted), np.ones(len(sizes))
+    p[large] = bdtrc(seen[large] - 2, sizes[large].astype(np.intp) - 1, predicted[large] / sizes[large])
     if p.min() > ALPHA / searches:
         return np.zeros(len(codes), bool)
     rates = np.ones(len(sizes))
@@ -127,12 +128,12 @@ def _regions(
     """Each row's leaf in a tree that predicts the errors, and the rows that the tree has not seen, fold by fold."""
     from sklearn.tree import DecisionTreeClassifier
 
-    # Errors on the hardest rows are foreseen already, and would use up the leaves.
+    # Errors on the hardest rows are expected already, and would use up the leaves.
     left = left & (expected <= LEAST_RATIO * np.median(expected) + 0.05)
     if not axes or np.count_nonzero(wrong & left) < LEAF_ROWS:
         return
     strengths = [association((axis[left].clip(-1, 1) * 8 + 8).astype(np.intp), 1.0 * wrong[left], 2).p for axis in axes]
-    matrix = np.stack([axes[place] for place in np.argsort(strengths, kind="stable")[:TREE_COLUMNS]], axis=1)
+    matrix = np.stack([axes[index] for index in np.argsort(strengths, kind="stable")[:TREE_COLUMNS]], axis=1)
     order = data.random("error regions").permutation(len(left))
     tree = DecisionTreeClassifier(
         criterion="entropy", max_leaf_nodes=LEAVES, min_samples_leaf=LEAF_ROWS, random_state=0

@@ -1,4 +1,4 @@
-"""What can change about a column: how often it is empty, and its numbers, levels or lengths."""
+"""A column in bins (empty or not; its numbers, levels or lengths), and the statistic that shows a change in it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -82,9 +82,9 @@ class BinnedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """One figure that shows a change: the median of a trait's values, or the share of rows in the `bins`."""
+    """One number that shows a change: the median of a column's values, or the share of rows in the `bins`."""
 
-    trait: BinnedColumn
+    binned: BinnedColumn
     name: str
     bins: Mask | None = None
 
@@ -94,31 +94,31 @@ class Statistic:
 
     @property
     def signal(self) -> Floats:
-        """A bounded number for each row, whose mean rises and falls with the figure; NaN where a row has no say."""
-        codes = self.trait.codes
+        """A bounded number for each row, whose mean moves with the statistic; NaN if the row is not counted."""
+        codes = self.binned.codes
         return np.where(codes >= 0, codes if self.bins is None else self.bins[codes], np.nan)
 
-    def read(self, rows: Mask | Ints) -> float:
-        codes = self.trait.codes[rows]
+    def compute(self, rows: Mask | Ints) -> float:
+        codes = self.binned.codes[rows]
         if not (counted := codes >= 0).any():
             return np.nan
         if self.bins is not None:
             return float(self.bins[codes[counted]].mean())
-        assert self.trait.values is not None
-        return float(np.quantile(self.trait.values[rows][counted], 0.5, method="nearest"))
+        assert self.binned.values is not None
+        return float(np.quantile(self.binned.values[rows][counted], 0.5, method="nearest"))
 
-    def say(self, rows: Mask) -> str:
-        ranges = self.trait.ranges
-        return (ranges.spell if ranges and self.bins is None else words.percent)(self.read(rows))
+    def format(self, rows: Mask) -> str:
+        ranges = self.binned.ranges
+        return (ranges.spell if ranges and self.bins is None else words.percent)(self.compute(rows))
 
 
 def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[BinnedColumn]:
-    """Of a date there is only its emptiness, since dates always move on. An empty target is no trait."""
+    """Of a date there is only its emptiness, since dates always move on. The target's emptiness is left out."""
     kind, empty = data.type_of(column), sample.nulls(column)
     is_target = column == data.roles.target
     classes = data.target.levels if is_target and data.target else None
     if kind is ColumnType.NUMBER and not classes:
-        # A code such as -999 is no measurement, and has its own finding.
+        # A sentinel such as -999 is no measurement, and has its own finding.
         empty = empty | np.isin(sample.numbers(column), sentinel_values(data, data.train, column))
     if empty.any() and not is_target:
         yield BinnedColumn(column, Aspect.EMPTINESS, empty.astype(np.intp), ("filled", "empty"))
@@ -133,20 +133,20 @@ def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[Binned
         yield binned_numbers(column, lengths, Aspect.LENGTH)
     elif kind is ColumnType.NUMBER:
         values = np.where(empty, np.nan, sample.numbers(column))
-        yield binned_numbers(column, values, spell=privacy.speller(data, column))
+        yield binned_numbers(column, values, format_value=privacy.speller(data, column))
 
 
 def binned_numbers(
-    column: str, values: Floats, kind: Aspect = Aspect.NUMBER, spell: Callable[[float], str] = words.number
+    column: str, values: Floats, kind: Aspect = Aspect.NUMBER, format_value: Callable[[float], str] = words.number
 ) -> BinnedColumn:
     finite = np.abs(values) < 1e100
-    ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, spell)
+    ranges = Ranges.quantiles(column, np.sort(values[finite]), RANGES, format_value)
     return BinnedColumn(column, kind, np.where(finite, ranges.of(values), -1), ranges.labels[:-1], ranges, values)
 
 
-def effect_size(data: Dataset, trait: BinnedColumn, change: Change) -> float:
-    """The size of a change, to set against `NOTABLE` and `LARGE`."""
-    if data.target is None or trait.column != data.target.column:
+def effect_size(data: Dataset, binned: BinnedColumn, change: Change) -> float:
+    """The size of a change, to compare with `NOTABLE` and `LARGE`."""
+    if data.target is None or binned.column != data.target.column:
         return change.size
     shares = np.array([change.before, change.after])
     lesser, greater = np.sort(shares if shares.sum() <= 1 else 1 - shares)
@@ -155,31 +155,32 @@ def effect_size(data: Dataset, trait: BinnedColumn, change: Change) -> float:
     return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE if doubles else 0.0)
 
 
-def best_statistic(trait: BinnedColumn, change: Change, before: Mask, after: Mask) -> Statistic:
-    """The figure that best shows this change."""
-    if trait.kind is Aspect.EMPTINESS:
-        return Statistic(trait, "share of empty cells", np.array([False, True]))
-    first, second = (counts / max(counts.sum(), 1) for counts in map(trait.histogram, (before, after)))
-    if trait.ranges is None:
+def best_statistic(binned: BinnedColumn, change: Change, before: Mask, after: Mask) -> Statistic:
+    """The statistic that best shows this change."""
+    if binned.kind is Aspect.EMPTINESS:
+        return Statistic(binned, "share of empty cells", np.array([False, True]))
+    first, second = (counts / max(counts.sum(), 1) for counts in map(binned.histogram, (before, after)))
+    if binned.ranges is None:
         moves = np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first))) * np.sqrt(np.abs(second - first))
-        # Of two levels that move as far, the rarer tells more; the unnamed rest tells least.
+        # Of two levels that move as far, the rarer is more informative; the pooled rest is least so.
         moves[-1] /= 2
         level = int(np.argmax(moves * (1 - 0.01 * first)))
-        name = "rarer levels" if level == trait.size - 1 else f'"{trait.labels[level]}"'
-        return Statistic(trait, f"share of {name}", np.arange(trait.size) == level)
+        name = "rarer levels" if level == binned.size - 1 else f'"{binned.labels[level]}"'
+        return Statistic(binned, f"share of {name}", np.arange(binned.size) == level)
 
-    median = Statistic(trait, "median length" if trait.kind is Aspect.LENGTH else "median")
+    median = Statistic(binned, "median length" if binned.kind is Aspect.LENGTH else "median")
     # A change of spread, or in one tail, leaves the middle where it was.
-    slide = abs(float((first.cumsum() - second.cumsum()).mean()))
-    if trait.size > 2 and slide >= 0.3 * abs(change.after - change.before) and median.say(before) != median.say(after):
+    location_shift = abs(float((first.cumsum() - second.cumsum()).mean()))
+    has_moved = binned.size > 2 and location_shift >= 0.3 * abs(change.after - change.before)
+    if has_moved and median.format(before) != median.format(after):
         return median
-    what = "lengths" if trait.kind is Aspect.LENGTH else "values"
-    edge = trait.ranges.edges[change.bins.sum() - 1]
+    what = "lengths" if binned.kind is Aspect.LENGTH else "values"
+    edge = binned.ranges.edges[change.bins.sum() - 1]
     if change.before + change.after <= 1:
-        assert trait.values is not None
-        relation = "equal to" if np.nanmin(trait.values) == edge else "up to"
-        return Statistic(trait, f"share of {what} {relation} {trait.ranges.spell(edge)}", change.bins)
-    return Statistic(trait, f"share of {what} over {trait.ranges.spell(edge)}", ~change.bins)
+        assert binned.values is not None
+        relation = "equal to" if np.nanmin(binned.values) == edge else "up to"
+        return Statistic(binned, f"share of {what} {relation} {binned.ranges.spell(edge)}", change.bins)
+    return Statistic(binned, f"share of {what} over {binned.ranges.spell(edge)}", ~change.bins)
 
 
 def source_columns(data: Dataset) -> set[str]:
@@ -193,7 +194,7 @@ def source_units(sample: Batch, data: Dataset) -> tuple[Ints, ...]:
 
 
 def _levels(data: Dataset, sample: Batch, column: str, is_target: bool) -> BinnedColumn:
-    """Spellings of a level count as one. A level that train lacks is another rule's finding, and has no say."""
+    """Spellings of a level count as one. A level that train lacks is another rule's finding, and is not counted."""
     spellings = Levels.commonest(sample, column, LEVELS_FOLDED)
     codes = spellings.codes(sample)
     names = list(map(str, spellings.values))
@@ -206,6 +207,6 @@ def _levels(data: Dataset, sample: Batch, column: str, is_target: bool) -> Binne
     common = [name for name, size in sizes.most_common() if size >= FEWEST_LEVEL_ROWS or is_target]
     unseen = {name for name in common if trained is not None and not trained[name]}
     kept = [name for name in common if name not in unseen][: MOST_CLASSES if is_target else MOST_LEVELS]
-    places = dict.fromkeys(unseen, -1) | {name: place for place, name in enumerate(kept)}
-    recoded = np.array([*(places.get(usual.get(name, name), len(kept)) for name in names), len(kept), -1])
+    code_of = dict.fromkeys(unseen, -1) | {name: code for code, name in enumerate(kept)}
+    recoded = np.array([*(code_of.get(usual.get(name, name), len(kept)) for name in names), len(kept), -1])
     return BinnedColumn(column, Aspect.LEVEL, recoded[codes], privacy.names(data, Levels(column, tuple(kept)))[:-1])

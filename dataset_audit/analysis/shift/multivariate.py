@@ -1,4 +1,4 @@
-"""Can a classifier tell train from a held-out table, by columns that pass one at a time?"""
+"""Adversarial validation: can a classifier separate train from a held-out table, by columns that pass one by one?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.analysis.shift.binned import binned_numbers, source_columns, source_units
-from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned_shift, tells_time
+from dataset_audit.analysis.shift.univariate import PooledSamples, Shift, binned_shift, is_time_proxy
 from dataset_audit.data.columns import UNSTRUCTURED
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.encoding import model_inputs, screening_matrix
@@ -17,7 +17,7 @@ from dataset_audit.stats.metrics import auc
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
-ROWS_A_SIDE = 2_000
+ROWS_PER_TABLE = 2_000
 FEWEST_ROWS = 100
 MOST_PAIRED = 400
 PAIRS_KEPT = 4
@@ -32,7 +32,7 @@ LEAST_DISTANCE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class JointShift:
-    """`shift` is that of the classifier's score. `paired` says that the columns go together in another way."""
+    """`shift` is that of the classifier's score. `paired` means that the columns' correlations change."""
 
     columns: tuple[str, ...]
     shift: Shift
@@ -40,18 +40,18 @@ class JointShift:
     paired: bool
 
 
-def joint_shift(data: Dataset, both: PooledSamples, columns: Sequence[str], *, pairs_only: bool) -> JointShift | None:
+def joint_shift(data: Dataset, pooled: PooledSamples, columns: Sequence[str], *, pairs_only: bool) -> JointShift | None:
     """Choose the columns and fit on half of the rows, and test on the rest."""
-    rows = np.concatenate([np.flatnonzero(side)[:ROWS_A_SIDE] for side in (~both.held, both.held)])
-    sample, held = both.sample.take(rows), both.held[rows]
+    rows = np.concatenate([np.flatnonzero(part)[:ROWS_PER_TABLE] for part in (~pooled.held, pooled.held)])
+    sample, held = pooled.sample.take(rows), pooled.held[rows]
     if min(held.sum(), (~held).sum()) < FEWEST_ROWS:
         return None
     fitted = np.arange(len(sample)) % 2 == 0
-    paired, nudged = _screened(data, sample.take(fitted), columns, held[fitted])
+    paired, moved = _screened(data, sample.take(fitted), columns, held[fitted])
     # Words and vectors have no cheaper screen than the classifier itself.
     unscreened = [column for column in columns if data.type_of(column) in UNSTRUCTURED]
-    suspects = dict.fromkeys([*(paired or ([] if pairs_only else nudged)), *unscreened])
-    chosen = [name for name in suspects if name not in source_columns(data) and not tells_time(data, both, name)]
+    candidates = dict.fromkeys([*(paired or ([] if pairs_only else moved)), *unscreened])
+    chosen = [name for name in candidates if name not in source_columns(data) and not is_time_proxy(data, pooled, name)]
     if len(chosen) < 2 and not unscreened:
         return None
     if (units := source_units(sample, data)) and units[0].any():
@@ -61,35 +61,35 @@ def joint_shift(data: Dataset, both: PooledSamples, columns: Sequence[str], *, p
         return None
 
     inputs = model_inputs(data, sample, chosen)
-    told = fit_predict(inputs.take(fitted), held[fitted].astype(float), inputs.take(~fitted), 2, data.settings.seed)
-    weights = None if both.weights is None else both.weights[rows][~fitted]
-    tested = PooledSamples(both.name, sample.take(~fitted), held[~fitted], weights)
-    shift = binned_shift(data, tested, binned_numbers("the classifier's score", told[:, 1]), tests=1)
+    scores = fit_predict(inputs.take(fitted), held[fitted].astype(float), inputs.take(~fitted), 2, data.settings.seed)
+    weights = None if pooled.weights is None else pooled.weights[rows][~fitted]
+    tested = PooledSamples(pooled.name, sample.take(~fitted), held[~fitted], weights)
+    shift = binned_shift(data, tested, binned_numbers("the classifier's score", scores[:, 1]), tests=1)
     if shift is None:
         return None
-    score = 0.5 + (auc(tested.held, told[:, 1]) - 0.5) * shift.size / shift.unweighted
+    score = 0.5 + (auc(tested.held, scores[:, 1]) - 0.5) * shift.size / shift.unweighted
     return JointShift(tuple(chosen), shift, score, bool(paired)) if score >= LEAST_AUC else None
 
 
 def _screened(data: Dataset, sample: Batch, columns: Sequence[str], held: Mask) -> tuple[list[str], list[str]]:
-    """The columns whose links to each other change, and those that all move a little."""
+    """The columns whose correlations change, and those whose means all move a little."""
     names, matrix = screening_matrix(data, sample, columns)
     if len(names) < 2:
         return [], []
     pairs = [(names[first], names[second]) for first, second in changed_pairs(matrix[:, :MOST_PAIRED], held)]
     pairs = [pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1]][:PAIRS_KEPT]
-    nudged = [names[place] for place in nudged_columns(matrix, held)[:MOST_COLUMNS]]
-    return [column for pair in pairs for column in pair], nudged
+    moved = [names[index] for index in moved_means(matrix, held)[:MOST_COLUMNS]]
+    return [column for pair in pairs for column in pair], moved
 
 
 def changed_pairs(matrix: Floats, after: Mask) -> Ints:
     """The pairs of columns whose correlation differs, one a row, the clearest first."""
     correlations, variances = [], []
-    for side in (matrix[~after], matrix[after]):
-        scaled = (side - side.mean(axis=0)) / np.maximum(side.std(axis=0), 1e-6)
+    for part in (matrix[~after], matrix[after]):
+        scaled = (part - part.mean(axis=0)) / np.maximum(part.std(axis=0), 1e-6)
         squares = np.square(scaled)
-        correlations.append(scaled.T @ scaled / len(side))
-        variances.append(np.maximum(squares.T @ squares / len(side) - correlations[-1] ** 2, 0.5) / len(side))
+        correlations.append(scaled.T @ scaled / len(part))
+        variances.append(np.maximum(squares.T @ squares / len(part) - correlations[-1] ** 2, 0.5) / len(part))
     first, second = np.triu_indices(matrix.shape[1], 1)
     gaps = np.abs(correlations[0] - correlations[1])[first, second]
     z = gaps / np.sqrt((variances[0] + variances[1])[first, second])
@@ -98,7 +98,7 @@ def changed_pairs(matrix: Floats, after: Mask) -> Ints:
     return np.stack([first[found], second[found]], axis=1)
 
 
-def nudged_columns(matrix: Floats, after: Mask) -> Ints:
+def moved_means(matrix: Floats, after: Mask) -> Ints:
     """Where many means move a little, and far in all, the columns that move beyond their noise; the furthest first."""
     from scipy.special import chdtrc
 

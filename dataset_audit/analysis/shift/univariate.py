@@ -44,29 +44,28 @@ class PooledSamples:
 class Shift:
     """`size` is what the weights, if there are any, leave of the `unweighted` size."""
 
-    sides: PooledSamples
-    trait: BinnedColumn
+    pooled: PooledSamples
+    binned: BinnedColumn
     change: Change
     size: float
     unweighted: float
 
     @property
-    def eased(self) -> bool:
+    def is_reduced(self) -> bool:
         return self.size < 0.9 * self.unweighted
 
     @property
     def message(self) -> str:
-        held, name = self.sides.held, self.sides.name
-        figure = best_statistic(self.trait, self.change, ~held, held)
-        left = f" The weights leave {words.percent(round(self.size / self.unweighted, 2))} of the gap."
-        return (
-            f"{self.trait.column} differs between train and {name}: its {figure.name} is {figure.say(~held)} in train "
-            f"and {figure.say(held)} in {name}.{left if self.eased else ''}"
-        )
+        held, name = self.pooled.held, self.pooled.name
+        statistic = best_statistic(self.binned, self.change, ~held, held)
+        values = f"{statistic.format(~held)} in train and {statistic.format(held)} in {name}"
+        text = f"{self.binned.column} differs between train and {name}: its {statistic.name} is {values}."
+        remaining = words.percent(round(self.size / self.unweighted, 2))
+        return f"{text} The weights leave {remaining} of the gap." if self.is_reduced else text
 
     @property
     def shares(self) -> tuple[Floats, Floats]:
-        first, second = self.trait.histogram(~self.sides.held), self.trait.histogram(self.sides.held)
+        first, second = self.binned.histogram(~self.pooled.held), self.binned.histogram(self.pooled.held)
         return first / first.sum(), second / second.sum()
 
     @property
@@ -76,12 +75,12 @@ class Shift:
         used = np.flatnonzero(first + second)
         shown = np.sort(used[np.argsort(-gaps[used], kind="stable")[:MOST_BARS]])
         return Bars(
-            f"Share of rows, by {self.trait.column}",
-            tuple(self.trait.labels[place] for place in shown),
-            {"train": tuple(first[shown].tolist()), self.sides.name: tuple(second[shown].tolist())},
+            f"Share of rows, by {self.binned.column}",
+            tuple(self.binned.labels[index] for index in shown),
+            {"train": tuple(first[shown].tolist()), self.pooled.name: tuple(second[shown].tolist())},
             "share",
             marked=tuple(np.flatnonzero(gaps[shown] >= gaps.max() / 2).tolist()),
-            ordered=self.trait.ordered,
+            ordered=self.binned.ordered,
         )
 
 
@@ -105,29 +104,29 @@ def pooled_samples(data: Dataset, table: Table) -> PooledSamples:
     return PooledSamples(table.name, sample, held, weights)
 
 
-def tells_time(data: Dataset, both: PooledSamples, column: str) -> bool:
+def is_time_proxy(data: Dataset, pooled: PooledSamples, column: str) -> bool:
     """The column is a counter or a part of the calendar, which a split by time cannot but shift."""
-    if data.roles.time and not both.sample.nulls(data.roles.time)[both.held].all():
-        return restates_time(data, both.sample, column)
+    if data.roles.time and not pooled.sample.nulls(data.roles.time)[pooled.held].all():
+        return restates_time(data, pooled.sample, column)
     return bool(name_words(column)) and name_words(column) <= PERIOD_WORDS
 
 
-def column_shift(data: Dataset, both: PooledSamples, column: str, tests: int) -> Shift | None:
-    """The largest shift of any of a column's traits, if it is notable and beyond chance among this many tests."""
-    found = (binned_shift(data, both, trait, tests) for trait in binned_columns(data, both.sample, column))
+def column_shift(data: Dataset, pooled: PooledSamples, column: str, tests: int) -> Shift | None:
+    """The largest shift of any aspect of a column, if it is notable and beyond chance among this many tests."""
+    found = (binned_shift(data, pooled, binned, tests) for binned in binned_columns(data, pooled.sample, column))
     return max(filter(None, found), key=lambda shift: shift.size, default=None)
 
 
-def binned_shift(data: Dataset, both: PooledSamples, trait: BinnedColumn, tests: int) -> Shift | None:
+def binned_shift(data: Dataset, pooled: PooledSamples, binned: BinnedColumn, tests: int) -> Shift | None:
     def size(change: Change) -> float:
-        return effect_size(data, trait, change) if change.p <= ALPHA / tests else 0.0
+        return effect_size(data, binned, change) if change.p <= ALPHA / tests else 0.0
 
-    change = trait.change(~both.held, both.held)
+    change = binned.change(~pooled.held, pooled.held)
     if size(change) < NOTABLE:
         return None
-    units = source_units(both.sample, data)
-    left = unweighted = size(trait.change(~both.held, both.held, units=units) if units else change)
-    if both.weights is not None:
-        # Weights can only ease a shift: those that balance the classes part train from test on purpose.
-        left = min(left, size(trait.change(~both.held, both.held, both.weights, units)))
-    return Shift(both, trait, change, left, unweighted) if left >= NOTABLE else None
+    units = source_units(pooled.sample, data)
+    remaining = unweighted = size(binned.change(~pooled.held, pooled.held, units=units) if units else change)
+    if pooled.weights is not None:
+        # Weights can only reduce a shift: those that balance the classes separate train from test on purpose.
+        remaining = min(remaining, size(binned.change(~pooled.held, pooled.held, pooled.weights, units)))
+    return Shift(pooled, binned, change, remaining, unweighted) if remaining >= NOTABLE else None

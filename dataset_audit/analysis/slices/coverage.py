@@ -38,27 +38,27 @@ FEWEST_SOURCES = 10
 
 @dataclass(frozen=True, eq=False)
 class UncoveredRegion:
-    """A region that holds this `share` of one table. The other has `absent` rows there, where `due` are expected.
+    """A region that holds this `share` of one table. The other has `absent` rows there, against those `expected`.
 
-    `shifted` says that its columns differ between the tables outside it too. A rule gives the `finding` its severity.
+    `shifted` means that its columns differ between the tables outside it too. A rule gives the `finding` its severity.
     """
 
     region: Region
     share: float
     absent: int
-    due: float
+    expected: float
     shifted: bool
     finding: Finding
 
 
 @dataclass(frozen=True, eq=False)
 class _Pool:
-    """Training rows, then held-out ones. `parted_by` are the categories that the split evidently went by."""
+    """Training rows, then held-out ones. `split_by` are the categories that the split was evidently made on."""
 
     sample: Batch
     trained: Mask
     space: Space
-    parted_by: tuple[Grouping, ...]
+    split_by: tuple[Grouping, ...]
 
 
 @memoised
@@ -69,30 +69,31 @@ def uncovered_regions(data: Dataset, held_out: Table, lacking: Table) -> tuple[U
     lacks = pool.trained if lacking is data.train else ~pool.trained
     other = held_out if lacking is data.train else data.train
 
-    def surprise(box: Slice, rows: Mask) -> float:
-        return fisher_neg_log_p(inside(axes, box)[rows], lacks[rows])
+    def neg_log_p(slice_: Slice, rows: Mask) -> float:
+        return fisher_neg_log_p(inside(axes, slice_)[rows], lacks[rows])
 
-    def is_bare(box: Slice) -> bool:
-        within = inside(axes, box)
+    def is_uncovered(slice_: Slice) -> bool:
+        within = inside(axes, slice_)
         share = within[~lacks].mean()
-        bare = share >= LEAST_SHARE and within[lacks].mean() <= MOST_LEFT * share
+        uncovered = share >= LEAST_SHARE and within[lacks].mean() <= MOST_LEFT * share
         # Null rates are `feature-shift`'s to compare.
-        return bool(bare and not is_about_nulls(axes, box) and _spans_sources(data, pool, box, lacks))
+        return bool(uncovered and not is_about_nulls(axes, slice_) and _spans_sources(data, pool, slice_, lacks))
 
     found = []
-    for box in pool.space.apart(filter(is_bare, find_slices(axes, absence_gains(lacks), surprise)), ~lacks):
-        region = pool.space.region(box)
+    slices = filter(is_uncovered, find_slices(axes, absence_gains(lacks), neg_log_p))
+    for slice_ in pool.space.non_overlapping(slices, ~lacks):
+        region = pool.space.region(slice_)
         present, absent = other.matches(region.holds), lacking.matches(region.holds).count
         share = present.count / other.rows
-        if absent > 2 * MOST_LEFT * (due := share * lacking.rows):
+        if absent > 2 * MOST_LEFT * (expected := share * lacking.rows):
             continue
         message = (
             f"{words.percent(share)} of {other.name} ({words.counted(present.count, 'row')}) lies where {region}, but "
-            f"{lacking.name} has {words.counted(absent, 'row')} there, against about {due:,.0f} expected."
+            f"{lacking.name} has {words.counted(absent, 'row')} there, against about {expected:,.0f} expected."
         )
         charts = region_charts(region, {f"{table.name} rows": table.sample for table in (lacking, other)})
         finding = with_rows(Finding(Severity.INFO, message, region.columns, evidence=charts), data, other, present)
-        found.append(UncoveredRegion(region, share, absent, due, _is_shifted(pool, box), finding))
+        found.append(UncoveredRegion(region, share, absent, expected, _is_shifted(pool, slice_), finding))
     return tuple(found)
 
 
@@ -112,11 +113,11 @@ def _pool(data: Dataset, held_out: Table) -> _Pool:
     train, unseen = without_repeats(data, data.train.sample.head(SEARCH_ROWS), held_out.sample.head(SEARCH_ROWS))
     sample = Batch.join([train, unseen])
     space = Space.of(data, sample, most_promising(columns, difference))
-    return _Pool(sample, np.arange(len(sample)) < len(train), space, tuple(_parted_by(data, held_out)))
+    return _Pool(sample, np.arange(len(sample)) < len(train), space, tuple(_split_by(data, held_out)))
 
 
-def _parted_by(data: Dataset, held_out: Table) -> Iterator[Grouping]:
-    """Categories of many levels, none of which stands in both tables: undeclared sources."""
+def _split_by(data: Dataset, held_out: Table) -> Iterator[Grouping]:
+    """Categories of many levels, none of which appears in both tables: undeclared sources."""
     for column in data.features(ColumnType.CATEGORY):
         ours, theirs = data.train.profiles[column].counts, held_out.profiles[column].counts
         if ours and theirs and len(ours) >= FEWEST_SOURCES and ours.keys().isdisjoint(theirs):
@@ -124,7 +125,7 @@ def _parted_by(data: Dataset, held_out: Table) -> Iterator[Grouping]:
 
 
 def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
-    """Both tables have the column and spell it alike, and it does not merely tell the time or count the rows."""
+    """Both tables have the column with the same spellings, and it is no mere calendar part or counter."""
     ours, theirs = data.train.profiles[column], held_out.profiles[column]
     if not theirs.filled or respellings(data, column):
         return False
@@ -139,27 +140,27 @@ def _comparable(data: Dataset, held_out: Table, column: str) -> bool:
     return not (later and (name & YEAR_WORDS or is_forward(data, held_out) or is_counter))
 
 
-def _spans_sources(data: Dataset, pool: _Pool, box: Slice, lacks: Mask) -> bool:
-    """The box is still beyond chance when each source counts once: a new source is no new region."""
-    within = inside(pool.space.axes, box)
-    for grouping in (*known_sources(data), *pool.parted_by):
+def _spans_sources(data: Dataset, pool: _Pool, slice_: Slice, lacks: Mask) -> bool:
+    """The slice is still beyond chance when each source counts once: a new source is no new region."""
+    within = inside(pool.space.axes, slice_)
+    for grouping in (*known_sources(data), *pool.split_by):
         keys = grouping.keys(pool.sample)
         # Where the tables share their sources, rows were not split by them.
         if np.isin(keys[within & ~lacks], keys[lacks]).mean() < 0.5:
             firsts = first_of_each(keys)
-            if fisher_neg_log_p(within[firsts], lacks[firsts]) < -math.log(ALPHA) * (len(box) + 1):
+            if fisher_neg_log_p(within[firsts], lacks[firsts]) < -math.log(ALPHA) * (len(slice_) + 1):
                 return False
     return True
 
 
-def _is_shifted(pool: _Pool, box: Slice) -> bool:
-    outside = ~inside(pool.space.axes, box)
-    sides = (outside & pool.trained, outside & ~pool.trained)
-    if not all(side.any() for side in sides):
+def _is_shifted(pool: _Pool, slice_: Slice) -> bool:
+    outside = ~inside(pool.space.axes, slice_)
+    tables = (outside & pool.trained, outside & ~pool.trained)
+    if not all(rows.any() for rows in tables):
         return True
-    noise = critical_z() * math.sqrt(sum(0.25 / side.sum() for side in sides))
-    for axis in (pool.space.axes[place] for place in box):
-        ours, theirs = (np.bincount(axis.codes[side], minlength=axis.size) / side.sum() for side in sides)
+    noise = critical_z() * math.sqrt(sum(0.25 / rows.sum() for rows in tables))
+    for axis in (pool.space.axes[index] for index in slice_):
+        ours, theirs = (np.bincount(axis.codes[rows], minlength=axis.size) / rows.sum() for rows in tables)
         if axis.ordered and np.abs(np.cumsum(ours - theirs)).max() > max(SHIFT, noise):
             return True
     return False

@@ -1,4 +1,4 @@
-"""Boxes in the data's own terms: which columns are searched, and how a region is said, counted and drawn."""
+"""Slices in the data's own terms: which columns are searched, and how a region is described and counted."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ ROWS_PER_LEVEL = 20
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    """The `chosen` codes of one column. `names` are the binning's labels, and `whole` says it has whole numbers."""
+    """The `chosen` codes of one column. `names` are the binning's labels, and `whole` marks whole numbers."""
 
     binning: Binning
     chosen: Mask
@@ -92,20 +92,20 @@ class Space:
         axes = [Axis(binning.codes(sample), binning.size, isinstance(binning, Ranges)) for binning in binnings]
         return cls(data, binnings, axes)
 
-    def region(self, box: Slice) -> Region:
-        return Region(tuple(condition(self.data, self.binnings[place], chosen) for place, chosen in box.items()))
+    def region(self, slice_: Slice) -> Region:
+        return Region(tuple(condition(self.data, self.binnings[index], chosen) for index, chosen in slice_.items()))
 
-    def apart(self, boxes: Iterable[Slice], rows: Mask) -> Iterator[Slice]:
-        """The first few boxes, less those that retell an earlier one: by its columns, or by many of these rows."""
+    def non_overlapping(self, slices: Iterable[Slice], rows: Mask) -> Iterator[Slice]:
+        """The first few slices, less those that repeat an earlier one: by its columns, or by many of these rows."""
         kept: list[set[int]] = []
-        told = np.zeros(len(rows), bool)
-        for box in boxes:
-            within, columns = inside(self.axes, box) & rows, set(box)
+        covered = np.zeros(len(rows), bool)
+        for slice_ in slices:
+            within, columns = inside(self.axes, slice_) & rows, set(slice_)
             nested = any(columns <= earlier or earlier <= columns for earlier in kept)
-            if not nested and (within & told).sum() <= MOST_OVERLAP * min(within.sum(), told.sum()):
+            if not nested and (within & covered).sum() <= MOST_OVERLAP * min(within.sum(), covered.sum()):
                 kept.append(columns)
-                told |= within
-                yield box
+                covered |= within
+                yield slice_
                 if len(kept) == MOST_REGIONS:
                     return
 
@@ -116,7 +116,7 @@ def condition(data: Dataset, binning: Binning, chosen: Mask) -> Condition:
 
 
 def searchable(data: Dataset, columns: Iterable[str]) -> list[str]:
-    """Numbers, and categories whose levels are shared. Dates are left to the rules about time, and names to none."""
+    """Numbers, and categories whose levels are shared. Never dates, or a column that names people."""
 
     def describes_rows(column: str) -> bool:
         profile = data.train.profiles[column]
@@ -127,11 +127,11 @@ def searchable(data: Dataset, columns: Iterable[str]) -> list[str]:
     return [column for column in columns if describes_rows(column) and not privacy.is_identifying(data, column)]
 
 
-def most_promising(columns: Sequence[str], promise: Callable[[str], float]) -> list[str]:
+def most_promising(columns: Sequence[str], priority: Callable[[str], float]) -> list[str]:
     """As many columns as can be searched in pairs, in their own order."""
     if len(columns) <= MOST_AXES:
         return list(columns)
-    kept = set(sorted(columns, key=promise, reverse=True)[:MOST_AXES])
+    kept = set(sorted(columns, key=priority, reverse=True)[:MOST_AXES])
     return [column for column in columns if column in kept]
 
 

@@ -1,4 +1,4 @@
-"""The region search: boxes on one to three coded columns whose rows have the greatest sum of gains.
+"""The slice search: conjunctions of conditions on one to three coded columns whose rows have the greatest sum of gains.
 
 A gain is a row's evidence for what is sought, on the scale of a log-likelihood, and is below zero on average.
 """
@@ -21,21 +21,21 @@ SMALL_TABLE = 1_000
 MOST_LEVELS = 4
 SEEDS = 7
 FAINT_SEEDS = 3
-STEADYING_ROWS = 10
+SMOOTHING_ROWS = 10
 LEAST_GAIN = 3.0
-# Each further column must add this share to a box's gain, and each bound this much gain.
-COLUMN_PRICE = 0.25
-BOUND_PRICE = 1.5
-CONFIRMING_CHANCE = 0.1
-# The chance allowed for all boxes of one shape together. They overlap, so false alarms are rarer than this.
-CHANCE = 0.004
+# Each further column must add this share to a slice's gain, and each bound this much gain.
+COLUMN_PENALTY = 0.25
+BOUND_PENALTY = 1.5
+CONFIRMING_ALPHA = 0.1
+# The significance level for all slices of one shape together. They overlap, so false alarms are rarer than this.
+ALPHA = 0.004
 
 Slice = Mapping[int, Mask]
-"""For each column of a box, by its place among the axes, the codes that lie inside."""
+"""For each column of a slice, by its index among the axes, the codes that lie inside."""
 Scored = tuple[float, Slice]
 Pairs = Sequence[tuple[int, int]]
-Surprise = Callable[[Slice, Mask], float]
-"""Minus the logarithm of the chance of what a box holds, judged on some of the rows."""
+Test = Callable[[Slice, Mask], float]
+"""The -log p of what a slice holds, tested on some of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +70,13 @@ class Axis:
         chosen = np.zeros(self.size, bool)
         if self.ordered:
             totals = np.append(0, np.cumsum(sums[:-1]))
-            starts, ends = totals[:-1] + BOUND_PRICE, totals[1:] - BOUND_PRICE
+            starts, ends = totals[:-1] + BOUND_PENALTY, totals[1:] - BOUND_PENALTY
             starts[0], ends[-1] = 0, totals[-1]
             last = int((ends - np.minimum.accumulate(starts)).argmax())
             chosen[starts[: last + 1].argmin() : last + 1] = True
         elif self.size > 2:
             levels = np.argsort(-sums[:-2], kind="stable")[:MOST_LEVELS]
-            chosen[levels[sums[levels] > BOUND_PRICE]] = chosen[levels[0]] = True
+            chosen[levels[sums[levels] > BOUND_PENALTY]] = chosen[levels[0]] = True
         if sums[-1] > max(sums[chosen].sum(), 0):
             chosen = np.arange(self.size) == self.size - 1
         return float(sums[chosen].sum()), chosen
@@ -88,76 +88,76 @@ class Axis:
             return cells
         if not self.ordered:
             return math.comb(self.size - 2, int(chosen.sum())) * int(chosen.sum())
-        # Boxes with nearly the same open end hold nearly the same rows, but a narrow range can go anywhere.
+        # Slices with nearly the same open end hold nearly the same rows, but a narrow range can go anywhere.
         return 2 * cells if chosen[0] or chosen[-2] else min(self.size, 4 * cells) ** 2
 
 
-def inside(axes: Sequence[Axis], box: Slice, without: int | None = None) -> Mask:
-    """The rows in a box, or that meet all its conditions but one."""
+def inside(axes: Sequence[Axis], slice_: Slice, without: int | None = None) -> Mask:
+    """The rows in a slice, or that meet all its conditions but one."""
     rows = np.ones(len(axes[0].codes), bool)
-    for place, chosen in box.items():
-        if place != without:
-            rows &= chosen[axes[place].codes]
+    for index, chosen in slice_.items():
+        if index != without:
+            rows &= chosen[axes[index].codes]
     return rows
 
 
-def is_enclosed(axes: Sequence[Axis], box: Slice) -> bool:
+def is_enclosed(axes: Sequence[Axis], slice_: Slice) -> bool:
     """Each condition is a range with values on both sides of it."""
-    return all(axes[at].ordered and not (chosen[0] or chosen[-2] or chosen[-1]) for at, chosen in box.items())
+    return all(axes[at].ordered and not (chosen[0] or chosen[-2] or chosen[-1]) for at, chosen in slice_.items())
 
 
-def is_about_nulls(axes: Sequence[Axis], box: Slice) -> bool:
-    """A condition says only that a cell is empty, or that it is not."""
-    return any(chosen[-1] or (axes[at].ordered and chosen[:-1].all()) for at, chosen in box.items())
+def is_about_nulls(axes: Sequence[Axis], slice_: Slice) -> bool:
+    """A condition requires only that a cell is empty, or that it is not."""
+    return any(chosen[-1] or (axes[at].ordered and chosen[:-1].all()) for at, chosen in slice_.items())
 
 
-def find_slices(axes: Sequence[Axis], gains: Floats, surprise: Surprise, *, pairs: Pairs | None = None) -> list[Slice]:
-    """Boxes that are beyond chance, best first.
+def find_slices(axes: Sequence[Axis], gains: Floats, neg_log_p: Test, *, pairs: Pairs | None = None) -> list[Slice]:
+    """Slices that are beyond chance, best first.
 
     They are sought on two rows in three, and must show on the third too. Their bounds are then set on all rows, and
-    they must be surprising there for the number of boxes of their shape.
+    they must be significant there, Bonferroni-corrected for the number of slices of their shape.
     """
     found: dict[tuple[tuple[int, ...], bool], Scored] = {}
-    for box in _confirmed(axes, gains, surprise, pairs):
-        box = _grown(axes, gains, box)
-        worth = _worth(axes, gains, box)
-        beyond_chance = surprise(box, np.ones(len(gains), bool)) >= _price(axes, box) - math.log(CHANCE)
-        shape = tuple(box), is_enclosed(axes, box)
-        if beyond_chance and (shape not in found or worth > found[shape][0]):
-            found[shape] = worth, box
-    return [box for _, box in _highest(found.values())]
+    for slice_ in _confirmed(axes, gains, neg_log_p, pairs):
+        slice_ = _grown(axes, gains, slice_)
+        score = _penalised_gain(axes, gains, slice_)
+        beyond_chance = neg_log_p(slice_, np.ones(len(gains), bool)) >= _log_tests(axes, slice_) - math.log(ALPHA)
+        shape = tuple(slice_), is_enclosed(axes, slice_)
+        if beyond_chance and (shape not in found or score > found[shape][0]):
+            found[shape] = score, slice_
+    return [slice_ for _, slice_ in _highest(found.values())]
 
 
-def _confirmed(axes: Sequence[Axis], gains: Floats, surprise: Surprise, pairs: Pairs | None) -> Iterator[Slice]:
-    # In a small table, luck may leave either part too few of a box's rows, so it is parted twice.
+def _confirmed(axes: Sequence[Axis], gains: Floats, neg_log_p: Test, pairs: Pairs | None) -> Iterator[Slice]:
+    # In a small table, luck may leave either part too few of a slice's rows, so it is split twice.
     for third in range(2 if np.count_nonzero(gains < 0) < SMALL_TABLE else 1):
         held = np.arange(len(gains)) % 3 == third
         searched = [Axis(axis.codes[~held], axis.size, axis.ordered) for axis in axes]
-        boxes = (_grown(searched, gains[~held], seed) for seed in _seeds(searched, gains[~held], pairs))
-        yield from (box for box in boxes if surprise(box, held) >= -math.log(CONFIRMING_CHANCE))
+        slices = (_grown(searched, gains[~held], seed) for seed in _seeds(searched, gains[~held], pairs))
+        yield from (slice_ for slice_ in slices if neg_log_p(slice_, held) >= -math.log(CONFIRMING_ALPHA))
 
 
 def _seeds(axes: list[Axis], gains: Floats, pairs: Pairs | None) -> list[Slice]:
     """The best single columns, and the best pairs on a coarse grid."""
     singles = [axis.best(axis.codes, gains) for axis in axes]
-    alone: list[Scored] = [(gain, {place: chosen}) for place, (gain, chosen) in enumerate(singles)]
-    # Boxes with rows all round are ranked apart, since the corners of correlated columns would crowd them out.
+    alone: list[Scored] = [(gain, {index: chosen}) for index, (gain, chosen) in enumerate(singles)]
+    # Slices with rows all round are ranked apart, since the corners of correlated columns would crowd them out.
     enclosed: list[Scored] = []
     edged: list[Scored] = []
     faint: list[Scored] = []
     grid = _Grid(axes, gains)
     for first, second in combinations(range(len(axes)), 2) if pairs is None else pairs:
         sums, lifts = grid.totals(first, second)
-        gain, box = grid.best(first, second, sums)
+        gain, slice_ = grid.best(first, second, sums)
         if gain >= max(singles[first][0], singles[second][0], LEAST_GAIN):
-            if not is_enclosed(axes, box):
-                edged.append((gain, box))
+            if not is_enclosed(axes, slice_):
+                edged.append((gain, slice_))
             if axes[first].ordered and axes[second].ordered:
                 enclosed.append(grid.best(first, second, grid.peaks(first, second, sums)))
-        # A box on three columns shows on two of them only as a lift above the mean.
+        # A slice on three columns shows on two of them only as a lift above the mean.
         faint.append(grid.best(first, second, lifts))
-    seeds = [box for kind in (alone, enclosed, edged) for gain, box in _highest(kind, SEEDS) if gain >= LEAST_GAIN]
-    return seeds + [box for _, box in _highest(faint, FAINT_SEEDS)]
+    best = (scored for kind in (alone, enclosed, edged) for scored in _highest(kind, SEEDS) if scored[0] >= LEAST_GAIN)
+    return [slice_ for _, slice_ in (*best, *_highest(faint, FAINT_SEEDS))]
 
 
 def _highest(scored: Iterable[Scored], count: int | None = None) -> list[Scored]:
@@ -165,7 +165,7 @@ def _highest(scored: Iterable[Scored], count: int | None = None) -> list[Scored]
 
 
 class _Grid:
-    """Every box on two columns at once, at a coarse step."""
+    """Every slice on two columns at once, at a coarse step."""
 
     def __init__(self, axes: Sequence[Axis], gains: Floats) -> None:
         # Rows may come table by table, so every few are taken rather than the first.
@@ -176,7 +176,7 @@ class _Grid:
         self.mean = np.float32(self.gains.mean())
 
     def totals(self, first: int, second: int) -> tuple[Floats, Floats]:
-        """Each box's gain, and its lift above the mean gain, scaled for the noise of that many rows."""
+        """Each slice's gain, and its lift above the mean gain, scaled for the noise of that many rows."""
         down, across = self.axes[first].spans, self.axes[second].spans
         shape = down.shape[1], across.shape[1]
         joint = self.cells[first] * shape[1] + self.cells[second]
@@ -184,62 +184,62 @@ class _Grid:
             down @ np.bincount(joint, weights, math.prod(shape)).reshape(shape).astype(np.float32) @ across.T
             for weights in (self.gains, None)
         )
-        return sums, (sums - self.mean * rows) / np.sqrt(rows + STEADYING_ROWS)
+        return sums, (sums - self.mean * rows) / np.sqrt(rows + SMOOTHING_ROWS)
 
     def peaks(self, first: int, second: int, sums: Floats) -> Floats:
-        """The gains of the boxes that would lose by running on to any edge of the grid, and 0 for the others."""
-        (top, bottom), (left, right) = (_run_on(self.axes[at].spans.shape[1]) for at in (first, second))
+        """The gains of the slices that would lose by running on to any edge of the grid, and 0 for the others."""
+        (top, bottom), (left, right) = (_extended_spans(self.axes[at].spans.shape[1]) for at in (first, second))
         rivals = np.maximum(np.maximum(sums[top], sums[bottom]), np.maximum(sums[:, left], sums[:, right]))
         return np.where(sums > rivals, sums, 0)
 
     def best(self, first: int, second: int, scores: Floats) -> Scored:
         down, across = divmod(int(scores.argmax()), scores.shape[1])
-        box = {first: self.axes[first].codes_of(down), second: self.axes[second].codes_of(across)}
-        return float(scores[down, across]), box
+        slice_ = {first: self.axes[first].codes_of(down), second: self.axes[second].codes_of(across)}
+        return float(scores[down, across]), slice_
 
 
 def _grown(axes: Sequence[Axis], gains: Floats, seed: Slice) -> Slice:
-    """Move a box's bounds, and add or drop a column where that is worth it and leaves it about the same rows."""
-    box = _fitted(axes, gains, seed)
-    rows = inside(axes, seed) | inside(axes, box)
+    """Move a slice's bounds, and add or drop a column where that is worth it and leaves it about the same rows."""
+    slice_ = _fitted(axes, gains, seed)
+    rows = inside(axes, seed) | inside(axes, slice_)
 
-    def worth(option: Slice) -> float:
+    def score(option: Slice) -> float:
         within = inside(axes, option)
         stays = 2 * (within & rows).sum() >= min(within.sum(), rows.sum())
-        return _worth(axes, gains, option) if stays else -math.inf
+        return _penalised_gain(axes, gains, option) if stays else -math.inf
 
-    if len(box) < MOST_COLUMNS:
-        box = max(box, _fitted(axes, gains, _extended(axes, gains, seed)), key=worth)
-    fewer = [{place: box[place] for place in box if place != dropped} for dropped in box if len(box) > 1]
-    return max([box, *(_fitted(axes, gains, option) for option in fewer)], key=worth)
+    if len(slice_) < MOST_COLUMNS:
+        slice_ = max(slice_, _fitted(axes, gains, _extended(axes, gains, seed)), key=score)
+    fewer = [{index: slice_[index] for index in slice_ if index != dropped} for dropped in slice_ if len(slice_) > 1]
+    return max([slice_, *(_fitted(axes, gains, option) for option in fewer)], key=score)
 
 
-def _extended(axes: Sequence[Axis], gains: Floats, box: Slice) -> Slice:
-    rows = np.flatnonzero(inside(axes, box))
-    added = {place: axis.best(axis.codes[rows], gains[rows]) for place, axis in enumerate(axes) if place not in box}
+def _extended(axes: Sequence[Axis], gains: Floats, slice_: Slice) -> Slice:
+    rows = np.flatnonzero(inside(axes, slice_))
+    added = {index: axis.best(axis.codes[rows], gains[rows]) for index, axis in enumerate(axes) if index not in slice_}
     if not added:
-        return box
-    place = max(added, key=lambda place: added[place][0])
-    return {**box, place: added[place][1]}
+        return slice_
+    index = max(added, key=lambda index: added[index][0])
+    return {**slice_, index: added[index][1]}
 
 
-def _fitted(axes: Sequence[Axis], gains: Floats, box: Slice) -> Slice:
-    box = dict(box)
-    for place in [*box, *box][: 2 * len(box) - 1]:
-        rows = np.flatnonzero(inside(axes, box, without=place))
-        box[place] = axes[place].best(axes[place].codes[rows], gains[rows])[1]
-    return dict(sorted(box.items()))
+def _fitted(axes: Sequence[Axis], gains: Floats, slice_: Slice) -> Slice:
+    slice_ = dict(slice_)
+    for index in [*slice_, *slice_][: 2 * len(slice_) - 1]:
+        rows = np.flatnonzero(inside(axes, slice_, without=index))
+        slice_[index] = axes[index].best(axes[index].codes[rows], gains[rows])[1]
+    return dict(sorted(slice_.items()))
 
 
-def _worth(axes: Sequence[Axis], gains: Floats, box: Slice) -> float:
-    gain = float(gains @ inside(axes, box))
-    return gain / (1 + COLUMN_PRICE) ** (len(box) - 1) - _price(axes, box) / 4
+def _penalised_gain(axes: Sequence[Axis], gains: Floats, slice_: Slice) -> float:
+    gain = float(gains @ inside(axes, slice_))
+    return gain / (1 + COLUMN_PENALTY) ** (len(slice_) - 1) - _log_tests(axes, slice_) / 4
 
 
-def _price(axes: Sequence[Axis], box: Slice) -> float:
-    """The logarithm of the number of boxes like this one."""
-    shapes = math.prod(axes[place].choices(chosen) for place, chosen in box.items())
-    return math.log(max(math.comb(len(axes), len(box)) * shapes, 1))
+def _log_tests(axes: Sequence[Axis], slice_: Slice) -> float:
+    """The logarithm of the number of slices like this one."""
+    shapes = math.prod(axes[index].choices(chosen) for index, chosen in slice_.items())
+    return math.log(max(math.comb(len(axes), len(slice_)) * shapes, 1))
 
 
 @cache
@@ -247,12 +247,12 @@ def _spans(cells: int, ordered: bool) -> Floats:
     """A row of ones and zeros for each condition on a coarse grid: a cell alone or, if ordered, a run of them."""
     firsts, lasts = np.triu_indices(cells - 1) if ordered else (np.arange(cells - 2),) * 2
     firsts, lasts = np.append(firsts, cells - 1), np.append(lasts, cells - 1)
-    places = np.arange(cells)
-    return ((places >= firsts[:, None]) & (places <= lasts[:, None])).astype(np.float32)
+    indices = np.arange(cells)
+    return ((indices >= firsts[:, None]) & (indices <= lasts[:, None])).astype(np.float32)
 
 
 @cache
-def _run_on(cells: int) -> tuple[Ints, Ints]:
+def _extended_spans(cells: int) -> tuple[Ints, Ints]:
     """For each span of an ordered column, the span that it becomes when run on to the first cell, and to the last."""
     firsts, lasts = np.triu_indices(cells - 1)
     numbers = np.zeros((cells - 1, cells - 1), np.intp)

@@ -43,7 +43,7 @@ def restates_time(data: Dataset, sample: Batch, column: str) -> bool:
         left = association(part_codes, codes.astype(float), levels).unexplained
         if named and not sample.holds_strings(column):
             left = min(left, association(part_codes, ranks, 0).unexplained)
-        # Without a telling name it must be the part itself, or any change on the first of a month would pass for one.
+        # Without a calendar word in its name it must be the part itself, or a change on the 1st would pass for one.
         if left <= 0.6 if named else left <= 0.02 and part_codes.max() + 1 == levels:
             return True
     return False

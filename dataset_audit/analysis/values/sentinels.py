@@ -1,4 +1,4 @@
-"""Numbers and dates that stand for a missing value. The rules on limits and outliers leave these alone."""
+"""Sentinels: numbers and dates that encode a missing value. The rules on limits and outliers leave these alone."""
 
 from __future__ import annotations
 
@@ -62,15 +62,15 @@ class Values:
         return Values(self.distinct[start:], self.counts[start:])
 
     def rows_of(self, values: Floats) -> Floats:
-        places = np.searchsorted(self.distinct, values).clip(max=len(self.distinct) - 1)
-        return np.where(self.distinct[places] == values, self.counts[places], 0.0)
+        indices = np.searchsorted(self.distinct, values).clip(max=len(self.distinct) - 1)
+        return np.where(self.distinct[indices] == values, self.counts[indices], 0.0)
 
     def quantile(self, share: float) -> float:
         return float(self.distinct[np.searchsorted(np.cumsum(self.counts), share * self.counts.sum())])
 
     @property
     def spread(self) -> float:
-        """A standard deviation that the tails do not sway."""
+        """A standard deviation from the interquartile range, robust to the tails."""
         return (self.quantile(0.75) - self.quantile(0.25)) / 1.35
 
 
@@ -100,15 +100,15 @@ def sentinels(data: Dataset, table: Table, column: str) -> tuple[Sentinel, ...]:
         if is_date:
             codes = list(_date_codes(end, seen, sign))
         else:
-            codes = list(_end_codes(end, seen, sign)) or list(_lone_piles(end, seen, sign, column))
+            codes = list(_end_codes(end, seen, sign)) or list(_lone_point_masses(end, seen, sign, column))
             codes = codes or (list(_inner_codes(seen)) if sign == 1 else [])
         for code, fewest_sampled, fewest in codes:
             rows = rows_with(table, column, (sign * code + 0.0,))
             if rows.count >= fewest and rows.count * len(table.sample) / table.rows >= fewest_sampled:
                 found.append((sign * code + 0.0, rows))
     rest = values.distinct[~np.isin(values.distinct, [value for value, _ in found])]
-    spell = words.moment if is_date else words.level
-    return tuple(Sentinel(value, spell(value), rows, rest[0], rest[-1]) for value, rows in found if len(rest))
+    format_value = words.moment if is_date else words.level
+    return tuple(Sentinel(value, format_value(value), rows, rest[0], rest[-1]) for value, rows in found if len(rest))
 
 
 def sentinel_values(data: Dataset, table: Table, column: str) -> list[float]:
@@ -142,7 +142,7 @@ def _end_codes(end: float, values: Values, sign: int) -> Iterator[Candidate]:
             yield from ((value, 0, 1 if sign * value <= -99 or abs(value) > 9_000 else 3) for value in ends[:count])
             return
         if gap > max(span / 4, tail) and len(rest.distinct) >= FEWEST_VALUES and count == 1:
-            yield end, _pile(rest), FEWEST_ROWS
+            yield end, _point_mass_rows(rest), FEWEST_ROWS
             return
 
 
@@ -151,13 +151,13 @@ def _are_prices(values: Values) -> bool:
     return sum(words.level(value).endswith(("49", "99")) for value in values.distinct[:6]) >= 2
 
 
-def _lone_piles(end: float, values: Values, sign: int, column: str) -> Iterator[Candidate]:
-    """A pile at -1, zero or a round number. These are often real, so they need a column of many values."""
+def _lone_point_masses(end: float, values: Values, sign: int, column: str) -> Iterator[Candidate]:
+    """A point mass at -1, zero or a round number. These are often real, so they need a column of many values."""
     rest = values.above(end)
     if len(rest.distinct) < FEWEST_VALUES:
         return
     if sign == 1 and end == -1 and rest.distinct[0] >= 0:
-        yield end, 0 if rest.distinct[0] >= 5 else _pile(rest), FEWEST_ROWS
+        yield end, 0 if rest.distinct[0] >= 5 else _point_mass_rows(rest), FEWEST_ROWS
     elif end == 0:
         if sign == 1 and not name_words(column) & AMOUNT_WORDS and _zero_stands_apart(values, rest):
             yield end, 0, FEWEST_ROWS
@@ -166,18 +166,18 @@ def _lone_piles(end: float, values: Values, sign: int, column: str) -> Iterator[
         if sign == 1 and end < 0 <= rest.distinct[0]:
             yield end, 0, FEWEST_ROWS
         elif gap > max(rest.spread / 2, 4 * (rest.quantile(0.02) - rest.distinct[0])) and _is_dense(rest, gap):
-            yield end, _pile(rest), FEWEST_ROWS
+            yield end, _point_mass_rows(rest), FEWEST_ROWS
 
 
 def _inner_codes(values: Values) -> Iterator[Candidate]:
-    """In a column of large negative numbers a code is no extreme, but still a pile."""
-    for place in np.flatnonzero(np.isin(values.distinct, INNER_CODES)).tolist():
-        around = np.delete(values.counts[max(place - 5, 0) : place + 6], min(place, 5))
+    """In a column of large negative numbers a code is no extreme, but still a point mass."""
+    for index in np.flatnonzero(np.isin(values.distinct, INNER_CODES)).tolist():
+        around = np.delete(values.counts[max(index - 5, 0) : index + 6], min(index, 5))
         if len(values.distinct) >= FEWEST_VALUES:
-            yield float(values.distinct[place]), 10 * float(around.max()), FEWEST_ROWS
+            yield float(values.distinct[index]), 10 * float(around.max()), FEWEST_ROWS
 
 
-def _pile(rest: Values) -> float:
+def _point_mass_rows(rest: Values) -> float:
     """The rows that would stand out beside the nearest values."""
     return 2 * float(rest.counts[:5].mean())
 

@@ -72,11 +72,11 @@ def group_shares(data: Dataset, binning: Binning) -> Shares:
 
 def tallies(data: Dataset, *binnings: Binning) -> tuple[Floats, Floats]:
     """The rows, and their weight, in each combination of codes. A variant spelling counts as the usual one."""
-    places = np.ix_(*(usual_codes(data, binning) for binning in binnings))
+    cells = np.ix_(*(usual_codes(data, binning) for binning in binnings))
 
     def merged(tally: Floats) -> Floats:
         total = np.zeros(tally.shape)
-        np.add.at(total, places, tally)
+        np.add.at(total, cells, tally)
         return total
 
     rows = merged(data.train.tally(*binnings))
@@ -121,10 +121,10 @@ def usual_codes(data: Dataset, binning: Binning) -> Ints:
     """For each code, that of its level's usual spelling."""
     codes = np.arange(binning.size)
     if isinstance(binning, Levels):
-        places = {level: place for place, level in enumerate(binning.values)}
+        code_of = {level: code for code, level in enumerate(binning.values)}
         for variant, usual in respellings(data, binning.column).items():
-            if variant in places and usual in places:
-                codes[places[variant]] = places[usual]
+            if variant in code_of and usual in code_of:
+                codes[code_of[variant]] = code_of[usual]
     return codes
 
 

@@ -9,7 +9,7 @@ from dataset_audit.utils import words
 
 SHORT_CODE = 4
 CASED_CODES = 5
-RARE_SLIP = 0.02
+RARE_TYPO = 0.02
 
 
 def fold(text: str, *, keep_case: bool = False) -> str:
@@ -31,7 +31,7 @@ def usual_spellings(counts: Mapping[str, int], others: Iterable[str] = ()) -> di
 
 
 def cased_levels(counts: Mapping[str, int]) -> list[list[str]]:
-    """The sets of levels that differ only by case and are too common to be slips, unless the column is an alphabet."""
+    """The sets of levels that differ only by case and are too common to be typos, unless the column is an alphabet."""
     return _compared(counts, ())[1]
 
 
@@ -48,7 +48,7 @@ def _compared(counts: Mapping[str, int], others: Iterable[str]) -> tuple[dict[st
     usual: dict[str, str] = {}
     cased = []
     for cases in levels:
-        fewest = 0 if is_alphabet else RARE_SLIP * cases[0].total() if _is_even(cases) else math.inf
+        fewest = 0 if is_alphabet else RARE_TYPO * cases[0].total() if _is_even(cases) else math.inf
         own = [case for case in cases if case is cases[0] or case.total() >= fewest]
         for case in cases:
             level = _commonest(case if case in own else cases[0])
@@ -59,7 +59,7 @@ def _compared(counts: Mapping[str, int], others: Iterable[str]) -> tuple[dict[st
 
 
 def _is_even(cases: list[Counter[str]]) -> bool:
-    """A slip is much rarer than the right spelling."""
+    """A typo is much rarer than the right spelling."""
     return len(cases) > 1 and cases[1].total() * 3 > cases[0].total()
 
 
