@@ -63,7 +63,7 @@ def test_the_examples_in_a_docstring_run(name):
     for examples in doctest.DocTestFinder().find(public, name, globs={}):
         runner.run(examples)
     assert runner.failures == 0
-    for_rules = ("Batch", "Dataset", "Finding", "Remedy", "Severity", "Table", "may_show")  # Shown in custom-rules.md.
+    for_rules = ("Batch", "Dataset", "Finding", "Remedy", "Severity", "Table")  # Shown in custom-rules.md.
     assert runner.tries or name in ("AuditError", *for_rules)
 
 

@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dataset_audit.analysis.sources.detection import known_sources
+from dataset_audit.analysis.values.sentinels import AMOUNT_WORDS
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.roles import BIRTH_WORDS, PERSON_WORDS, TIME_WORDS, last_word, name_words
@@ -24,50 +27,76 @@ HIDDEN = "[hidden]"
 SHARED_BY = 5
 # With fewer sources, they are sites or batches rather than people.
 MANY_SOURCES = 20
-# A category names things one by one if its levels are many, and either thin or mostly codes.
-MANY_LEVELS, ROWS_PER_LEVEL = 10, 10
+# A category names things one by one if its levels are many, and thin or mostly codes or proper names.
+MANY_LEVELS, ROWS_PER_LEVEL, MOSTLY = 10, 10, 0.8
 # Eight digits: shorter whole numbers are too often amounts.
 LONG_NUMBER = 1e7
-_IDENTIFYING_WORDS = {
-    *PERSON_WORDS,
-    *("name", "surname", "firstname", "lastname", "username", "login", "email", "mail", "address", "street", "ip"),
-    *("id", "uid", "uuid", "phone", "telephone", "tel", "mobile", "fax", "ssn", "mrn", "passport", "iban", "account"),
-}
-# An e-mail address, a handle, an IP address, or digits enough for a phone or record number. An ISO date is none.
-_IDENTIFIER = re.compile(
+LONGEST_LEVEL_WORDS = 6
+# These tell anywhere in a column's name. The others tell only as its last word: `user`, but not `user_type`.
+_CONTACT_WORDS = {"phone", "telephone", "tel", "mobile", "fax", "email", "ssn", "mrn", "passport", "iban"}
+_PEOPLE_WORDS = {*PERSON_WORDS, "doctor", "physician", "nurse", "surname", "firstname", "lastname", "username", "pid"}
+_KEY_WORDS = {"id", "uid", "uuid", "name", "login", "mail", "address", "street", "ip", "account"}
+_MEASURE_WORDS = {"per", "at", "by", "of", "with", "is", "has", "n", *AMOUNT_WORDS} - {"num", "number"}
+_CODE = re.compile(r"[^\W\d]+[-_ ]?\d+\w*|\d\w*")
+_PROPER_NAME = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ'’.-]+,? [A-ZÀ-Þ][\w'’.-]+")
+# An e-mail address, a handle, an IP address, or digits enough for a phone or card number. An ISO date is none.
+_CONTACT = re.compile(
     r"[\w.+-]*@[\w.-]+|\b\d{1,3}(?:\.\d{1,3}){3}\b|(?!\d{4}-\d\d-\d\d\b)(?<![\d-])\+?\(?\d(?:[ ()./-]{0,2}\d){8,}"
-    r"|[^\W\d]\w*[-_]?\d{4,}\w*|\b\d{7,}\b|\b\d{3}-\d{4}\b"
+    r"|\b\d{7,}\b|\b\d{3}-\d{4}\b"
 )
+# Also a record number, or a house number with its street.
+_IDENTIFIER = re.compile(rf"{_CONTACT.pattern}|[^\W\d]\w*[-_]?\d{{4,}}\w*|\b\d+ (?:[A-Z]\w+ )+[A-Z]\w+")
 
 
 @memoised
 def is_identifying(data: Dataset, column: str) -> bool:
     """The column's values name people or things one by one, or are free text, or are excluded from the audit."""
     role, kind, profile = data.roles.of.get(column, "excluded"), data.type_of(column), data.train.profiles[column]
-    if role in ("target", "time") or (column in data.settings.subgroup and role not in ("id", "group")):
-        return False
-    if (
-        role in ("id", "group", "excluded")
-        or kind not in TABULAR
-        or (name_words(column) & BIRTH_WORDS and kind is ColumnType.DATETIME)
-    ):
+    if role in ("id", "group", "time"):
+        return role != "time"
+    if role == "target" or column in data.settings.subgroup:
+        # Findings are about these levels, so it takes more to hide them.
+        return last_word(column) in _PEOPLE_WORDS and profile.whole and profile.distinct >= MANY_LEVELS
+    if role == "excluded" or kind not in TABULAR:
         return True
-    if kind is ColumnType.DATETIME or not profile.whole or profile.distinct <= 2:
-        return False
-    if last_word(column) in _IDENTIFYING_WORDS:
+    if kind is ColumnType.DATETIME:
+        return bool(name_words(column) & BIRTH_WORDS)
+    holds_keys = _holds_codes if kind is ColumnType.CATEGORY else _holds_long_numbers
+    if _is_named_so(data, column) or holds_keys(data, column):
         return True
-    looks_so = _holds_codes(data, column) if kind is ColumnType.CATEGORY else _holds_long_numbers(data, column)
-    return looks_so or any(grouping.column == column for grouping in known_sources(data))
+    could_be_source = profile.whole and profile.distinct > 2
+    return could_be_source and any(grouping.column == column for grouping in known_sources(data))
 
 
 def may_show(data: Dataset, column: str, value: str | float, rows: int | None = None) -> bool:
-    """`rows` says how many hold a text that is no level of its column, such as a word among numbers."""
+    """Whether a report may quote this value of a column. It always may under `--examples`.
+
+    `rows` says how many hold a text that is no level of its column, such as a word among numbers.
+
+    >>> import pandas as pd
+    >>> from dataset_audit import Finding, Severity, may_show
+    >>> from dataset_audit.rule import rule
+    >>> from dataset_audit.testing import Case, check_faulty
+    >>> @rule()
+    ... def wards(data):
+    ...     shown = [ward for ward in data.train.profiles["ward"].counts if may_show(data, "ward", ward)]
+    ...     yield Finding(Severity.INFO, f"Wards: {shown}.")
+    >>> check_faulty(wards, Case(pd.DataFrame({"ward": ["general"] * 9 + ["isolation"]})))[0].message
+    "Wards: ['general']."
+    """
     if data.settings.examples:
         return True
     if is_identifying(data, column) or not isinstance(value, str):
         return not is_identifying(data, column)
-    is_shared = value in _shared_levels(data, column) if rows is None else rows >= SHARED_BY
-    return is_shared and not _IDENTIFIER.search(value)
+    if column == data.roles.target and data.train.profiles[column].distinct < MANY_LEVELS:
+        is_plain = not _CONTACT.search(value)
+    else:
+        is_plain = not _IDENTIFIER.search(value) and (
+            column == data.roles.target or len(value.split()) <= LONGEST_LEVEL_WORDS
+        )
+    if rows is None:
+        return is_plain and value in _shared_levels(data, column)
+    return is_plain and rows >= SHARED_BY and not _PROPER_NAME.search(value)
 
 
 def names(data: Dataset, binning: Binning) -> tuple[str, ...]:
@@ -90,39 +119,70 @@ def speller(data: Dataset, column: str) -> Callable[[float], str]:
 
 
 def redacted(data: Dataset, phrase: str) -> str:
-    """A phrase that many texts share, less any address or number by which to find someone."""
-    return phrase if data.settings.examples else _IDENTIFIER.sub(HIDDEN, phrase)
+    """A phrase that many texts share, less any address or number in it. Nothing of it if it is a few people's own."""
+    if data.settings.examples:
+        return phrase
+    for grouping in _people(data):
+        sources: set[int] = set()
+        for table, column in product(data.tables, data.features(ColumnType.TEXT)):
+            has_it = pc.match_substring(table.sample.strings(column), phrase, ignore_case=True).fill_null(False)
+            sources.update(grouping.units(table.sample)[np.asarray(has_it)].tolist())
+        if 0 < len(sources) < SHARED_BY:
+            return HIDDEN
+    return _IDENTIFIER.sub(HIDDEN, phrase)
 
 
-def _is_person(column: str) -> bool:
-    return last_word(column) in {*PERSON_WORDS, "id"} and bool(name_words(column) & PERSON_WORDS)
+def _is_named_so(data: Dataset, column: str) -> bool:
+    name, profile = name_words(column), data.train.profiles[column]
+    if name & _MEASURE_WORDS or profile.distinct <= 2:
+        return False
+    is_many, is_number = profile.distinct >= MANY_LEVELS, data.type_of(column) is ColumnType.NUMBER
+    if name & _CONTACT_WORDS and is_many and (not is_number or profile.high >= 1e4):
+        return True
+    is_people = last_word(column) in _PEOPLE_WORDS or (
+        last_word(column) in _KEY_WORDS and name & {*_PEOPLE_WORDS, "full", "first", "last"}
+    )
+    return profile.whole and bool(is_people or (is_many and last_word(column) in _KEY_WORDS))
 
 
 def _holds_codes(data: Dataset, column: str) -> bool:
     profile = data.train.profiles[column]
     if profile.counts is None or profile.distinct < MANY_LEVELS:
         return profile.counts is None
-    is_thin = profile.filled < ROWS_PER_LEVEL * profile.distinct
-    numbered = sum(bool(re.search(r"\d", str(level))) for level in profile.counts)
-    return is_thin or numbered >= max(MANY_SOURCES, 0.9 * profile.distinct)
+    keys = sum(bool(_CODE.fullmatch(str(level)) or _PROPER_NAME.search(str(level))) for level in profile.counts)
+    return profile.filled < ROWS_PER_LEVEL * profile.distinct or keys >= MOSTLY * profile.distinct
 
 
 def _holds_long_numbers(data: Dataset, column: str) -> bool:
-    """Long, of about one length, and seldom round: phone, card and record numbers. Unix times are named as times."""
+    """Long, of about one length, and seldom round: phone, card and record numbers, among any zeros or other codes."""
     values = data.sorted_values(column)
-    if not len(values) or name_words(column) & TIME_WORDS:
+    long = values[values >= LONG_NUMBER]
+    if not len(long) or name_words(column) & {*TIME_WORDS, *AMOUNT_WORDS}:
         return False
-    middle, high = np.quantile(values, [0.5, 0.9]).tolist()
-    return bool(middle >= LONG_NUMBER and high < 100 * middle and np.mean(values[values >= middle] % 100 == 0) < 0.5)
+    middle = long[len(long) // 2]
+    alike = np.unique(long[(long > middle / 10) & (long < middle * 10) & (long % 1 == 0) & (long % 100 > 0)])
+    return bool(len(alike) >= MOSTLY * len(np.unique(values[values > 0])) - 1)
+
+
+@memoised
+def _people(data: Dataset) -> list[Grouping]:
+    """The sources, and the other identifying columns that repeat, where they are many enough to be people."""
+    repeating = (
+        name
+        for name in data.train.columns
+        if 2 * data.train.profiles[name].distinct <= data.train.profiles[name].filled
+    )
+    named = (Grouping(name) for name in repeating if data.type_of(name) in TABULAR and is_identifying(data, name))
+    groupings = dict.fromkeys([*known_sources(data), *named])
+    return [each for each in groupings if data.train.profiles[each.column].distinct >= MANY_SOURCES]
 
 
 @memoised
 def _shared_levels(data: Dataset, column: str) -> frozenset[str]:
     counts = sum((table.profiles[column].counts or Counter() for table in data.tables), Counter[str | float]())
     levels = [str(level) for level, rows in counts.items() if rows >= SHARED_BY]
-    named = (Grouping(name) for name in data.train.columns if _is_person(name))
-    for grouping in dict.fromkeys([*known_sources(data), *named]):
-        if grouping.column != column and data.train.profiles[grouping.column].distinct >= MANY_SOURCES:
+    for grouping in _people(data):
+        if grouping.column != column:
             # Most levels prove themselves on the sample; only the others cost a pass over all rows.
             doubtful = _of_few_sources(
                 Levels(column, tuple(levels)), grouping, lambda pairs: [pairs(data.train.sample)]

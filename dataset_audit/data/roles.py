@@ -20,7 +20,7 @@ WEIGHT_NAME = "sample_weight"
 SYNTHETIC_MARKER = "audit_synthetic"
 PSEUDO_LABEL_MARKER = "audit_pseudo_label"
 
-_NUMBER_WORDS = {"no", "nr", "num", "number", "code"}
+_NUMBER_WORDS = {"no", "nr", "nbr", "num", "number", "code"}
 _ID_WORDS = {"id", "uid", "uuid", "guid", "index", "idx", "unnamed", "key", "row"}
 TIME_WORDS = {"timestamp", "time", "date", "datetime", "ts", "epoch"}
 BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -50,7 +51,8 @@ class Target:
         counts = np.array([count for _, count in ranked], np.int64)
         names = levels.labels[: len(ranked)]
         if settings.positive is not None and settings.positive not in names:
-            raise unknown("class", settings.positive, names)
+            # Only a near miss is named: the other classes may be rare, or be people.
+            raise unknown("class", settings.positive, get_close_matches(settings.positive, names, cutoff=0.8))
         return cls(
             column, levels, counts, len(names) - 1 if settings.positive is None else names.index(settings.positive)
         )

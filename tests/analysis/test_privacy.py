@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from corpora import texts
-from dataset_audit import audit, fix, split
+from dataset_audit import AuditError, audit, fix, split
 from dataset_audit.engine.catalog import discover
 from dataset_audit.reporting import FORMATS
 from tables import halves, sound_table, timed
@@ -108,3 +108,63 @@ def test_ordinary_values_are_shown_and_examples_show_the_rest():
     ]
     assert spans[0]["price"] == "12,000,000 to 146,850,000"
     assert (spans[0]["c"], spans[1]["c"][:13]) == ("180 values", "4,155,500,017")
+
+
+@pytest.mark.parametrize(
+    ("column", "spell", "options"),
+    [
+        ("doctor", spelt, {}),
+        ("who", lambda person: f"Alice {spelt(person)}", {}),
+        ("where", lambda person: f"{person + 1} {spelt(person)} Road", {}),
+        ("remark", lambda person: f"called her about the result and left word with {spelt(person)}", {}),
+        ("code", lambda person: f"PT-{person}", {}),
+        ("patient", spelt, {"subgroup": "patient"}),
+        ("patient", spelt, {"target": "patient"}),
+    ],
+)
+def test_people_with_many_rows_each_are_not_named(column, spell, options):
+    table = sound_table(960).assign(**{column: [spell(row // 16) for row in range(960)]})
+    assert PRIVATE.findall(shown(audit(*halves(table), config=False, **options))) == []
+
+
+def test_phone_numbers_are_no_range_whatever_else_their_column_holds():
+    table = people()
+    numbers = {
+        "phone": [415.5, *table["c"][1:]],
+        "x": table["c"].where(table.index % 3 == 0, 0),
+        "tel_home": table["c"] % 10**7,
+    }
+    spans = [column.span for column in audit(pd.DataFrame(numbers), config=False).datasets[0].columns]
+    assert all(span.endswith(" values") for span in spans), spans
+
+
+def test_one_persons_texts_are_not_quoted():
+    table = texts(600).assign(patient=np.arange(600) // 30)
+    column = next(name for name in table if name not in ("label", "patient"))
+    table.loc[:59, column] = "the patient has Huntington disease and nobody must ever know"
+    report = audit(table, group="patient", select="text-quality", config=False)
+    assert "stock phrases" in shown(report) or "boilerplate" in shown(report)
+    assert "huntington" not in shown(report).lower()
+
+
+def test_an_error_lists_no_class():
+    with pytest.raises(AuditError) as raised:
+        audit(sound_table(99).assign(label=["Huntington", *["flu", "cold"] * 49]), positive="zzz")
+    assert "Huntington" not in str(raised.value)
+
+
+def test_closed_categories_and_amounts_are_shown():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "country_name": rng.choice(["France", "Spain", "Peru"], 1500),
+            "checking_account": rng.choice(["low", "mid", "high"], 1500),
+            "age_band": rng.choice([f"{age}-{age + 4}" for age in range(0, 100, 5)], 1500),
+            "revenue": rng.integers(2e7, 9e7, 1500),
+            "calls_per_user": rng.integers(30, size=1500),
+            "label": rng.choice(["SKU1001", "SKU1002"], 1500),
+        }
+    )
+    report = audit(table, table.head(400).assign(**table.max()), select="feature-shift,label-shift", config=False)
+    assert len(report.findings) == len(table.columns)
+    assert "[hidden" not in report.to_json()

@@ -61,3 +61,21 @@ def test_no_advice_drops_what_may_be_the_label(lacking, renamed):
     report = audit(train, test.drop(columns=lacking), select="schema-mismatch")
     assert not report.passed
     assert not any(remedy.python for finding in report.findings for remedy in finding.remedies)
+
+
+@pytest.mark.parametrize("word", ["NA", "\\N", "NULL", "unknown"])
+def test_a_null_word_in_place_of_every_test_source(word):
+    train, test = tables()
+    assert errors(audit(train, test.assign(site=word), group="site")) == [("source-leakage", ("site",))]
+
+
+def test_a_group_pattern_that_finds_no_test_source():
+    train, test = tables()
+    train["site"], test["site"] = train["site"] + "_a", "s1-b"
+    assert errors(audit(train, test, group="site", group_pattern=r"^(s\d+)_")) == [("source-leakage", ("site",))]
+
+
+def test_a_source_that_train_hardly_gives():
+    train, test = tables()
+    train["site"] = train["site"].where(train.index < 10)
+    assert errors(audit(train, test, group="site")) == [("source-leakage", ("site",))]
