@@ -184,7 +184,7 @@ class OutputSchema:
         cells = batch.column(column)
         if column not in self.names:
             cells = self._metadata[id(batch.part)].labels(column, row_ids.number_of(batch.ids))
-        elif (objects := batch.objects(column)) is not None:
+        elif (column not in batch.periods or kind == pa.string()) and (objects := batch.objects(column)) is not None:
             if isinstance(batch.part, SheetPart) and kind != pa.string() and self._is_measured(column):
                 objects = list(map(_measurement, objects))
             return lossless.object_array(objects, kind or lossless.object_type(objects))

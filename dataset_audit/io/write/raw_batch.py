@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,7 +18,9 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.io import arrow
 from dataset_audit.io.arrow import CONVERSION_ERRORS, is_text, plain
+from dataset_audit.io.read.columnar import ColumnarPart, stored_columns
 from dataset_audit.io.read.excel import SheetPart
+from dataset_audit.io.read.files import reading
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.json import JsonPart
@@ -32,6 +35,7 @@ class RawBatch:
     """Some rows of one part. `changed` marks the cells that were repaired or added, by column.
 
     `part` is the reader's own, and `positions` give each column's position in it. `lines` are JSON rows as typed.
+    `periods` gives the frequency of each column that stores pandas periods, as their ordinals.
     """
 
     input: TableInput
@@ -40,6 +44,7 @@ class RawBatch:
     part: Part | None = None
     positions: Mapping[str, int] = field(default_factory=dict)
     lines: pa.Array | None = None
+    periods: Mapping[str, str] = field(default_factory=dict)
     changed: Mapping[str, Mask] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -62,7 +67,11 @@ class RawBatch:
         return self.cells.column(column) if self.has(column) else pa.nulls(len(self))
 
     def objects(self, column: str) -> list[Any] | None:
-        """The cells as Python values, where each has a type of its own: in JSON, a sheet or a column of objects."""
+        """The cells as Python values, where Arrow's fall short: in JSON, a sheet, and for objects or periods."""
+        if frequency := self.periods.get(column):
+            ordinals = plain(self.column(column)).cast(pa.int64()).to_pylist()
+            with reading(f"column {column!r}", ValueError):
+                return [None if each is None else pd.Period(ordinal=each, freq=frequency) for each in ordinals]
         values = self._stored_objects(column) if column in self.positions else None
         if values is not None and column in self.changed:
             usual = next((value for value in values if value is not None), "")
@@ -114,12 +123,13 @@ def read_raw_batches(data: Dataset, table: TableInput, malformed: IO[str] | None
         own, names = stored_part(part), part.names if isinstance(part, AlignedPart) else ()
         positions = {name: position for position, name in enumerate(names)}
         lines = own.lines() if isinstance(own, JsonPart) else None
+        periods = _periods(own.schema(), names) if isinstance(own, ColumnarPart) else {}
         for cells in part.read():
             typed = None if lines is None else _lines_at(lines, cells.rows)
             _check_unchanged(part)
             rows += len(cells.rows)
             ids = cells.rows + row_ids.first_id("train", number)
-            yield RawBatch(table, cells.table, ids, own, positions, typed)
+            yield RawBatch(table, cells.table, ids, own, positions, typed, periods)
             if malformed:
                 malformed.writelines(f"{line.text}\n" for line in cells.malformed)
     for part in (part for each in data.tables for part in each.input.parts):
@@ -155,6 +165,17 @@ def holds_text(cells: pa.Array) -> bool:
 def _check_unchanged(part: Part) -> None:
     if isinstance(part, AlignedPart) and isinstance(part.part, FilePart):
         part.part.check_unchanged()
+
+
+def _periods(schema: pa.Schema, names: Sequence[str]) -> dict[str, str]:
+    """Until pandas has registered its types with Arrow, only a field's metadata shows them."""
+    found = {}
+    for name, stored in zip(names, map(schema.field, stored_columns(schema)), strict=True):
+        if (stored.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+            found[name] = json.loads(stored.metadata[b"ARROW:extension:metadata"])["freq"]
+        elif hasattr(stored.type, "freq"):
+            found[name] = stored.type.freq
+    return found
 
 
 def _lines_at(lines: Iterator[tuple[int, str]], numbers: Ints) -> pa.Array:

@@ -6,6 +6,8 @@ import io
 import json
 import os
 import random
+import subprocess
+import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -330,3 +332,22 @@ def test_an_input_that_changes_meanwhile_gives_no_output(format, command, monkey
         command(path, out="out/new")
 
     assert [each for each in Path("out").rglob("*") if each.is_file()] == []
+
+
+def fix_in_a_new_process(path, out):
+    """There, pandas has not yet registered its types with Arrow."""
+    subprocess.run([sys.executable, "-m", "dataset_audit", "fix", path, "--out", out], check=True)
+
+
+@pytest.mark.parametrize("command", [fix, fix_in_a_new_process])
+@pytest.mark.parametrize("other", ["csv", "json", "xlsx", "parquet"])
+def test_a_period_is_not_written_as_its_ordinal(other, command):
+    frame = pd.DataFrame({"n": range(4), "month": pd.PeriodIndex(["2024-01", None, "2024-03", "2023-12"], freq="M")})
+    frame.to_parquet("in.parquet")
+
+    command("in.parquet", out=f"out.{other}")
+
+    if other == "parquet":
+        pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame)
+    else:
+        assert [row["month"] for row in loaded(Path(f"out.{other}"))] == ["2024-01", None, "2024-03", "2023-12"]
