@@ -23,7 +23,8 @@ def new_model(name: str, *, classifies: bool, seed: int) -> Any:
 
         return RUSBoostClassifier(made(tree, "DecisionTree", max_depth=2), learning_rate=0.1, random_state=seed)
     size = {"max_iter": 30, "max_leaf_nodes": 15, "max_bins": 63, "early_stopping": False}
-    machine = (svm.LinearSVC if classifies else svm.LinearSVR)(random_state=seed)
+    # The dual solvers draw from one generator that all threads share, so no seed would repeat them.
+    machine = svm.LinearSVC(dual=False) if classifies else svm.LinearSVR(loss="squared_epsilon_insensitive", dual=False)
     bagged_tree = made(tree, "DecisionTree", min_samples_leaf=3)
     models = {
         "linear": linear_model.LogisticRegression(max_iter=300, tol=1e-3) if classifies else linear_model.Ridge(),

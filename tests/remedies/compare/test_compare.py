@@ -84,6 +84,11 @@ def test_the_result_does_not_depend_on_the_threads():
     assert len(texts) == 1
 
 
+def test_the_svm_of_a_regression_does_not_depend_on_the_threads():
+    options = {"target": "score", "models": "svm", "repeats": 4}
+    assert len({compare(sound_table(600), jobs=jobs, **options).to_json() for jobs in (1, 4)}) == 1
+
+
 def test_without_imbalanced_learn_the_rest_still_runs(monkeypatch):
     monkeypatch.setattr(resamplers, "find_spec", lambda name: None)
 
