@@ -1,5 +1,6 @@
 """Write rows to Parquet and Arrow files."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -48,8 +49,14 @@ class ArrowWriter:
             self._stream.close()
             self._waiting.seek(0)
             for typed in pa.ipc.open_stream(self._waiting):
-                file.write_batch(self._with_all_categories(typed))
+                try:
+                    file.write_batch(self._with_all_categories(typed))
+                except pa.ArrowInvalid as error:
+                    raise AuditError("the inputs' categories cannot be merged; write a CSV or JSON file") from error
 
     def _with_all_categories(self, typed: pa.RecordBatch) -> pa.RecordBatch:
         both = pa.concat_tables([self._categories, pa.Table.from_batches([typed])])
-        return both.unify_dictionaries().to_batches()[-1]
+        # Arrow cannot merge categories that are intervals, but the batches of one file already share theirs.
+        with suppress(pa.ArrowNotImplementedError):
+            both = both.unify_dictionaries()
+        return both.to_batches()[-1]

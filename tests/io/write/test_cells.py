@@ -351,3 +351,10 @@ def test_a_period_is_not_written_as_its_ordinal(other, command):
         pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame)
     else:
         assert [row["month"] for row in loaded(Path(f"out.{other}"))] == ["2024-01", None, "2024-03", "2023-12"]
+
+
+def test_an_arrow_file_keeps_categories_that_are_intervals():
+    bins = pa.DictionaryArray.from_arrays([0, 1] * (ROWS // 2), [{"left": 0, "right": 5}, {"left": 5, "right": 9}])
+    feather.write_feather(pa.table({"n": range(ROWS), "bin": bins}), "in.arrow")
+    fix("in.arrow", out="out.arrow")
+    assert feather.read_table("out.arrow").equals(feather.read_table("in.arrow"))
