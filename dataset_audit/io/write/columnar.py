@@ -1,6 +1,7 @@
 """Write rows to Parquet and Arrow files."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -16,17 +17,24 @@ class ParquetWriter:
         from pyarrow import parquet
 
         self._output = output
-        try:
+        with _refusing_unsupported_types():
             self._file = parquet.ParquetWriter(path, output.schema)
-        except pa.ArrowNotImplementedError as error:
-            raise AuditError(f"Parquet cannot hold these columns ({error}); write an Arrow file") from error
 
     def write(self, batch: RawBatch) -> None:
         if len(batch):
-            self._file.write_batch(self._output.typed(batch))
+            with _refusing_unsupported_types():
+                self._file.write_batch(self._output.typed(batch))
 
     def close(self) -> None:
         self._file.close()
+
+
+@contextmanager
+def _refusing_unsupported_types() -> Iterator[None]:
+    try:
+        yield
+    except pa.ArrowNotImplementedError as error:
+        raise AuditError(f"Parquet cannot hold these columns ({error}); write an Arrow file") from error
 
 
 class ArrowWriter:

@@ -358,3 +358,5 @@ def test_an_arrow_file_keeps_categories_that_are_intervals():
     feather.write_feather(pa.table({"n": range(ROWS), "bin": bins}), "in.arrow")
     fix("in.arrow", out="out.arrow")
     assert feather.read_table("out.arrow").equals(feather.read_table("in.arrow"))
+    with pytest.raises(AuditError, match="Parquet cannot hold"):
+        fix("in.arrow", out="other.parquet")
