@@ -19,13 +19,14 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import association
 from dataset_audit.stats.ranks import dense_codes
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
+from dataset_audit.utils.caching import memoised
 
 # A slice has this many times its expected errors. A false alarm costs only a few label issues, so the tests are mild.
 LEAST_RATIO, ALPHA, FALSE_DISCOVERIES = 2, 0.01, 0.15
 ROUNDS, BANDS, RANGES = 4, 8, (1024, 128, 16)
 FOLDS, TREE_ROWS, TREE_COLUMNS, LEAVES, LEAF_ROWS, AXES = 3, 30_000, 20, 24, 5, 8
-# An id or an excluded column of fewer levels may be a copy of the label, and so predict its errors.
-MANY_LEVELS = 20
+# An excluded column that explains this much of the label may be a copy of it, and so predict its errors.
+COPY_OF_LABEL = 0.5
 PEER_ROWS, FEWEST_PEERS, MOST_PEERS = 4_000, 4, 12
 
 
@@ -96,9 +97,14 @@ def peers(data: Dataset, sample: Batch, issues: Mask) -> Batch:
     return drawn.take(~np.isin(drawn.ids, sample.ids))
 
 
+@memoised
 def _level_keys(data: Dataset) -> dict[str, Callable[[Batch], Hashes]]:
-    profiles = data.train.profiles
-    unused = (name for name in data.roles.having("id", "excluded") if profiles[name].distinct > MANY_LEVELS)
+    sample, classes = data.label.labelled(data.train.sample), len(data.label.classes)
+    unused = (
+        name
+        for name in data.roles.having("id", "excluded")
+        if association(dense_codes(sample.hashes(name)), data.label.values(sample), classes).strength < COPY_OF_LABEL
+    )
     columns = (*honest_features(data), *data.roles.having("time"), *unused)
     keys = {column: partial(Batch.hashes, column=column) for column in columns}
     return {**keys, **{grouping.column: grouping.units for grouping in data.groupings}}

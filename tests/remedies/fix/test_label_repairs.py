@@ -112,3 +112,8 @@ def test_amounts_that_a_hidden_cause_raises_stay_and_slips_are_mended():
 
     slipped = table.assign(label=truth + 18 * odd * rng.choice([-1, 1], 3000))
     assert ((fix(slipped, relabel=True)["label"] - truth).abs() > 9).sum() < odd.sum() / 3
+
+
+def test_a_few_large_shops_keep_their_labels_though_their_column_is_excluded():
+    table = lawful().assign(shop=np.arange(ROWS) % 10)
+    assert relabelled(changed(table, table.shop < 2), exclude="shop").sum() < 10
