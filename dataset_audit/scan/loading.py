@@ -104,7 +104,7 @@ class _Preparation:
         if self.split_column is None:
             yield self._typed(self.origins[part][0], part, cells)
             return
-        for name, rows in split_rows(cells, self.split_column).items():
+        for name, rows in _split_rows(cells, self.split_column, self.origins[part][1]).items():
             whole = cells if name == "train" else replace(cells, malformed=(), doubts={})
             yield self._typed(name, part, replace(whole, table=cells.table.take(rows), rows=cells.rows[rows]))
 
@@ -133,14 +133,15 @@ class _Preparation:
         return self.schema.convert(pa.record_batch([pa.nulls(rows, pa.string())], names=[name]))[0].column(0)
 
 
-def split_rows(cells: Cells, column: str) -> dict[str, Ints]:
+def _split_rows(cells: Cells, column: str, label: str) -> dict[str, Ints]:
     """The positions of the rows that a split column gives to each table."""
     marks = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells.table.column(column))))
     masks = {name: np.asarray(pc.is_in(marks, pa.array(spellings))) for name, spellings in SPLIT_NAMES.items()}
     strays = np.flatnonzero(~np.any(list(masks.values()), axis=0))
     if len(strays):
-        value, row = marks[int(strays[0])].as_py() or "", cells.rows[strays[0]]
-        raise AuditError(f"the split column {column!r} must hold train, test or valid, but row {row} has {value!r}")
+        # The cell is not quoted: the wrong column may hold names.
+        row = cells.rows[strays[0]]
+        raise AuditError(f"the split column {column!r} must hold train, test or valid; row {row:,} of {label} does not")
     return {name: np.flatnonzero(mask) for name, mask in masks.items()}
 
 

@@ -38,6 +38,13 @@ def test_a_versioned_table_is_refused_however_it_is_reached(log, typed):
         load(typed)
 
 
+def test_a_stray_value_in_a_split_column_is_located_but_not_quoted():
+    Path("rows.csv").write_text("a,part\n1,train\n2,ada@example.com\n3,test\n")
+    with pytest.raises(AuditError, match=r"row 3 of rows\.csv") as error:
+        audit("rows.csv", split_column="part")
+    assert "ada" not in str(error.value)
+
+
 def test_a_split_column_needs_held_out_rows():
     with pytest.raises(AuditError, match="no rows marked test or valid in 'part'"):
         audit(pd.DataFrame({"a": range(50), "part": "train"}), split_column="part")
