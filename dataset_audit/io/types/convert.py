@@ -9,25 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import (
-    Floats,
-    Integers,
-    Mask,
-    among,
-    as_text,
-    floats_of,
-    is_list,
-    is_number,
-    mask_of,
-    nulled,
-    offsets_of,
-    plain,
-    where,
-)
+from dataset_audit.io.arrow import among, as_text, floats_of, is_list, is_number, mask_of, nulled, offsets_of, plain
 from dataset_audit.io.types.dates import iso_seconds, seconds_of
 from dataset_audit.io.types.distinct import DistinctCells, Notation, number_survey
 from dataset_audit.io.types.numbers import EXACT_INTEGERS, cast_numbers
 from dataset_audit.io.types.survey import ColumnSurvey, Kind
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 
 class ColumnType(StrEnum):
@@ -51,7 +38,7 @@ class ColumnFormat:
 Converted = tuple[pa.Array, ColumnSurvey]
 
 
-def convert_column(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+def convert_column(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     if isinstance(cells, pa.ExtensionArray):
         cells = cells.storage
     if pa.types.is_dictionary(cells.type):
@@ -70,7 +57,7 @@ def _all_of(kind: Kind, cells: pa.Array) -> ColumnSurvey:
     return ColumnSurvey(+Counter({kind: len(cells) - cells.null_count}))
 
 
-def _from_names(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+def _from_names(texts: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     """Only bare digits may pass for numbers. pandas writes 7 as 7.0 once a column has gaps, so those are one name."""
 
     def are_digits(names: pa.Array) -> bool:
@@ -82,7 +69,7 @@ def _from_names(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Conver
     return values, replace(survey, is_categorical=not are_digits(texts))
 
 
-def _from_text(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+def _from_text(texts: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     notation = format.notation
     if format.type in (ColumnType.CATEGORY, ColumnType.TEXT):
         levels = DistinctCells(texts, notation)
@@ -96,7 +83,7 @@ def _from_text(texts: pa.Array, format: ColumnFormat, rows: Integers) -> Convert
     trimmed = pc.utf8_trim_whitespace(texts)
     is_null = among(trimmed, notation.nulls)
     if converted := in_one_cast(nulled(trimmed, is_null), notation):
-        null_words = DistinctCells(where(trimmed, is_null), notation).survey.null_words
+        null_words = DistinctCells(trimmed.filter(is_null), notation).survey.null_words
         return converted[0], replace(converted[1], null_words=null_words)
     levels = DistinctCells(texts, notation)
     values, survey = levels.as_floats(levels.seconds if format.type is ColumnType.DATETIME else levels.numbers, rows)
@@ -119,10 +106,10 @@ def _plain_dates(texts: pa.Array, notation: Notation) -> Converted | None:
 
 
 def _surveyed(values: Floats, kinds: Mapping[Kind, Mask]) -> ColumnSurvey:
-    return number_survey(values, Counter({kind: int(np.count_nonzero(mask)) for kind, mask in kinds.items()}))
+    return number_survey(values, {kind: int(np.count_nonzero(mask)) for kind, mask in kinds.items()})
 
 
-def _from_numbers(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+def _from_numbers(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     if pa.types.is_duration(cells.type):
         cells = pa.array(seconds_of(cells.cast(pa.int64()).cast(pa.timestamp(cells.type.unit))))
     elif pa.types.is_decimal(cells.type) and cells.type.scale > 0:
@@ -146,7 +133,7 @@ def _holds_vectors(cells: pa.Array) -> bool:
     return is_list(cells.type) and is_number(cells.type.value_type)
 
 
-def _from_lists(cells: pa.Array, format: ColumnFormat, rows: Integers) -> Converted:
+def _from_lists(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     """Lists of numbers are vectors if they are all equally long. The survey finds that out."""
     if not _holds_vectors(cells):
         _, survey = convert_column(cells, ColumnFormat(ColumnType.CATEGORY, format.notation), rows)

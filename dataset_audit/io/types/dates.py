@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import Floats, Mask, floats_of, matches, matches_among, nulled, offsets_of, try_cast, where
-from dataset_audit.io.types.survey import DATES, Kind
+from dataset_audit.io.arrow import Floats, floats_of, matches, matches_among, nulled, offsets_of, try_cast, where
+from dataset_audit.io.types.survey import Kind
+from dataset_audit.utils.arrays import Ints
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -87,24 +88,21 @@ def formatted_seconds(texts: pa.Array, date_format: str) -> Floats:
     return seconds_of(pa.array(times))
 
 
-def parse_dates(texts: pa.Array, day_first: bool) -> tuple[Floats, dict[Kind, Mask]]:
+def parse_dates(texts: pa.Array, day_first: bool) -> tuple[Floats, Ints]:
     """The time (NaN if it is no date in this order) and the kind of each trimmed text."""
-    seconds = np.full(len(texts), np.nan)
-    kinds = {kind: np.zeros(len(texts), dtype=bool) for kind in DATES}
+    seconds, kinds = np.full(len(texts), np.nan), np.zeros(len(texts), np.int64)
     unread = matches_among(texts, matches(texts, r"\d\d\D.*\d|\d\D.*\d\d|\D\d{4}$"), _MAY_BE_DATE)
     for pattern in PATTERNS:
         chosen = matches_among(texts, unread, pattern)
         if chosen.any():
             parts = pc.extract_regex(where(texts, chosen), pattern)
             fields = {field.name: parts.field(field.name) for field in parts.type}
-            seconds[chosen], found = _assembled(fields, day_first)
-            for kind, mask in found.items():
-                kinds[kind][chosen] = mask
+            seconds[chosen], kinds[chosen] = _assembled(fields, day_first)
             unread &= ~chosen
     return seconds, kinds
 
 
-def _assembled(fields: Mapping[str, pa.Array], day_first: bool) -> tuple[Floats, dict[Kind, Mask]]:
+def _assembled(fields: Mapping[str, pa.Array], day_first: bool) -> tuple[Floats, Ints]:
     year = _numbers(fields["year"])
     is_short = np.diff(offsets_of(fields["year"])) == 2
     year = year + is_short * np.where(year < 69, 2000, 1900)  # as strptime does
@@ -113,12 +111,9 @@ def _assembled(fields: Mapping[str, pa.Array], day_first: bool) -> tuple[Floats,
         first, following = _numbers(fields["first"]), _numbers(fields["next"])
         by_day, by_month = _midnight(year, following, first) + clock, _midnight(year, first, following) + clock
         fits_day, fits_month = ~np.isnan(by_day), ~np.isnan(by_month)
-        return by_day if day_first else by_month, {
-            Kind.DATE: by_day == by_month,
-            Kind.DAY_FIRST: fits_day & ~fits_month,
-            Kind.MONTH_FIRST: fits_month & ~fits_day,
-            Kind.EITHER_FIRST: fits_day & fits_month & (by_day != by_month),
-        }
+        fits = [by_day == by_month, fits_day & fits_month, fits_day, fits_month]
+        kinds = np.select(fits, [Kind.DATE, Kind.EITHER_FIRST, Kind.DAY_FIRST, Kind.MONTH_FIRST])
+        return by_day if day_first else by_month, kinds
     if "name" in fields:
         names = pc.utf8_slice_codeunits(pc.utf8_lower(fields["name"]), 0, 3)
         month = floats_of(pc.index_in(names, pa.array(MONTHS)).fill_null(-1)) + 1
@@ -126,7 +121,7 @@ def _assembled(fields: Mapping[str, pa.Array], day_first: bool) -> tuple[Floats,
         month = _numbers(fields["month"])
     day = _numbers(fields["day"]) if "day" in fields else np.ones(len(year))
     seconds = _midnight(year, month, day) + clock
-    return seconds, {Kind.DATE: ~np.isnan(seconds)}
+    return seconds, np.where(np.isnan(seconds), 0, Kind.DATE)
 
 
 def _numbers(digits: pa.Array) -> Floats:

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import Floats, Integers, Mask, among, floats_of, matches, nulled, where
+from dataset_audit.io.arrow import among, floats_of, matches, nulled, where
 from dataset_audit.io.types.dates import formatted_seconds, parse_dates
 from dataset_audit.io.types.numbers import PLAIN, ThousandsSeparators, parse_numbers
-from dataset_audit.io.types.strings import NULL_WORDS, is_none, is_placeholder, word_kinds
-from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_SPELLINGS, MAX_WORDS, ColumnSurvey, Kind, Misfits
+from dataset_audit.io.types.strings import NULL_WORDS, word_kinds
+from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_SPELLINGS, MAX_WORDS, WORDS, ColumnSurvey, Kind, Misfits
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 EXAMPLE_LENGTH = 40
 MAX_SURVEYED_BYTES = 2**20
@@ -46,9 +47,9 @@ class Notation:
         return np.where(np.isin(values, floats_of(where(texts, matches(texts, PLAIN)))), np.nan, values)
 
 
-def number_survey(values: Floats, kinds: Counter[Kind]) -> ColumnSurvey:
+def number_survey(values: Floats, kinds: Mapping[Kind, int]) -> ColumnSurvey:
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    return ColumnSurvey(+kinds, low=float(low), high=float(high))
+    return ColumnSurvey(+Counter(kinds), low=float(low), high=float(high))
 
 
 def _if_few(texts: pa.Array, most: int) -> frozenset[str] | None:
@@ -66,11 +67,10 @@ class DistinctCells:
         self.numbers = np.full(len(self.texts), np.nan)
         self.seconds = np.full(len(self.texts), np.nan)
         self._notation = notation
-        self._counts = np.bincount(self.codes, minlength=len(self.texts))
         self._is_null = among(self.texts, notation.nulls)
-        self._unread = ~self._is_null
-        self._kinds: dict[Kind, Mask] = {}
-        self.survey = self._examine()
+        self._kinds = np.zeros(len(self.texts), np.int64)
+        self._classify()
+        self.survey = self._survey()
 
     def as_dictionary(self) -> pa.Array:
         kept = self._notation.kept
@@ -82,72 +82,58 @@ class DistinctCells:
             levels, codes = merged.dictionary, merged.indices.take(codes)
         return pa.DictionaryArray.from_arrays(codes, levels, safe=False)
 
-    def as_floats(self, meanings: Floats, rows: Integers) -> tuple[Floats, ColumnSurvey]:
+    def as_floats(self, meanings: Floats, rows: Ints) -> tuple[Floats, ColumnSurvey]:
         """Each cell's number or time, and a survey that holds the cells that have none."""
-        misfit = np.isnan(meanings) & ~self._is_null & ~self._of_kind(Kind.NONE)
+        misfit = np.isnan(meanings) & ~self._is_null & (self._kinds != Kind.NONE) & (self._kinds != Kind.PLACEHOLDER)
         placeholders = {
             text: self._misfits(among(self.texts, (text,))[self.codes], rows) for text in self.survey.placeholder_levels
         }
-        misfits = self._misfits((misfit & ~self._of_kind(Kind.PLACEHOLDER))[self.codes], rows)
+        misfits = self._misfits(misfit[self.codes], rows)
         return meanings[self.codes], replace(self.survey, misfits=misfits, placeholders=placeholders)
 
-    def _misfits(self, cells: Mask, rows: Integers) -> Misfits:
+    def _misfits(self, cells: Mask, rows: Ints) -> Misfits:
         first = np.flatnonzero(cells)[:MAX_MISFIT_ROWS]
         texts = pc.utf8_slice_codeunits(self.texts.take(self.codes[first]), 0, EXAMPLE_LENGTH)
         return Misfits(int(cells.sum()), tuple(rows[first].tolist()), tuple(texts.to_pylist()))
 
-    def _of_kind(self, kind: Kind) -> Mask:
-        return self._kinds.get(kind, np.zeros(len(self.texts), dtype=bool))
+    def _classify(self) -> None:
+        """Each step gives a kind to the texts that it can read, and leaves the others to the next."""
+        steps = [self._read_numbers, self._read_dates, self._read_words]
+        if self._notation.date_format:
+            steps.insert(0 if self._notation.digits_are_dates else 1, self._read_formatted_dates)
+        for step in steps:
+            unread = (self._kinds == 0) & ~self._is_null
+            if unread.any():
+                self._kinds[unread] = step(where(self.texts, unread), unread)
 
-    def _examine(self) -> ColumnSurvey:
-        """Each step claims the texts that it can read, and leaves the others to the next."""
+    def _read_numbers(self, texts: pa.Array, unread: Mask) -> Ints:
+        parsed, kinds = parse_numbers(texts, self._notation.thousands)
+        self.numbers[unread] = values = self._notation.without_null_numbers(parsed)
+        self._is_null[unread] = is_null = np.isnan(values) & ~np.isnan(parsed)
+        return np.where(is_null, 0, kinds)
+
+    def _read_formatted_dates(self, texts: pa.Array, unread: Mask) -> Ints:
+        self.seconds[unread] = seconds = formatted_seconds(texts, self._notation.date_format or "")
+        return np.where(np.isnan(seconds), 0, Kind.DATE)
+
+    def _read_dates(self, texts: pa.Array, unread: Mask) -> Ints:
+        self.seconds[unread], kinds = parse_dates(texts, self._notation.day_first)
+        return kinds
+
+    def _read_words(self, texts: pa.Array, unread: Mask) -> Ints:
+        return word_kinds(texts)
+
+    def _survey(self) -> ColumnSurvey:
+        counts = np.bincount(self.codes, minlength=len(self.texts))
         null_words: Counter[str] = Counter()
         for code in np.flatnonzero(among(self.texts, NULL_WORDS[1:])):
-            null_words[self.texts[code].as_py()] += int(self._counts[code])
-        steps = [self._read_numbers, self._read_formatted_dates, self._read_dates, self._read_placeholders]
-        if self._notation.digits_are_dates:
-            steps.insert(0, self._read_formatted_dates)
-        for step in steps:
-            if self._unread.any():
-                step(where(self.texts, self._unread))
-        unread = where(self.texts, self._unread)
-        if len(unread):
-            self._claim(word_kinds(unread))
-        kinds = Counter({kind: int(self._counts[mask].sum()) for kind, mask in self._kinds.items()})
+            null_words[self.texts[code].as_py()] += int(counts[code])
+        totals = np.bincount(self._kinds, counts, max(Kind) + 1)
+        words = where(self.texts, np.isin(self._kinds, WORDS))
         return replace(
-            number_survey(self.numbers, kinds),
-            words=_if_few(pc.unique(unread[:MAX_SPELLINGS]), MAX_WORDS),
-            placeholder_levels=frozenset(where(self.texts, self._of_kind(Kind.PLACEHOLDER)).to_pylist()),
+            number_survey(self.numbers, {kind: int(totals[kind]) for kind in Kind}),
+            words=_if_few(pc.unique(words[:MAX_SPELLINGS]), MAX_WORDS),
+            placeholder_levels=frozenset(where(self.texts, self._kinds == Kind.PLACEHOLDER).to_pylist()),
             spellings=_if_few(self._spellings, MAX_SPELLINGS),
             null_words=null_words,
         )
-
-    def _claim(self, kinds: Mapping[Kind, Mask]) -> None:
-        """`kinds` covers the unread texts."""
-        positions = np.flatnonzero(self._unread)
-        for kind, mask in kinds.items():
-            if mask.any():
-                self._kinds[kind] = self._of_kind(kind)
-                self._kinds[kind][positions[mask]] = True
-                self._unread[positions[mask]] = False
-
-    def _read_numbers(self, texts: pa.Array) -> None:
-        parsed, kinds = parse_numbers(texts, self._notation.thousands)
-        values = self._notation.without_null_numbers(parsed)
-        is_null = np.isnan(values) & ~np.isnan(parsed)
-        null_positions = np.flatnonzero(self._unread)[is_null]
-        self.numbers[self._unread] = values
-        self._claim({kind: mask & ~is_null for kind, mask in kinds.items()})
-        self._is_null[null_positions], self._unread[null_positions] = True, False
-
-    def _read_formatted_dates(self, texts: pa.Array) -> None:
-        if self._notation.date_format:
-            self.seconds[self._unread] = seconds = formatted_seconds(texts, self._notation.date_format)
-            self._claim({Kind.DATE: ~np.isnan(seconds)})
-
-    def _read_dates(self, texts: pa.Array) -> None:
-        self.seconds[self._unread], kinds = parse_dates(texts, self._notation.day_first)
-        self._claim(kinds)
-
-    def _read_placeholders(self, texts: pa.Array) -> None:
-        self._claim({Kind.PLACEHOLDER: is_placeholder(texts), Kind.NONE: is_none(texts)})

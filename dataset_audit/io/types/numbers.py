@@ -7,11 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.io.arrow import Floats, Mask, floats_of, mask_of, matches, matches_among, offsets_of, try_cast, where
-from dataset_audit.io.types.survey import NUMBERS, Kind
+from dataset_audit.io.types.survey import Kind
+from dataset_audit.utils.arrays import Ints
 
 EXACT_INTEGERS = 2.0**53
 
 PLAIN = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))$"
+_PLAIN_WITH_COMMA = PLAIN.replace(r"\.", ",")
 _SPACE = r" \x{a0}\x{202f}\x{2009}"
 _UNIT = r"(?:(?:US|[ACR]|HK|NZ)?\p{Sc}|%|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACE}]*\d)?(?:[eE][-+]?\d+)?"
@@ -39,7 +41,7 @@ class ThousandsSeparators:
     comma: bool = True
 
 
-Parsed = tuple[Floats, dict[Kind, Mask]]
+Parsed = tuple[Floats, dict[Kind, Mask]]  # masks are much faster to count than an array of kinds
 
 
 def cast_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed | None:
@@ -106,21 +108,15 @@ def _are_digits(texts: pa.Array, chosen: Mask) -> Mask:
     return mask_of(pc.ascii_is_decimal(pc.ascii_ltrim(where(texts, chosen), "+-")))
 
 
-def parse_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
+def parse_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> tuple[Floats, Ints]:
     """The value (NaN if it is no number) and the kind of each trimmed text."""
-    values = np.full(len(texts), np.nan)
-    kinds = {kind: np.zeros(len(texts), dtype=bool) for kind in NUMBERS}
+    values, kinds = np.full(len(texts), np.nan), np.zeros(len(texts), np.int64)
     unread = matches(texts, _MAY_BE_NUMBER)
-    for pattern, parse in (
-        (PLAIN, cast_numbers),
-        (PLAIN.replace(r"\.", ","), cast_numbers),
-        (FORMATTED, _parse_formatted),
-    ):
+    for pattern, parse in ((PLAIN, cast_numbers), (_PLAIN_WITH_COMMA, cast_numbers), (FORMATTED, _parse_formatted)):
         chosen = matches_among(texts, unread, pattern)
         if chosen.any() and (parsed := parse(where(texts, chosen), thousands)):
-            values[chosen], found = parsed
-            for kind, mask in found.items():
-                kinds[kind][chosen] = mask
+            values[chosen], masks = parsed
+            kinds[chosen] = sum(kind * mask for kind, mask in masks.items())
             unread &= ~chosen
     return values, kinds
 
@@ -132,11 +128,7 @@ def _parse_formatted(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
         digits = pc.replace_substring_regex(digits, r"^[^\d.,]+|\D+$", "")
         digits = pc.replace_substring_regex(digits, rf"['’{_SPACE}]", "_")
     digits = pc.ascii_ltrim(digits, "-")
-    has_decimal_comma = {
-        Kind.POINT_THEN_THREE: thousands.point,
-        Kind.COMMA_THEN_THREE: not thousands.comma,
-        Kind.COMMA: True,
-    }
+    has_decimal_comma = {Kind.POINT_THEN_THREE: thousands.point, Kind.COMMA_THEN_THREE: not thousands.comma}
 
     values = np.full(len(texts), np.nan)
     kinds = {}
@@ -145,7 +137,7 @@ def _parse_formatted(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
         kinds[kind] = chosen = unread & matches(digits, pattern)
         if chosen.any():
             bare = pc.replace_substring(where(digits, chosen), "_", "")
-            bare = pc.replace_substring(bare, "." if has_decimal_comma.get(kind) else ",", "")
+            bare = pc.replace_substring(bare, "." if has_decimal_comma.get(kind, kind is Kind.COMMA) else ",", "")
             values[chosen] = floats_of(pc.replace_substring(bare, ",", "."))
             unread = unread & ~chosen
     return np.where(matches(texts, r"^\D*[-\x{2212}(]|-$"), -values, values), kinds

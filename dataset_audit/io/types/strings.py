@@ -1,10 +1,12 @@
 """Cells that are neither numbers nor dates: nulls, placeholders, codes and sentences."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.io.arrow import Mask, among, matches, matches_among
 from dataset_audit.io.types.survey import Kind
+from dataset_audit.utils.arrays import Ints
 
 TARGET_NAMES = ("target", "label", "class", "y")
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")
@@ -48,20 +50,14 @@ def is_placeholder(texts: pa.Array) -> Mask:
     return among(pc.ascii_lower(texts), PLACEHOLDERS)
 
 
-def is_none(texts: pa.Array) -> Mask:
-    """Null among numbers, but among words perhaps a level or a name."""
-    return among(pc.ascii_lower(texts), ("none", "nan", "-nan", "+nan"))
-
-
-def word_kinds(texts: pa.Array) -> dict[Kind, Mask]:
-    countries = among(texts, COUNTRIES)
-    two_letters = matches(texts, r"^[A-Z]{2}$")
-    sentences = matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE)
-    with_unit = matches(texts, r"^-?(?:\d[\d.,]* |\d+[.,]\d+)[^\d\s.,]{1,6}$")
-    return {
-        Kind.COUNTRY: countries,
-        Kind.TWO_LETTERS: two_letters & ~countries,
-        Kind.SENTENCE: sentences,
-        Kind.WITH_UNIT: with_unit,
-        Kind.WORD: ~(countries | two_letters | sentences | with_unit),
+def word_kinds(texts: pa.Array) -> Ints:
+    """Each text has the first kind that fits it."""
+    fits = {
+        Kind.PLACEHOLDER: is_placeholder(texts),
+        Kind.NONE: among(pc.ascii_lower(texts), ("none", "nan", "-nan", "+nan")),
+        Kind.COUNTRY: among(texts, COUNTRIES),
+        Kind.TWO_LETTERS: matches(texts, r"^[A-Z]{2}$"),
+        Kind.SENTENCE: matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE),
+        Kind.WITH_UNIT: matches(texts, r"^-?(?:\d[\d.,]* |\d+[.,]\d+)[^\d\s.,]{1,6}$"),
     }
+    return np.select(list(fits.values()), list(fits), Kind.WORD)

@@ -14,7 +14,7 @@ MAX_MISFIT_ROWS = 1_000
 
 
 class Kind(IntEnum):
-    """Each cell that is not null has one kind."""
+    """Each cell that is not null has one kind. In an array of kinds, 0 is a cell that has none."""
 
     WHOLE = auto()
     FRACTION = auto()  # stored as a number, so it has no spelling
@@ -67,8 +67,8 @@ class ColumnSurvey:
     """One column.
 
     `words` are the texts that are no number, date or placeholder, and None if there are many. `low` and `high`
-    bound the numbers, and `lengths` holds the shortest and longest list. `is_categorical` says that the frame or file
-    declares the column so. `placeholders` holds the misfits that stand for a missing value, by their text, and
+    bound the numbers, and `lengths` holds each batch's shortest and longest list. `is_categorical` says that the
+    input declares the column so. `placeholders` holds the misfits that mark a missing value, by their text, and
     `misfits` the others. `placeholder_levels` are such texts in a column of any type.
 
     `spellings` are the distinct texts before trimming, and None if there are many. `null_words` counts the cells
@@ -97,7 +97,6 @@ class ColumnSurvey:
         return self.misfits.count + sum(cells.count for cells in self.placeholders.values())
 
     def merge(self, other: ColumnSurvey) -> ColumnSurvey:
-        lengths = self.lengths | other.lengths
         placeholders = dict(self.placeholders)
         for text, cells in other.placeholders.items():
             placeholders[text] = placeholders.get(text, Misfits()).merge(cells)
@@ -106,7 +105,7 @@ class ColumnSurvey:
             words=_union(self.words, other.words, MAX_WORDS),
             low=min(self.low, other.low),
             high=max(self.high, other.high),
-            lengths=frozenset({min(lengths), max(lengths)}) if lengths else lengths,
+            lengths=self.lengths | other.lengths,
             is_categorical=self.is_categorical or other.is_categorical,
             misfits=self.misfits.merge(other.misfits),
             placeholders=placeholders,

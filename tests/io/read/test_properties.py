@@ -6,6 +6,7 @@ import random
 from contextlib import suppress
 from unittest.mock import patch
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -14,7 +15,8 @@ from hypothesis import strategies as st
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read import parts
 from dataset_audit.io.types.dates import parse_dates
-from dataset_audit.io.types.numbers import ThousandsSeparators, parse_numbers
+from dataset_audit.io.types.numbers import ThousandsSeparators, cast_numbers, parse_numbers
+from dataset_audit.io.types.survey import NUMBERS, Kind
 from loaded import column, load
 
 fuzz = settings(max_examples=150, deadline=None, derandomize=True, database=None)
@@ -117,12 +119,18 @@ def test_a_cell_is_read_alike_alone_and_among_others(cells):
 
 @fuzz
 @given(st.lists(NUMBER_LIKE | DATE_LIKE | st.text(), min_size=1, max_size=30))
-def test_a_text_has_at_most_one_kind(texts):
-    for _, kinds in (
-        parse_numbers(pa.array(texts), ThousandsSeparators()),
-        parse_dates(pa.array(texts), day_first=True),
-    ):
-        assert sum(kinds.values()).max() <= 1
+def test_a_text_has_a_value_just_if_it_has_a_kind(texts):
+    values, kinds = parse_numbers(pa.array(texts), ThousandsSeparators())
+    assert (np.isin(kinds, NUMBERS) == ~np.isnan(values)).all()
+    seconds, kinds = parse_dates(pa.array(texts), day_first=True)
+    assert ((kinds > 0) & (kinds != Kind.MONTH_FIRST) == ~np.isnan(seconds)).all()
+
+
+@fuzz
+@given(st.lists(NUMBER_LIKE, min_size=1, max_size=3))
+def test_a_cast_number_has_at_most_one_kind(texts):
+    if parsed := cast_numbers(pa.array(texts), ThousandsSeparators()):
+        assert np.max(sum(parsed[1].values())) <= 1
 
 
 @fuzz
