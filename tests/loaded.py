@@ -46,7 +46,7 @@ def load(table, **options):
             if loaded.schema.converts_like(schema):
                 return loaded
             schema = loaded.schema
-    raise AssertionError("the schema did not settle")
+    raise AssertionError("the schema did not converge")
 
 
 def column(cells, delimiter=",", **options):

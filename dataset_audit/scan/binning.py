@@ -30,9 +30,9 @@ class Levels:
 
     @classmethod
     def commonest(cls, batch: Batch, column: str, most: int) -> Levels:
-        tally = pc.value_counts(batch.strings(column).drop_null())
-        order = pc.sort_indices(tally, [("counts", "descending"), ("values", "ascending")])
-        return cls(column, tuple(tally.field("values").take(order[:most]).to_pylist()))
+        counts = pc.value_counts(batch.strings(column).drop_null())
+        order = pc.sort_indices(counts, [("counts", "descending"), ("values", "ascending")])
+        return cls(column, tuple(counts.field("values").take(order[:most]).to_pylist()))
 
     @property
     def size(self) -> int:
@@ -44,20 +44,20 @@ class Levels:
 
     def codes(self, batch: Batch) -> Ints:
         if batch.holds_strings(self.column):
-            return batch.by_level(self.column, self._places, self.size - 1)
+            return batch.by_level(self.column, self._positions, self.size - 1)
         numbers = batch.numbers(self.column)
-        return np.where(np.isnan(numbers), self.size - 1, self._places(pa.array(numbers + 0.0)))
+        return np.where(np.isnan(numbers), self.size - 1, self._positions(pa.array(numbers + 0.0)))
 
-    def _places(self, cells: pa.Array) -> Ints:
-        places = pc.index_in(cells, pa.array(self.values, cells.type)).fill_null(len(self.values))
-        return np.asarray(places, np.intp)
+    def _positions(self, cells: pa.Array) -> Ints:
+        positions = pc.index_in(cells, pa.array(self.values, cells.type)).fill_null(len(self.values))
+        return np.asarray(positions, np.intp)
 
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
     """Code i is the numbers above `edges[i - 1]` up to and including `edges[i]`; the last code is null.
 
-    `discrete` says that the sample had one value in each range, and `top` is its largest.
+    `discrete` is true if the sample had one value in each range, and `top` is its largest.
     """
 
     column: str
@@ -68,16 +68,16 @@ class Ranges:
 
     @classmethod
     def quantiles(cls, column: str, ordered: Floats, most: int, spell: Callable[[float], str]) -> Ranges:
-        """Up to `most` ranges with about equal shares of the sorted, finite values."""
+        """Quantile binning: up to `most` ranges with about equal shares of the sorted, finite values."""
         values = ordered[run_starts(ordered)]
         top = float(values[-1]) if len(values) else math.nan
         if len(values) <= most:
             return cls(column, values[:-1], top, True, spell)
         cuts = ordered[np.arange(1, most) * len(ordered) // most]
         starts = run_starts(cuts)
-        # A value that fills a range, and the largest, are parted from the values just below them.
-        piles = cuts[~starts | (cuts == top)]
-        below = values[np.maximum(np.searchsorted(values, piles) - 1, 0)]
+        # A value that fills a range, and the largest, are separated from the values just below them.
+        point_masses = cuts[~starts | (cuts == top)]
+        below = values[np.maximum(np.searchsorted(values, point_masses) - 1, 0)]
         edges = np.unique(np.concatenate([cuts, below]))
         return cls(column, edges[edges < top], top, False, spell)
 
@@ -111,7 +111,7 @@ Binning = Levels | Ranges
 
 
 def cross(batch: Batch, binnings: Sequence[Binning], weights: Floats | None = None) -> Floats:
-    """Rows, or their weight, in each combination of codes."""
+    """A contingency table: the rows, or their weight, in each combination of codes."""
     shape = [binning.size for binning in binnings]
     cells = np.ravel_multi_index([binning.codes(batch) for binning in binnings], shape)
     return np.bincount(cells, weights, math.prod(shape)).reshape(shape).astype(float)

@@ -15,19 +15,19 @@ from dask.sizeof import sizeof
 from distributed import Client, KilledWorker, default_client
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.read.dask import Partition
+from dataset_audit.io.read.dask import Partition, as_part
 from dataset_audit.io.read.parts import Part
 from dataset_audit.scan import runner
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.runner import Prepare, Summary, partition_by_key
 from dataset_audit.utils.arrays import Hashes
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 # A shuffle has a task for each part and bucket, so buckets are larger than on one machine.
 BUCKET_FACTOR = 4
 
 Loaded = list[tuple[str, Batch, Any]]
-# Workers spill to disk by what they believe their data weighs.
+# Workers spill to disk by the size that they estimate for their data.
 sizeof.register(Batch, operator.attrgetter("nbytes"))  # type: ignore[no-untyped-call]
 
 
@@ -37,16 +37,16 @@ class ClusterRunner:
     def __init__(self, client: Any, *, owned: bool) -> None:
         self._client = client
         self._owned = owned
-        self._held: list[tuple[Any, Counter[str]]] = []
+        self._stored: list[tuple[Any, Counter[str]]] = []
 
     @classmethod
     def connect(cls, address: str) -> ClusterRunner:
         try:
-            client: Any = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            client: Any = Client(address, timeout=TIMEOUT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise AuditError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         try:
-            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+            client.wait_for_workers(1, timeout=TIMEOUT_SECONDS)
         except TimeoutError as error:
             client.close()
             raise AuditError(f"the Dask scheduler at {address} has no workers") from error
@@ -64,39 +64,39 @@ class ClusterRunner:
         read = _task(partial(_load, prepare=prepare))
         tasks = [read(number, _on_worker(part)) for number, part in enumerate(parts)]
         loaded = self._client.compute(tasks)
-        self._held = [(future, Counter()) for future in loaded]
+        self._stored = [(future, Counter()) for future in loaded]
         summaries = self._results(self._client.map(_summaries, loaded, pure=False))
-        for (_, sizes), batches in zip(self._held, summaries, strict=True):
+        for (_, sizes), batches in zip(self._stored, summaries, strict=True):
             for table, rows, summary in batches:
                 sizes[table] += rows
                 yield table, summary
 
     def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
         apply = partial(_apply, compute=compute, tables=tuple(tables))
-        for results in self._results(self._client.map(apply, self._holding(tables), pure=False, key="pass")):
+        for results in self._results(self._client.map(apply, self._futures_of(tables), pure=False, key="pass")):
             yield from results
 
     def shuffle(
-        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+        self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
-        rows = sum(sizes[table] for _, sizes in self._held for table in tables)
+        rows = sum(sizes[table] for _, sizes in self._stored for table in tables)
         buckets = max(math.ceil(rows / (runner.BUCKET_ROWS * BUCKET_FACTOR)), len(self._client.nthreads()), 1)
-        split = _task(partial(_dealt, emit=emit, tables=tuple(tables), buckets=buckets))
-        hands = [split(part) for part in self._holding(tables)]
-        finish = _task(partial(_digested, digest))
-        return self._results(self._client.compute([finish(*(hand[n] for hand in hands)) for n in range(buckets)]))
+        split = _task(partial(_partitioned, emit=emit, tables=tuple(tables), buckets=buckets))
+        partitioned = [split(part) for part in self._futures_of(tables)]
+        finish = _task(partial(_reduced, reduce))
+        return self._results(self._client.compute([finish(*(each[n] for each in partitioned)) for n in range(buckets)]))
 
     def close(self) -> None:
-        self._client.cancel([future for future, _ in self._held])
-        self._held = []
+        self._client.cancel([future for future, _ in self._stored])
+        self._stored = []
         if self._owned:
             self._client.close()
 
-    def _holding(self, tables: Collection[str]) -> list[Any]:
-        return [future for future, sizes in self._held if not sizes.keys().isdisjoint(tables)]
+    def _futures_of(self, tables: Collection[str]) -> list[Any]:
+        return [future for future, sizes in self._stored if not sizes.keys().isdisjoint(tables)]
 
     def _results(self, futures: list[Any]) -> Iterator[Any]:
-        """Results in order, each let go once it is given."""
+        """Results in order, each released once it is yielded."""
         futures.reverse()
         while futures:
             try:
@@ -110,7 +110,7 @@ def _task(function: Callable[..., Any]) -> Any:
 
 
 def _on_worker(part: Part) -> Any:
-    return _task(part.as_part)(part.frame) if isinstance(part, Partition) else delayed(part, traverse=False)
+    return _task(as_part)(part.frame, part.columns) if isinstance(part, Partition) else delayed(part, traverse=False)
 
 
 def _load(number: int, part: Part, prepare: Prepare[Any]) -> Loaded:
@@ -125,9 +125,11 @@ def _apply(loaded: Loaded, compute: Callable[[Batch], Summary], tables: Collecti
     return [compute(batch) for table, batch, _ in loaded if table in tables]
 
 
-def _dealt(loaded: Loaded, emit: Callable[[Batch], Hashes], tables: Collection[str], buckets: int) -> list[Hashes]:
+def _partitioned(
+    loaded: Loaded, emit: Callable[[Batch], Hashes], tables: Collection[str], buckets: int
+) -> list[Hashes]:
     return partition_by_key(np.concatenate(_apply(loaded, emit, tables)), buckets)
 
 
-def _digested(digest: Callable[[Hashes], Summary], *hands: Hashes) -> Summary:
-    return digest(np.concatenate(hands))
+def _reduced(reduce: Callable[[Hashes], Summary], *records: Hashes) -> Summary:
+    return reduce(np.concatenate(records))

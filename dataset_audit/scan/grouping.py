@@ -31,7 +31,7 @@ class Grouping:
         return np.where(batch.nulls(self.column), np.uint64(0), keys)
 
     def units(self, batch: Batch) -> Hashes:
-        """Like `keys`, but a row that names no source stands alone."""
+        """Like `keys`, but a row that names no source is a unit by itself."""
         keys = self.keys(batch)
         return np.where(keys == 0, batch.content, keys)
 

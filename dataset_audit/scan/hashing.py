@@ -24,7 +24,7 @@ def salt(name: object) -> np.uint64:
 
 
 def number_keys(values: Floats) -> Hashes:
-    """The bits of each number, with one spelling for zero and one for NaN."""
+    """The bits of each number, with one bit pattern for zero and one for NaN."""
     plain = np.add(values, 0.0, dtype=np.float64)
     plain[np.isnan(plain)] = np.nan
     return plain.view(np.uint64)

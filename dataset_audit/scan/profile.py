@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -23,20 +23,20 @@ SKETCH_SIZE = 2_048
 class Profile:
     """`low`, `high` and `whole` describe the finite numbers, and `spaced` counts the strings with a space in them.
 
-    `counts` holds every value's rows, or is None past `most` distinct values. `sketch` keeps the smallest hashes of
-    the distinct values, from which their number follows.
+    `counts` holds every value's rows, or is None past `most` distinct values. `sketch` is a KMV (k minimum
+    values) sketch: the smallest hashes of the distinct values, from which their number is estimated.
     """
 
-    rows: int = 0
-    nulls: int = 0
+    rows: int
+    nulls: int
+    sketch: Hashes
     infinite: int = 0
     low: float = math.inf
     high: float = -math.inf
     whole: bool = True
     spaced: int = 0
     most: int = MOST_STRINGS
-    counts: Counter[str | float] | None = field(default_factory=Counter)
-    sketch: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+    counts: Counter[str | float] | None = None
 
     @property
     def filled(self) -> int:
@@ -81,7 +81,7 @@ def profile(batch: Batch, column: str, hashes: Hashes) -> Profile:
     cells, empty = batch.cells.column(column), batch.nulls(column)
     nulls = int(np.count_nonzero(empty))
     sketch = _smallest(hashes[~empty] if nulls else hashes)
-    known = Profile(rows=len(batch), nulls=nulls, counts=None, sketch=sketch)
+    known = Profile(len(batch), nulls, sketch)
     if pa.types.is_floating(cells.type):
         return _with_numbers(known, batch.numbers(column)[~empty] if nulls else batch.numbers(column))
     return _with_strings(known, cells) if pa.types.is_dictionary(cells.type) else known

@@ -17,7 +17,7 @@ def table_of(ids: Ints) -> Ints:
 
 
 def part_of(ids: Ints) -> Ints:
-    """Positions among the parts of all sources."""
+    """Positions among the parts of all inputs."""
     return (ids >> _NUMBER_BITS) - (table_of(ids) << _PART_BITS)
 
 

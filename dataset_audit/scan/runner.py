@@ -26,9 +26,9 @@ class Runner(Protocol):
         """Apply a function to each batch of the named tables."""
 
     def shuffle(
-        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+        self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
-        """Bring equal keys together, in buckets that fit in memory, and digest each bucket.
+        """Hash-partition records into buckets that fit in memory, and reduce each bucket.
 
         `emit` gives a matrix with one record a row, whose first column is the key.
         """
@@ -39,14 +39,14 @@ class Runner(Protocol):
 
 def partition_by_key(records: Hashes, buckets: int) -> list[Hashes]:
     """Split records by their key."""
-    homes = (records[:, 0] % np.uint64(buckets)).astype(np.min_scalar_type(buckets))
-    ends = np.cumsum(np.bincount(homes, minlength=buckets))
-    return np.split(records.take(np.argsort(homes, kind="stable"), axis=0), ends[:-1])
+    bucket_of = (records[:, 0] % np.uint64(buckets)).astype(np.min_scalar_type(buckets))
+    ends = np.cumsum(np.bincount(bucket_of, minlength=buckets))
+    return np.split(records.take(np.argsort(bucket_of, kind="stable"), axis=0), ends[:-1])
 
 
 def in_key_order(records: Hashes) -> Hashes:
     """Sort records by their key, and equal keys by the columns after it."""
-    # Sorting keys whose low bits hold the record's place is several times as fast as an argsort.
+    # Sorting keys whose low bits hold the record's position is several times as fast as an argsort.
     bits = np.uint64(len(records).bit_length())
     packed = records[:, 0] >> bits << bits | np.arange(len(records), dtype=np.uint64)
     packed.sort()

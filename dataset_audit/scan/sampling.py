@@ -14,7 +14,7 @@ Key = Callable[[Batch], Hashes]
 
 
 def uniform_ids(runner: Runner, table: str, size: int, seed: int) -> Ints:
-    """A uniform draw, in random order. Each copy of a row draws apart, so a much-repeated row gets its fair share."""
+    """A bottom-k sample, in random order. Each copy of a row has its own draw, so a repeated row gets its share."""
 
     def lowest(records: Hashes) -> tuple[Floats, Ints]:
         content, ids = in_key_order(records).T
@@ -26,7 +26,7 @@ def uniform_ids(runner: Runner, table: str, size: int, seed: int) -> Ints:
 
 
 def ids_by_key(runner: Runner, table: str, key: Key, *, key_rate: float, row_rate: float, cap: int, seed: int) -> Ints:
-    """Draw `key_rate` of the keys, then `row_rate` of their rows, up to `cap` a key. The key 0 is never drawn."""
+    """Two-stage sampling: `key_rate` of the keys but 0, then `row_rate` of their rows, up to `cap` a key."""
 
     def draw(batch: Batch) -> tuple[Hashes, Floats, Ints]:
         keys = key(batch)
@@ -45,8 +45,8 @@ def fetch(runner: Runner, tables: Collection[str], ids: Ints) -> Batch:
 
     def pick(batch: Batch) -> Batch:
         first, last = np.searchsorted(wanted, [batch.ids[0], batch.ids[-1] + 1]) if len(batch) else (0, 0)
-        places = np.searchsorted(batch.ids, wanted[first:last])
-        return batch.take(places[batch.ids[places] == wanted[first:last]])
+        positions = np.searchsorted(batch.ids, wanted[first:last])
+        return batch.take(positions[batch.ids[positions] == wanted[first:last]])
 
     found = Batch.join(list(runner.map(pick, tables)))
     order = np.argsort(found.ids)

@@ -52,46 +52,46 @@ class ThreadRunner:
         self._jobs = jobs
         self._scratch = scratch
         self._pool = ThreadPoolExecutor(jobs, "scan")
-        self._held: list[tuple[str, Batch | _Spilled]] = []
+        self._stored: list[tuple[str, Batch | _Spilled]] = []
 
     def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
-        self._held = []
+        self._stored = []
         size = 0
-        pieces = ((number, cells) for number, part in enumerate(parts) for cells in part.read())
-        for prepared in self._in_order(lambda piece: list(prepare(*piece)), pieces):
+        batches = ((number, cells) for number, part in enumerate(parts) for cells in part.read())
+        for prepared in self._in_order(lambda each: list(prepare(*each)), batches):
             for table, batch, summary in prepared:
                 size += batch.nbytes
-                path = self._scratch / f"batch-{len(self._held)}.arrow"
-                self._held.append((table, batch if size <= MEMORY_BUDGET else _Spilled.write(batch, path)))
+                path = self._scratch / f"batch-{len(self._stored)}.arrow"
+                self._stored.append((table, batch if size <= MEMORY_BUDGET else _Spilled.write(batch, path)))
                 yield table, summary
 
     def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
-        def apply(held: Batch | _Spilled) -> Summary:
-            return compute(held if isinstance(held, Batch) else held.read())
+        def apply(stored: Batch | _Spilled) -> Summary:
+            return compute(stored if isinstance(stored, Batch) else stored.read())
 
-        chosen = [held for table, held in self._held if table in tables]
+        chosen = [stored for table, stored in self._stored if table in tables]
         return map(apply, chosen) if len(chosen) <= 2 else self._in_order(apply, chosen)
 
     def shuffle(
-        self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], tables: Collection[str]
+        self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
-        buckets = math.ceil(sum(len(held) for table, held in self._held if table in tables) / runner.BUCKET_ROWS)
+        buckets = math.ceil(sum(len(stored) for table, stored in self._stored if table in tables) / runner.BUCKET_ROWS)
         if buckets <= 1:
-            yield digest(np.concatenate(list(self.map(emit, tables))))
+            yield reduce(np.concatenate(list(self.map(emit, tables))))
             return
         with TemporaryDirectory(dir=self._scratch) as folder:
             paths = [Path(folder, str(bucket)) for bucket in range(buckets)]
             width = 1
-            for hands in self.map(lambda batch: partition_by_key(emit(batch), buckets), tables):
-                width = hands[0].shape[1]
-                for path, records in zip(paths, hands, strict=True):
+            for partitioned in self.map(lambda batch: partition_by_key(emit(batch), buckets), tables):
+                width = partitioned[0].shape[1]
+                for path, records in zip(paths, partitioned, strict=True):
                     with path.open("ab") as out:
                         out.write(records.tobytes())
-            yield from self._in_order(lambda path: digest(np.fromfile(path, np.uint64).reshape(-1, width)), paths)
+            yield from self._in_order(lambda path: reduce(np.fromfile(path, np.uint64).reshape(-1, width)), paths)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
-        self._held = []
+        self._stored = []
 
     def _in_order(self, compute: Callable[[Item], Summary], items: Iterable[Item]) -> Iterator[Summary]:
         """Like `Executor.map`, but with few items in flight, so that memory stays bounded."""

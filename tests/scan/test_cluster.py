@@ -81,7 +81,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, folders):
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(folders, monkeypatch):
-    monkeypatch.setattr(cluster_module, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(cluster_module, "TIMEOUT_SECONDS", 0.5)
     with socket.socket() as unlistened:
         unlistened.bind(("127.0.0.1", 0))
         with pytest.raises(AuditError, match="cannot reach a Dask scheduler"):

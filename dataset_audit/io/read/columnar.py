@@ -6,15 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.io.arrow import without_views
-from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.files import File, FileBacked, reading
 from dataset_audit.io.read.locate import spooled
 from dataset_audit.io.read.names import column_names
-from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.parts import Cells, rows_per_batch, sliced
 from dataset_audit.io.read.reader import Format, Opened, Reader, Storage
 
 
@@ -40,22 +39,13 @@ class ColumnarPart(ABC):
         for batch in self.batches(batch_rows):
             stored = batch.select(stored_columns(batch.schema)).columns
             columns = [cells.cast(without_views(cells.type)) for cells in stored]
-            table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
-            step = rows_per_batch(table.get_total_buffer_size() / max(len(table), 1), batch_rows)
-            for start in range(0, len(table), step):
-                rows = table.slice(start, step)
-                yield filled_cells(rows, np.arange(position, position + len(rows), dtype=np.int64))
-                position += len(rows)
+            size = sum(cells.get_total_buffer_size() for cells in columns)
+            yield from sliced(columns, rows_per_batch(size / max(len(batch), 1), batch_rows), position)
+            position += len(batch)
 
 
 @dataclass(frozen=True)
-class ParquetPart(ColumnarPart):
-    file: File
-
-    @property
-    def label(self) -> str:
-        return self.file.label
-
+class ParquetPart(FileBacked, ColumnarPart):
     def schema(self) -> pa.Schema:
         from pyarrow import parquet
 
@@ -73,15 +63,10 @@ class ParquetPart(ColumnarPart):
 
 
 @dataclass(frozen=True)
-class ArrowPart(ColumnarPart):
+class ArrowPart(FileBacked, ColumnarPart):
     """A Feather or Arrow file, or a saved Arrow stream."""
 
-    file: File
     is_stream: bool
-
-    @property
-    def label(self) -> str:
-        return self.file.label
 
     def schema(self) -> pa.Schema:
         with reading(self.label, ValueError), pa.OSFile(str(self.file.path)) as stream:

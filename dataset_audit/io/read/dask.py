@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dataset_audit.errors import AuditError
@@ -19,14 +18,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """`as_part` turns the computed `frame`, a Dask delayed, into an ordinary part."""
+    """`frame` is a Dask delayed."""
 
     label: str
     frame: Any
-    as_part: Callable[[pd.DataFrame], Part]
+    columns: tuple[str, ...]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        return self.as_part(self.frame.compute()).read(batch_rows)
+        return as_part(self.frame.compute(), self.columns).read(batch_rows)
 
 
 def is_dask_frame(given: object) -> bool:
@@ -40,9 +39,10 @@ def open_partitions(given: Any, open_frame: Callable[[pd.DataFrame], TableInput]
     if head is None:
         raise AuditError("the frame has no rows")
     table = open_frame(head)
-    as_part = partial(_aligned, columns=table.columns)
-    return replace(table, parts=tuple(Partition(f"partition {n}", frame, as_part) for n, frame in enumerate(frames)))
+    parts = tuple(Partition(f"partition {number}", frame, table.columns) for number, frame in enumerate(frames))
+    return replace(table, parts=parts)
 
 
-def _aligned(frame: pd.DataFrame, columns: tuple[str, ...]) -> Part:
+def as_part(frame: pd.DataFrame, columns: tuple[str, ...]) -> Part:
+    """A computed partition, under its table's column names."""
     return AlignedPart(FramePart(frame), columns, columns)

@@ -15,15 +15,8 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import Integers, Mask, mask_of
 from dataset_audit.io.read import parts
-from dataset_audit.io.read.dialect import (
-    DELIMITER_HINT,
-    LINE_END,
-    SAMPLE_ROWS,
-    Dialect,
-    checked_delimiter,
-    find_dialect,
-)
-from dataset_audit.io.read.files import File, checked_encoding, reading
+from dataset_audit.io.read.dialect import DELIMITER_HINT, LINE_END, SAMPLE_ROWS, Dialect, find_dialect
+from dataset_audit.io.read.files import File, FileBacked, checked_encoding, reading
 from dataset_audit.io.read.layout import Layout, filled, find_layout, is_comment
 from dataset_audit.io.read.names import check_width, column_names
 from dataset_audit.io.read.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
@@ -37,20 +30,14 @@ COLUMN_NAME = r"\s*\w[^:;<>{}=!]{0,80}"
 
 
 @dataclass(frozen=True)
-class DelimitedPart:
+class DelimitedPart(FileBacked):
     """The data starts after `start` characters."""
 
-    file: File
     encoding: str
     dialect: Dialect
     layout: Layout
-    columns: tuple[str, ...]
     start: int
     row_bytes: float
-
-    @property
-    def label(self) -> str:
-        return self.file.label
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         return with_totals_set_aside(self._batches(batch_rows), self.dialect.joined)
@@ -59,15 +46,15 @@ class DelimitedPart:
         size = int(rows_per_batch(self.row_bytes, batch_rows) * self.row_bytes)
         next_row, to_skip, rest = self.layout.skipped + 1, self.start, ""
         with reading(self.label, UnicodeEncodeError):
-            for piece in chain(self.file.text(self.encoding, size), [None]):
-                text = rest + (piece or "")[to_skip:]
-                to_skip = max(0, to_skip - len(piece or ""))
-                block = whole_rows(text, self.dialect, self.layout, final=piece is None)
+            for chunk in chain(self.file.text(self.encoding, size), [None]):
+                text = rest + (chunk or "")[to_skip:]
+                to_skip = max(0, to_skip - len(chunk or ""))
+                block = whole_rows(text, self.dialect, self.layout, final=chunk is None)
                 if block.text:
                     cells, count = self._parsed(block, next_row)
-                    doubts = {doubt: next_row + self._count(block.text[:at]) for doubt, at in block.doubts.items()}
+                    rows = {note: next_row + self._count(block.text[:at]) for note, at in block.assumptions.items()}
                     next_row += count
-                    yield replace(cells, doubts=doubts)
+                    yield replace(cells, assumptions=rows)
                 rest = block.rest
                 if len(rest) > parts.MAX_ROW_BYTES:
                     raise row_too_long(self.label, next_row)
@@ -77,10 +64,10 @@ class DelimitedPart:
 
     def _parsed(self, block: Block, first_row: int) -> tuple[Cells, int]:
         """The block's cells, and how many rows of the file it holds."""
-        misfits: dict[int, str] = {}
+        ragged: dict[int, str] = {}
 
         def set_aside(row: csv.InvalidRow) -> str:
-            misfits[first_row + row.number - 1] = block.originals.get(row.text, row.text)
+            ragged[first_row + row.number - 1] = block.originals.get(row.text, row.text)
             return "skip"
 
         data = block.text.encode()
@@ -96,40 +83,39 @@ class DelimitedPart:
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        count = len(table) + len(misfits)
+        count = len(table) + len(ragged)
         rows = np.arange(first_row, first_row + count, dtype=np.int64)
-        rows = np.delete(rows, [number - first_row for number in misfits])
+        rows = np.delete(rows, [number - first_row for number in ragged])
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-        return self._fitted(pa.RecordBatch.from_arrays(columns, names=names), rows, misfits), count
+        return self._fitted(pa.RecordBatch.from_arrays(columns, names=names), rows, ragged), count
 
-    def _fitted(self, table: pa.RecordBatch, rows: Integers, misfits: dict[int, str]) -> Cells:
+    def _fitted(self, table: pa.RecordBatch, rows: Integers, ragged: dict[int, str]) -> Cells:
         """Keep the named columns of the rows that fit them."""
-        table, rows, malformed = self._with_harmless_misfits(table, rows, misfits)
-        named = range(self.layout.first, self.layout.first + len(self.columns))
+        table, rows, malformed = self._with_completed_rows(table, rows, ragged)
+        named = range(self.layout.first, self.layout.first + len(self.layout.names))
         stray = self._repeats_header(table)
         if spare := [column for position, column in enumerate(table.columns) if position not in named]:
             stray |= ~empty_rows(spare)
         if stray.any():
-            for number, row in zip(rows[stray], table.filter(pa.array(stray)).to_pylist(), strict=True):
+            for number, row in zip(rows[stray], table.filter(stray).to_pylist(), strict=True):
                 malformed.append(Malformed(int(number), self.dialect.joined(list(row.values()))))
-            table, rows = table.filter(pa.array(~stray)), rows[~stray]
-        malformed.sort(key=lambda row: row.number)
-        return filled_cells(table.select(named).rename_columns(self.columns), rows, malformed)
+            table, rows = table.filter(~stray), rows[~stray]
+        return filled_cells(table.select(named).columns, rows, malformed)
 
-    def _with_harmless_misfits(
-        self, table: pa.RecordBatch, rows: Integers, misfits: dict[int, str]
+    def _with_completed_rows(
+        self, table: pa.RecordBatch, rows: Integers, ragged: dict[int, str]
     ) -> tuple[pa.RecordBatch, Integers, list[Malformed]]:
         """Take back the rows that differ from the others only in the delimiters that trail them."""
-        malformed, harmless = [], {}
-        for number, text in misfits.items():
+        malformed, restored = [], {}
+        for number, text in ragged.items():
             cells, _ = next(self.dialect.records(text), ([], 0))
             if completed := self.layout.completed(cells):
-                harmless[number] = completed
+                restored[number] = completed
             elif filled(cells):
                 malformed.append(Malformed(number, text))
-        if harmless:
-            columns = [pa.array(column, pa.string()) for column in zip(*harmless.values(), strict=True)]
-            rows = np.concatenate([rows, list(harmless)])
+        if restored:
+            columns = [pa.array(column, pa.string()) for column in zip(*restored.values(), strict=True)]
+            rows = np.concatenate([rows, list(restored)])
             order = np.argsort(rows)
             table = pa.concat_batches([table, pa.RecordBatch.from_arrays(columns, schema=table.schema)]).take(order)
             rows = rows[order]
@@ -137,7 +123,7 @@ class DelimitedPart:
 
     def _repeats_header(self, table: pa.RecordBatch) -> Mask:
         """Joining files end to end leaves their headers among the rows."""
-        repeats = np.full(len(table), self.layout.header is not None and len(self.columns) > 1)
+        repeats = np.full(len(table), self.layout.header is not None and len(self.layout.names) > 1)
         for position, name in enumerate(self.layout.names, self.layout.first):
             if not repeats.any():
                 break
@@ -152,9 +138,8 @@ def row_too_long(label: str, number: int) -> AuditError:
 
 def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     encoding = checked_encoding(settings.encoding)
-    delimiter = checked_delimiter(settings.delimiter) if settings.delimiter else None
     head = _head(file, encoding)
-    dialect = find_dialect(head, delimiter)
+    dialect = find_dialect(head, settings.delimiter)
     records = _sample(head, dialect)
     rows = [cells for cells, _ in records]
     if DELIMITER_HINT.match(head):
@@ -162,13 +147,13 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     if not any(map(filled, rows)):
         raise AuditError(f"{file.label} is empty")
     layout = find_layout(rows, row_names=_may_have_row_names(head, dialect))
-    _check_is_table(file.label, rows, layout, sniffed=delimiter is None)
+    _check_is_table(file.label, rows, layout, sniffed=not settings.delimiter)
     check_width(file.label, len(layout.names))
     start = records[layout.skipped - 1][1] if layout.skipped else 0
     row_bytes = (records[-1][1] - start) / max(len(records) - layout.skipped, 1)
-    part = DelimitedPart(file, encoding, dialect, layout, column_names(layout.names), start, max(row_bytes, 2))
+    part = DelimitedPart(file, encoding, dialect, layout, start, max(row_bytes, 2))
     storage = Storage.of_text("delimited", file, encoding, layout.header, dialect)
-    return Opened(part, part.columns, storage, "row", layout.notes)
+    return Opened(part, column_names(layout.names), storage, "row", layout.notes)
 
 
 def _sample(head: str, dialect: Dialect) -> list[tuple[list[str], int]]:
@@ -180,7 +165,7 @@ def _sample(head: str, dialect: Dialect) -> list[tuple[list[str], int]]:
 
 
 def _may_have_row_names(head: str, dialect: Dialect) -> bool:
-    """R quotes row names, unless it sets cells off by tabs or spaces. Otherwise a short header has lost a delimiter."""
+    """R quotes row names, unless its delimiter is a tab or space. Otherwise a short header has lost a delimiter."""
     if head.startswith('"'):
         delimiter = re.escape(dialect.delimiter)
         return bool(re.match(rf'"[^"]*"(?:{delimiter}"[^"]*")*[\r\n]+"', head))
@@ -205,19 +190,19 @@ def _check_is_table(label: str, rows: list[list[str]], layout: Layout, *, sniffe
 
 
 def _head(file: File, encoding: str) -> str:
-    """The first whole lines: enough of them to judge by, however wide they are."""
-    pieces: list[str] = []
+    """The first whole lines: enough of them to sniff the dialect from, however wide they are."""
+    chunks: list[str] = []
     lines = 0
-    for piece in file.text(encoding, HEAD_BYTES):
-        is_long = len(pieces) * HEAD_BYTES > parts.MAX_ROW_BYTES
+    for chunk in file.text(encoding, HEAD_BYTES):
+        is_long = len(chunks) * HEAD_BYTES > parts.MAX_ROW_BYTES
         if is_long and not lines:
             raise row_too_long(file.label, 1)
         if lines >= HEAD_LINES or is_long:
-            head = "".join(pieces)
+            head = "".join(chunks)
             return head[: max(head.rfind("\n"), head.rfind("\r", 0, -1)) + 1]
-        pieces.append(piece)
-        lines += piece.count("\n") or piece.count("\r")
-    return "".join(pieces)
+        chunks.append(chunk)
+        lines += chunk.count("\n") or chunk.count("\r")
+    return "".join(chunks)
 
 
 # Text has no signature, so this reader takes whatever the others leave.

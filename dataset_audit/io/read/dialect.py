@@ -20,7 +20,7 @@ SAMPLE_ROWS = 200
 class Dialect:
     """`quoted` is False where quotes are plain characters; `backslashes` where a quote in a cell is `\\"`.
 
-    `padded` says that spaces follow each delimiter.
+    `padded` is true if spaces follow each delimiter.
     """
 
     delimiter: str = ","
@@ -45,7 +45,7 @@ class Dialect:
         return re.compile(rf"{lead}(?:{quoted}|(?P<bare>[^{delimiter}\r\n]*+)){tail}")
 
     def records(self, text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and where it ends. A quote that no closing quote answers is a plain character."""
+        """Each row's cells, and where it ends. A quote that is never closed is a plain character."""
         cells: list[str] = []
         end = len(text) if end is None else end
         for cell in self._cell.finditer(text, start, end):
@@ -73,20 +73,20 @@ class Dialect:
         return re.sub(r'\\(["\\])|"(")', r"\1\2", cell) if self.backslashes else cell.replace('""', '"')
 
 
-def checked_delimiter(typed: str) -> str:
+def _checked_delimiter(typed: str) -> str:
     delimiter = DELIMITER_NAMES.get(typed.lower(), typed)
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
         raise AuditError(f"--delimiter must be one ASCII character other than a quote, or 'tab'; got {typed!r}")
     return delimiter
 
 
-def find_dialect(head: str, delimiter: str | None = None) -> Dialect:
-    """The dialect under which the rows of `head` are most alike."""
-    if delimiter is None and (hint := DELIMITER_HINT.match(head)):
-        delimiter = hint[1]
-    candidates = [_dialect_with(head, mark) for mark in delimiter or DELIMITERS if delimiter or mark in head]
+def find_dialect(head: str, delimiter: str | None) -> Dialect:
+    """The dialect under which the rows of `head` are most alike. `delimiter` is as the user typed it."""
     if delimiter:
-        return candidates[0]
+        return _dialect_with(head, _checked_delimiter(delimiter))
+    if hint := DELIMITER_HINT.match(head):
+        return _dialect_with(head, hint[1])
+    candidates = [_dialect_with(head, mark) for mark in DELIMITERS if mark in head]
     fits = [_fit(dialect.sample(head)) for dialect in candidates]
     if any(fits):
         return candidates[fits.index(max(fits))]
@@ -100,14 +100,11 @@ def find_dialect(head: str, delimiter: str | None = None) -> Dialect:
 
 
 def _dialect_with(head: str, delimiter: str) -> Dialect:
-    dialect = Dialect(delimiter)
-    if delimiter == " ":
-        dialect = replace(dialect, padded=True)
-    elif f"{delimiter} " in head:
-        padded = replace(dialect, padded=True)
+    dialect = Dialect(delimiter, padded=delimiter == " ")
+    if not dialect.padded and f"{delimiter} " in head:
         rows = [row for row in dialect.sample(head) if len(row) > 1 and filled(row)]
         if sum(row[1].startswith(" ") or not row[1] for row in rows) > 0.8 * len(rows):
-            dialect = padded
+            dialect = replace(dialect, padded=True)
     if strays := _stray_quotes(head, dialect):
         escaped, bare = replace(dialect, backslashes=True), replace(dialect, quoted=False)
         if '\\"' in head and not _stray_quotes(head, escaped):
@@ -159,7 +156,7 @@ def _fit(sample: list[Row]) -> float:
 
 
 def _is_name(cell: str) -> bool:
-    """A cell with another delimiter in it is more likely a piece of a row that was cut in the wrong places."""
+    """A cell with another delimiter in it is more likely a fragment of a row that was cut in the wrong places."""
     return not is_value(cell) and len(cell.split()) < 6 and not re.search(r"[\t;|]", cell)
 
 

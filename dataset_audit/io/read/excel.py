@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
 import pyarrow as pa
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect
 from dataset_audit.io.read.files import File, reading
-from dataset_audit.io.read.layout import Layout, filled, find_layout
+from dataset_audit.io.read.layout import filled, find_layout
 from dataset_audit.io.read.names import column_names
-from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.parts import Cells, rows_per_batch, sliced
 from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
 
@@ -37,18 +36,13 @@ class SheetPart:
     """The library loads a sheet whole, so its cells are kept: as text, and by column as the `values` that they hold."""
 
     label: str
-    layout: Layout
-    table: pa.RecordBatch
+    first_row: int
+    texts: Sequence[pa.Array]
     values: Sequence[Sequence[Any]]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        return with_totals_set_aside(self._batches(batch_rows), Dialect().joined)
-
-    def _batches(self, batch_rows: int | None) -> Iterator[Cells]:
-        step = rows_per_batch(8 * self.table.num_columns, batch_rows)
-        for start in range(0, len(self.table), step):
-            rows = self.table.slice(start, step)
-            yield filled_cells(rows, np.arange(len(rows), dtype=np.int64) + self.layout.skipped + start + 1)
+        step = rows_per_batch(8 * len(self.texts), batch_rows)
+        return with_totals_set_aside(sliced(self.texts, step, self.first_row), Dialect().joined)
 
 
 def _is_workbook(file: File, settings: Settings) -> bool:
@@ -67,37 +61,30 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     named = range(layout.first, layout.first + len(layout.names))
     if any(filled(column[layout.skipped :]) for position, column in enumerate(texts) if position not in named):
         notes.append("cells beside the table, under no header, were not read")
-    table = pa.record_batch({str(at): pa.array(texts[at][layout.skipped :], pa.string()) for at in named})
-    part = SheetPart(file.label, layout, table, [columns[position] for position in named])
+    body = [pa.array(texts[position][layout.skipped :], pa.string()) for position in named]
+    part = SheetPart(file.label, layout.skipped + 1, body, [columns[position] for position in named])
     storage = Storage("excel", layout.header, sheet=name)
     return Opened(part, column_names(layout.names), storage, "row", (*notes, *layout.notes))
 
 
 def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[Any]], list[str]]:
     """The columns of the wanted sheet, or else of the first visible one that holds a table rather than a few notes."""
-    from python_calamine import (
-        CalamineError,
-        CalamineSheet,
-        CalamineWorkbook,
-        CellError,
-        SheetTypeEnum,
-        SheetVisibleEnum,
-    )
+    import python_calamine as calamine
 
-    def load(name: str) -> CalamineSheet:
+    def load(name: str) -> calamine.CalamineSheet:
         _refuse_stray_cells(file, name)
         return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
     def stored(value: Any) -> Any:
         if isinstance(value, float):
             return int(value) if value.is_integer() and abs(value) < 1e15 else value
-        return ErrorCell(value.value) if isinstance(value, CellError) else value
+        return ErrorCell(value.value) if isinstance(value, calamine.CellError) else value
 
-    damage = (CalamineError, ElementTree.ParseError, KeyError, OverflowError, ValueError)
+    damage = (calamine.CalamineError, ElementTree.ParseError, KeyError, OverflowError, ValueError)
     with reading(file.label, *damage), _panics_as_errors(), file.path.open("rb") as stream:
-        workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = [sheet.name for sheet in sheets if wanted or sheet.visible == SheetVisibleEnum.Visible]
+        workbook = calamine.CalamineWorkbook.from_filelike(stream)
+        sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets if wanted or sheet.visible == calamine.SheetVisibleEnum.Visible]
         if not names:
             raise AuditError(f"{file.label} is empty: it has no visible sheet")
         if wanted is None:
@@ -152,8 +139,8 @@ def _refuse_stray_cells(file: File, sheet: str) -> None:
 def _member_of(archive: zipfile.ZipFile, sheet: str) -> str:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     ids = {each.get("name"): value for each in sheets for key, value in each.items() if key.endswith("}id")}
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = {link.get("Id"): link.attrib["Target"] for link in links}[ids[sheet]]
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = {each.get("Id"): each.attrib["Target"] for each in relations}[ids[sheet]]
     members = {name.lower(): name for name in archive.namelist()}
     return members["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]
 
@@ -170,7 +157,7 @@ def _named(wanted: str, names: Sequence[str]) -> str:
 def _cell_text(value: object) -> str:
     if isinstance(value, float):
         text = repr(value)
-        # A stored 1.234 is no thousands spelling, and a further zero says so.
+        # A stored 1.234 has no thousands separator, and a further zero makes that clear.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     return "" if value is None else str(value)
 

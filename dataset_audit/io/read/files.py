@@ -9,11 +9,11 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
@@ -27,6 +27,7 @@ SIGNATURES = {
     "lz4": rb"\x04\x22\x4d\x18",
     "zip": rb"PK\x03\x04",
 }
+OPENERS: dict[str | None, Callable[..., Any]] = {None: open, "gzip": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 # What is often found under a table's name, by its first bytes.
 NOT_TABLES = {
     rb"version https://(git-lfs|hawser)": "a Git LFS pointer; fetch the data with `git lfs pull`",
@@ -88,7 +89,7 @@ class File:
         return [name for name in names if not any(map(is_hidden, PurePosixPath(name).parts))]
 
     def text(self, encoding: str, size: int) -> Iterator[str]:
-        """The text in pieces from `size` bytes each, without a byte-order mark."""
+        """The text in chunks of `size` bytes each, without a byte-order mark."""
         self._check_is_text(encoding)
         decoder = codecs.getincrementaldecoder(encoding)()
         offset = 0
@@ -126,17 +127,10 @@ class File:
         )
 
     def _decompressed(self) -> IO[bytes]:
-        match self.compression:
-            case None:
-                return self.path.open("rb")
-            case "gzip":
-                return cast(IO[bytes], gzip.open(self.path))
-            case "bz2":
-                return bz2.open(self.path)
-            case "xz":
-                return lzma.open(self.path)
-            case "zip":
-                return self._only_member()
+        if self.compression == "zip":
+            return self._only_member()
+        if self.compression in OPENERS:
+            return cast(IO[bytes], OPENERS[self.compression](self.path, "rb"))
         return cast(IO[bytes], pa.input_stream(str(self.path), compression=self.compression))
 
     def _only_member(self) -> IO[bytes]:
@@ -145,6 +139,17 @@ class File:
             raise AuditError(f"{self.label} holds {len(members)} files; unpack it and name the table")
         with reading(self.label, RuntimeError), zipfile.ZipFile(self.path) as archive:
             return archive.open(members[0])
+
+
+@dataclass(frozen=True)
+class FileBacked:
+    """The base of the parts that are read from a file."""
+
+    file: File
+
+    @property
+    def label(self) -> str:
+        return self.file.label
 
 
 def checked_encoding(name: str | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -23,11 +24,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class FramePart:
-    """`first_position` is the position of the frame's first row, where it is one partition of many."""
-
     frame: pd.DataFrame
     label: str = "the frame"
-    first_position: int = 0
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -38,14 +36,12 @@ class FramePart:
         return names[width:] + names[:width]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        names, levels = self.columns, self.index_levels()
-        step = rows_per_batch(8 * len(names), batch_rows)
+        levels, step = self.index_levels(), rows_per_batch(8 * len(self.columns), batch_rows)
         for start in range(0, len(self.frame), step):
             rows = self.frame.iloc[start : start + step]
             columns = [rows.index.get_level_values(level).to_series() for level in levels]
             columns += [column for _, column in rows.items()]
-            table = pa.RecordBatch.from_arrays([as_arrow(column) for column in columns], names=names)
-            yield filled_cells(table, np.arange(len(rows), dtype=np.int64) + self.first_position + start)
+            yield filled_cells(list(map(as_arrow, columns)), np.arange(len(rows), dtype=np.int64) + start)
 
     def objects(self, position: int, rows: Integers) -> list[Any] | None:
         """Some cells of one of `columns`, if it holds Python objects or periods, which Arrow's cells may not keep."""
@@ -74,12 +70,10 @@ def as_arrow(column: pd.Series[Any]) -> pa.Array:
     if str(column.dtype).startswith("period"):
         column = column.dt.to_timestamp()
     if column.dtype != object:
-        try:
+        with suppress(*CONVERSION_ERRORS):  # sparse, complex, or categories of several types
             array = pa.array(column, from_pandas=True)
-        except CONVERSION_ERRORS:
-            array = None  # sparse, complex, or categories of several types
-        if array is not None and not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
-            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+            if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+                return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     return array_of(_values(column))
 
 
@@ -94,14 +88,13 @@ def open_frame(table: Any) -> Opened:
 
     is_array = isinstance(table, np.ndarray) and table.ndim in (1, 2)
     is_records = isinstance(table, list) and all(isinstance(row, dict) for row in table)
-    if is_array or is_records or isinstance(table, dict | pd.Series):
-        with reading("the frame", *CONVERSION_ERRORS):
+    with reading("the frame", *CONVERSION_ERRORS):
+        if is_array or is_records or isinstance(table, dict | pd.Series):
             table = pd.DataFrame(table)
-    if isinstance(table, pd.DataFrame):
-        part = FramePart(table)
-        return Opened(part, part.columns, Storage("frame", part.columns))
-    if hasattr(table, "__arrow_c_stream__"):
-        with reading("the frame", *CONVERSION_ERRORS):
+        if isinstance(table, pd.DataFrame):
+            part = FramePart(table)
+            return Opened(part, part.columns, Storage("frame", part.columns))
+        if hasattr(table, "__arrow_c_stream__"):
             return opened_as(TablePart(pa.RecordBatchReader.from_stream(table).read_all()), "frame")
     hint = "call .collect() on it first" if hasattr(table, "collect") else "pass a path or a data frame"
     raise AuditError(f"cannot read a value of type {type(table).__name__} as a table; {hint}")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from dataset_audit.io.read.frames import open_frame
 from dataset_audit.io.read.json import JSON_ARRAY, JSON_LINES
 from dataset_audit.io.read.locate import find_files, partition_values, spooled
 from dataset_audit.io.read.names import check_width, spelled_like
-from dataset_audit.io.read.parts import AlignedPart, Part, RowUnit
+from dataset_audit.io.read.parts import AlignedPart, Cells, Part, RowUnit
 from dataset_audit.io.read.reader import Opened, Storage
 
 # A file goes to the first reader that recognises it.
@@ -27,19 +27,24 @@ MAX_NOTES = 5
 
 @dataclass(frozen=True)
 class TableInput:
-    """One table. `path` is as the user typed it, and `files` are those that it stands for; a frame has neither."""
+    """One table. `path` is as the user typed it, and `files` are those that it names; a frame has neither."""
 
     path: str | None
     columns: tuple[str, ...]
     parts: tuple[Part, ...]
-    row_unit: RowUnit = "position"
-    notes: tuple[str, ...] = ()
-    size: int | None = None
-    storage: Storage = field(default_factory=lambda: Storage("frame"))
+    row_unit: RowUnit
+    notes: tuple[str, ...]
+    storage: Storage
     files: tuple[Path, ...] = ()
 
+    def head(self, batch_rows: int) -> Cells:
+        """The first batch that has rows."""
+        for cells in (cells for part in self.parts for cells in part.read(batch_rows) if len(cells.rows)):
+            return cells
+        raise AuditError(f"{self.parts[0].label if len(self.parts) == 1 else self.path} has no rows")
 
-def open_input(given: object, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
+
+def open_input(given: Any, settings: Settings, scratch: Path, like: TableInput | None = None) -> TableInput:
     """Open a path, a folder, a glob, `-`, a stream or a frame. Columns take the spelling that `like` gives them."""
     if isinstance(given, TableInput):
         return given
@@ -48,15 +53,12 @@ def open_input(given: object, settings: Settings, scratch: Path, like: TableInpu
         files = find_files(path, scratch)
         opened = [_open_file(file, settings, scratch) for file in files]
         table = _joined(opened, [partition_values(file, path) for file in files], like)
-        paths = tuple(file.path for file in files)
-        table = replace(table, path=path, files=paths, size=sum(path.stat().st_size for path in paths))
+        table = replace(table, path=path, files=tuple(file.path for file in files))
     elif hasattr(given, "readline") and hasattr(given, "read"):
-        stream: Any = given
-        table = _joined([_open_file(spooled(stream, "the stream", scratch), settings, scratch)], [{}], like)
+        table = _joined([_open_file(spooled(given, "the stream", scratch), settings, scratch)], [{}], like)
     else:
         table = _joined([open_frame(given)], [{}], like)
-    if not any(len(cells.rows) for part in table.parts for cells in part.read(100)):
-        raise AuditError(f"{table.parts[0].label if len(table.parts) == 1 else table.path} has no rows")
+    table.head(100)  # refuses a table without rows
     return table
 
 
@@ -65,8 +67,7 @@ def _joined(
 ) -> TableInput:
     """One table with the columns of all its files."""
     columns: dict[str, None] = {}
-    names = []
-    notes = []
+    names, notes = [], []
     for file, partition in zip(opened, constants, strict=True):
         check_width(file.part.label, len(file.names))
         known = tuple(columns) or (like.columns if like else ())
@@ -94,7 +95,7 @@ def _joined(
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more such notes on other files"]
     storage, row_unit = opened[0].storage, opened[0].row_unit
-    return TableInput(None, tuple(columns), tuple(parts), row_unit, tuple(notes), storage=storage)
+    return TableInput(None, tuple(columns), tuple(parts), row_unit, tuple(notes), storage)
 
 
 def _open_file(file: File, settings: Settings, scratch: Path) -> Opened:

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import array_of
 from dataset_audit.io.read import parts
 from dataset_audit.io.read.delimited import row_too_long
-from dataset_audit.io.read.files import File, checked_encoding, reading
+from dataset_audit.io.read.files import File, FileBacked, checked_encoding, reading
 from dataset_audit.io.read.names import check_width, column_names
 from dataset_audit.io.read.parts import Cells, Malformed, filled_cells
 from dataset_audit.io.read.reader import Opened, Reader, Storage
@@ -31,17 +30,12 @@ _DECODER = json.JSONDecoder()
 
 
 @dataclass(frozen=True)
-class JsonPart:
-    """`elements` are those of an array, as typed. It has no lines to go by, so it is loaded whole."""
+class JsonPart(FileBacked):
+    """`elements` are those of an array, as typed. It has no lines to split at, so it is loaded whole."""
 
-    file: File
     encoding: str
     keys: tuple[str, ...]
     elements: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return self.file.label
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The text of each row, with its number."""
@@ -51,12 +45,9 @@ class JsonPart:
         for lines in _in_batches(self.lines(), batch_rows or parts.BATCH_ROWS, self.keys):
             parsed = dict(zip(lines, _records(list(lines.values())), strict=True))
             records = {number: record for number, record in parsed.items() if record is not None}
-            yield self._cells(records, [Malformed(number, lines[number]) for number in parsed if number not in records])
-
-    def _cells(self, records: dict[int, Record], malformed: list[Malformed]) -> Cells:
-        columns = [array_of([record.get(key) for record in records.values()]) for key in self.keys]
-        table = pa.RecordBatch.from_arrays(columns, names=[str(index) for index in range(len(columns))])
-        return filled_cells(table, np.array(list(records), dtype=np.int64), malformed)
+            malformed = [Malformed(number, lines[number]) for number in parsed if number not in records]
+            columns = [array_of([record.get(key) for record in records.values()]) for key in self.keys]
+            yield filled_cells(columns, np.array(list(records), dtype=np.int64), malformed)
 
 
 def _start(file: File, settings: Settings) -> str:
@@ -138,15 +129,7 @@ def _records(lines: list[str]) -> list[Record | None]:
         values = json.loads("[" + "\n,0,".join(lines) + "]")
         if values[1::2] == [0] * (len(lines) - 1) and len(values) == 2 * len(lines) - 1:
             return [value if isinstance(value, dict) else None for value in values[::2]]
-    return list(map(_record, lines))
-
-
-def _record(line: str) -> Record | None:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
+    return [None] if len(lines) == 1 else [_records([line])[0] for line in lines]
 
 
 def _numbered_lines(file: File, encoding: str) -> Iterator[tuple[int, str]]:

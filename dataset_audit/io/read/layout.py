@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from dataset_audit.io.types.strings import NULL_WORDS, PLACEHOLDERS
+from dataset_audit.utils import words
 
 Row = Sequence[str]
 
 MAX_TITLE_ROWS = 50
-JUDGED_CELLS = 5_000
+SAMPLE_CELLS = 5_000
 ROW_NAMES = "row_id"
 VALUE = re.compile(r"[-+\u2212($€£ ]{0,3}[.,]?\d[\d.,:/T+\-Z\s]*+([eE][-+]?\d+)?[%)$€£]?")
 
@@ -44,9 +45,8 @@ class Layout:
 
     def is_aligned(self, row: Row) -> bool:
         """Whether no word falls under a column of numbers or dates."""
-        return all(
-            is_value(row[column]) or _is_missing(row[column]) for column in self.value_columns if column < len(row)
-        )
+        cells = (row[column] for column in self.value_columns if column < len(row))
+        return all(is_value(cell) or _is_missing(cell) for cell in cells)
 
 
 def filled(row: Row) -> int:
@@ -76,7 +76,7 @@ def find_layout(rows: Sequence[Row], *, row_names: bool = False) -> Layout:
     body = [row for row in candidates if len(row) == width]
     top = _first_table_row(rows, body)
     titles = sum(1 for row in rows[:top] if filled(row))
-    notes = [f"skipped {titles} title row{'s' * (titles > 1)} above the table"] if titles else []
+    notes = [f"skipped {words.counted(titles, 'title row')} above the table"] if titles else []
 
     data = [row for row in rows[top + 1 :] if filled(row)]
     if sum(len(row) == len(rows[top]) for row in data) * 2 >= len(data):
@@ -158,16 +158,12 @@ def _first_table_row(rows: Sequence[Row], body: Sequence[Row]) -> int:
 def _value_columns(rows: Sequence[Row], share: float = 0.8) -> list[int]:
     """The columns that hold numbers or dates."""
     columns = []
-    for position, column in enumerate(zip(*_judged(rows), strict=True)):
+    sample = rows[: max(10, SAMPLE_CELLS // len(rows[0]))] if rows else rows
+    for position, column in enumerate(zip(*sample, strict=True)):
         cells = [cell for cell in column if not _is_missing(cell)]
         if cells and sum(map(is_value, cells)) >= share * len(cells):
             columns.append(position)
     return columns
-
-
-def _judged(rows: Sequence[Row]) -> Sequence[Row]:
-    """Of a wide table, fewer rows."""
-    return rows[: max(10, JUDGED_CELLS // len(rows[0]))] if rows else rows
 
 
 def _is_missing(cell: str) -> bool:
@@ -181,7 +177,7 @@ def _heads_values(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:
-    """Whether the row is like the rows below it, and so no header."""
+    """Whether the row is similar to the rows below it, and so no header."""
     cells = [row[column].strip() for column in _value_columns(below) if not _is_missing(row[column])]
     if cells:
         return all(map(is_value, cells)) and not _is_series(cells) and not _names_levels(row, below)

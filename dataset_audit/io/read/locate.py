@@ -60,7 +60,7 @@ def spooled(stream: IO[Any], label: str, scratch: Path) -> File:
 
 
 def partition_values(file: File, typed: str) -> dict[str, str | None]:
-    """The columns that folder names such as `year=2024` stand for, below the folder that the user named."""
+    """The Hive partition columns, from folders such as `year=2024` below the one that the user named."""
     fixed = Path(re.split(r"[*?\[]", typed)[0] + "x").parent if not Path(typed).exists() else Path(typed)
     folders = Path(file.label).parent.parts[len(fixed.expanduser().parts) :]
     pairs = (folder.split("=", 1) for folder in folders if "=" in folder[1:])
@@ -80,7 +80,7 @@ def _matching(pattern: Path, typed: str) -> list[Path]:
     found = [Path(name) for name in glob.glob(str(pattern), recursive=True)]  # noqa: PTH207 (may be absolute)
     if not found:
         raise AuditError(f"no file matches {typed}" if re.search(r"[*?\[]", typed) else f"no such file: {typed}")
-    # A hidden folder counts only where the pattern spells it out, not where a wildcard reaches it.
+    # A hidden folder counts only where the pattern names it, not where a wildcard reaches it.
     asked = list(filter(is_hidden, pattern.parts))
     visible = [
         path
@@ -91,9 +91,9 @@ def _matching(pattern: Path, typed: str) -> list[Path]:
 
 
 def _refuse_versioned(paths: Iterable[Path]) -> None:
-    """Only the log of such a table says which of its Parquet files are live."""
-    homes = {path.parent.resolve() for path in paths if path.suffix == ".parquet"}
-    for folder in sorted({above for home in homes for above in (home, *home.parents)}):
+    """Only the log of such a table records which of its Parquet files are live."""
+    folders = {path.parent.resolve() for path in paths if path.suffix == ".parquet"}
+    for folder in sorted({above for each in folders for above in (each, *each.parents)}):
         for name, log in TABLE_LOGS.items():
             if any(folder.glob(log)):
                 raise AuditError(

@@ -19,7 +19,7 @@ MAX_ROW_BYTES = 32 * 2**20
 RowUnit = Literal["row", "line", "position"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Malformed:
     """A row that does not fit the header, as the file has it."""
 
@@ -31,14 +31,14 @@ class Malformed:
 class Cells:
     """Rows before typing: text as it was typed, or the file's own Arrow types. `table` may have no rows.
 
-    `typed` says that the format has nulls of its own. `doubts` gives the first row of each thing that was assumed.
+    `typed` is true if the format has nulls of its own. `assumptions` gives the first row of each that the reader made.
     """
 
     table: pa.RecordBatch
     rows: Integers
     malformed: tuple[Malformed, ...] = ()
     typed: bool = False
-    doubts: Mapping[str, int] = field(default_factory=dict)
+    assumptions: Mapping[str, int] = field(default_factory=dict)
 
 
 class Part(Protocol):
@@ -67,11 +67,16 @@ class AlignedPart:
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         for cells in self.part.read(batch_rows):
-            own = dict(zip(self.names, cells.table.columns, strict=True))
-            for name in set(self.columns) - set(own):
-                own[name] = pa.repeat(pa.scalar(self.constants.get(name), pa.string()), len(cells.rows))
-            table = pa.RecordBatch.from_arrays([own[name] for name in self.columns], names=self.columns)
+            table = with_columns(cells.table.rename_columns(self.names), self.columns, self.constants)
             yield replace(cells, table=table, typed=self.typed)
+
+
+def with_columns(table: pa.RecordBatch, names: Sequence[str], constants: Mapping[str, str | None]) -> pa.RecordBatch:
+    """The named columns. Those that the batch lacks are `constants`, or null."""
+    columns = dict(zip(table.schema.names, table.columns, strict=True))
+    for name in set(names) - set(columns):
+        columns[name] = pa.repeat(pa.scalar(constants.get(name), pa.string()), len(table))
+    return pa.record_batch([columns[name] for name in names], names=names)
 
 
 def rows_per_batch(row_bytes: float, batch_rows: int | None) -> int:
@@ -81,7 +86,7 @@ def rows_per_batch(row_bytes: float, batch_rows: int | None) -> int:
 def empty_rows(columns: Sequence[pa.Array]) -> Mask:
     """Which rows hold nothing but nulls and spaces."""
     empty = np.ones(len(columns[0]), dtype=bool)
-    # Text is the dearest to test, and one full column settles every row.
+    # Text is the slowest to test, and one full column decides every row.
     for column in sorted(columns, key=lambda column: is_text(column.type)):
         if column.type in (pa.string(), pa.large_string()):
             blank = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
@@ -93,9 +98,16 @@ def empty_rows(columns: Sequence[pa.Array]) -> Mask:
     return empty
 
 
-def filled_cells(table: pa.RecordBatch, rows: Integers, malformed: Sequence[Malformed] = ()) -> Cells:
-    """The batch without its wholly empty rows."""
-    empty = empty_rows(table.columns)
+def filled_cells(columns: Sequence[pa.Array], rows: Integers, malformed: Sequence[Malformed] = ()) -> Cells:
+    """The rows that are not wholly empty. `AlignedPart` names the columns."""
+    table, empty = pa.record_batch(columns, names=[""] * len(columns)), empty_rows(columns)
     if empty.any():
-        table, rows = table.filter(pa.array(~empty)), rows[~empty]
-    return Cells(table, rows, tuple(malformed))
+        table, rows = table.filter(~empty), rows[~empty]
+    return Cells(table, rows, tuple(sorted(malformed)))
+
+
+def sliced(columns: Sequence[pa.Array], step: int, first_row: int) -> Iterator[Cells]:
+    """Columns of consecutive rows, in batches of `step`."""
+    rows = np.arange(len(columns[0]), dtype=np.int64) + first_row
+    for start in range(0, len(rows), step):
+        yield filled_cells([column[start : start + step] for column in columns], rows[start : start + step])

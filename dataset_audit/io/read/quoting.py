@@ -13,7 +13,7 @@ from dataset_audit.io.arrow import matches
 from dataset_audit.io.read.dialect import LINE_END, Dialect
 from dataset_audit.io.read.layout import Layout
 
-JUDGED_LINES = 20
+LOOKAHEAD_LINES = 20
 LINE = re.compile(r"[^\r\n]++(?:\r\n|\n|\r)?")
 LONE_QUOTE = "the lines after a quote fit the header, so it is read as a plain character; other loaders may join them"
 MULTILINE_CELL = "a quoted cell spans lines that could also be rows; it is read as one cell"
@@ -23,17 +23,17 @@ MULTILINE_CELL = "a quoted cell spans lines that could also be rows; it is read 
 class Block:
     """Whole rows in standard quoting. `originals` gives each rewritten row as it was typed.
 
-    `doubts` gives, for each thing that was assumed, where in `text` its first row starts.
+    `assumptions` gives, for each that was made, where in `text` its first row starts.
     """
 
     text: str
     rest: str
     originals: dict[str, str] = field(default_factory=dict)
-    doubts: dict[str, int] = field(default_factory=dict)
+    assumptions: dict[str, int] = field(default_factory=dict)
 
 
 def whole_rows(text: str, dialect: Dialect, layout: Layout, *, final: bool) -> Block:
-    """Split `text` into whole rows and a rest, which needs more text unless this is the `final` piece."""
+    """Split `text` into whole rows and a rest, which needs more text unless this is the `final` chunk."""
     feed = text.rfind("\n")
     # A carriage return at the very end may be half of a CRLF.
     end = len(text) if final else max(feed, text.rfind("\r", feed + 1, len(text) - 1)) + 1
@@ -72,8 +72,8 @@ def _standard_rows(dialect: Dialect, layout: Layout) -> str:
     if dialect.delimiter == "," and not dialect.padded:
         bare += f"(?:, {bare})*+"  # a comma in prose
     row = f"(?:{bare}{delimiter}){{{layout.required - 1}}}"
-    suspect = rf'{row}[^\r\n]*+[\r\n]++(?:[^"\r\n]*+[\r\n]++)?{row}'
-    return f"(?:{one_line}|(?!{suspect}){any_lines})*+"
+    ambiguous = rf'{row}[^\r\n]*+[\r\n]++(?:[^"\r\n]*+[\r\n]++)?{row}'
+    return f"(?:{one_line}|(?!{ambiguous}){any_lines})*+"
 
 
 def _requoted(text: str, end: int, dialect: Dialect, layout: Layout, final: bool) -> Block:
@@ -87,33 +87,33 @@ def _requoted(text: str, end: int, dialect: Dialect, layout: Layout, final: bool
     unfinished_row = re.compile(f"{any_cell}*+{opened}")
     standard = Dialect(dialect.delimiter)
 
-    pieces, originals, position = [], {}, 0
-    doubts: dict[str, int] = {}
+    chunks, originals, position = [], {}, 0
+    assumptions: dict[str, int] = {}
     while position < end:
         run = standard_rows.match(text, position, end)
         assert run is not None
-        pieces.append(run[0])
+        chunks.append(run[0])
         position = run.end()
         if position == end:
             break
         cells, row_end = next(dialect.records(text, position, end))
         is_unfinished = not final and unfinished_row.match(text, position, end)
-        lines = list(islice(LINE.finditer(text, position, end if is_unfinished else row_end), JUDGED_LINES))
-        doubt = _doubt([line[0] for line in lines], dialect, layout) if len(lines) > 1 else None
-        if is_unfinished and (doubt != LONE_QUOTE or len(lines) < JUDGED_LINES):
+        lines = list(islice(LINE.finditer(text, position, end if is_unfinished else row_end), LOOKAHEAD_LINES))
+        note = _assumption([line[0] for line in lines], dialect, layout) if len(lines) > 1 else None
+        if is_unfinished and (note != LONE_QUOTE or len(lines) < LOOKAHEAD_LINES):
             break
-        if doubt == LONE_QUOTE:
+        if note == LONE_QUOTE:
             cells, row_end = next(dialect.records(text, position, lines[0].end()))
-        if doubt and doubt not in doubts:
-            doubts[doubt] = sum(map(len, pieces))
+        if note and note not in assumptions:
+            assumptions[note] = sum(map(len, chunks))
         rewritten = standard.joined(cells)
         originals[rewritten] = text[position:row_end].rstrip("\r\n")
-        pieces.append(rewritten + "\r\n")  # neither half can join a neighbour's line end
+        chunks.append(rewritten + "\r\n")  # neither half can join a neighbour's line end
         position = row_end
-    return Block("".join(pieces), text[position:], originals, doubts)
+    return Block("".join(chunks), text[position:], originals, assumptions)
 
 
-def _doubt(lines: list[str], dialect: Dialect, layout: Layout) -> str | None:
+def _assumption(lines: list[str], dialect: Dialect, layout: Layout) -> str | None:
     """What to assume of lines that a quote would join into one row, if each could be a row by itself."""
 
     def is_row(line: str) -> bool:

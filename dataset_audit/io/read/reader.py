@@ -11,7 +11,7 @@ from typing import Literal
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.dialect import Dialect
-from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.files import File, FileBacked, reading
 from dataset_audit.io.read.parts import Cells, Part, RowUnit
 
 Format = Literal["delimited", "parquet", "arrow", "jsonl", "json", "excel", "frame"]
@@ -41,7 +41,7 @@ class Storage:
 
 @dataclass(frozen=True)
 class Opened:
-    """One file or frame, with the names of its columns. `notes` say what had to be assumed."""
+    """One file or frame, with the names of its columns. `notes` list what had to be assumed."""
 
     part: Part
     names: tuple[str, ...]
@@ -51,16 +51,11 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class FilePart:
+class FilePart(FileBacked):
     """A part, and the `identity` that its file had before it was opened."""
 
     part: Part
-    file: File
     identity: tuple[int, ...]
-
-    @property
-    def label(self) -> str:
-        return self.part.label
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         return self.part.read(batch_rows)
@@ -78,7 +73,7 @@ def _identity(file: File) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Reader:
-    """`recognises` goes by the first bytes, since a name may mislead and standard input has none.
+    """`recognises` looks at the first bytes, since a name may mislead and standard input has none.
 
     `parse` may keep files in the scratch folder that it is given.
     """
@@ -89,4 +84,4 @@ class Reader:
     def open(self, file: File, settings: Settings, scratch: Path) -> Opened:
         identity = _identity(file)
         opened = self.parse(file, settings, scratch)
-        return replace(opened, part=FilePart(opened.part, file, identity))
+        return replace(opened, part=FilePart(file, opened.part, identity))

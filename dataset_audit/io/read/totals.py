@@ -27,8 +27,9 @@ def with_totals_set_aside(batches: Iterable[Cells], joined: Callable[[Row], str]
     if held:
         last, *trailing = held
         totals = Malformed(int(last.rows[-1]), joined(_last_row(last)))
-        malformed = sorted([*last.malformed, totals], key=lambda row: row.number)
-        yield replace(last, table=last.table[:-1], rows=last.rows[:-1], malformed=tuple(malformed))
+        yield replace(
+            last, table=last.table[:-1], rows=last.rows[:-1], malformed=tuple(sorted([*last.malformed, totals]))
+        )
         yield from trailing
 
 

@@ -121,7 +121,7 @@ def _from_numbers(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converte
     if format.type in (ColumnType.NUMBER, ColumnType.EMPTY):
         return pa.array(values), _surveyed(values, kinds)
     if pa.types.is_floating(cells.type):
-        # Arrow would spell 12345678901.0 with an exponent, and so unlike the same code in another file.
+        # Arrow would format 12345678901.0 with an exponent, and so unlike the same code in another file.
         is_exact = whole & (np.abs(values) < EXACT_INTEGERS)
         integers = pa.array(np.where(is_exact, values, 0).astype(np.int64)).cast(pa.string())
         cells = pc.if_else(pa.array(is_exact), integers, pa.array(values).cast(pa.string()))
@@ -142,8 +142,8 @@ def _from_lists(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     extremes = frozenset(pc.min_max(lengths).as_py().values()) - {None}
     survey = replace(_all_of(Kind.VECTOR, cells), lengths=extremes)
     if format.type is not ColumnType.VECTOR:
-        converted, spelled = _from_text(as_text(cells), format, rows)
-        return converted, replace(survey, misfits=spelled.misfits)
+        converted, of_text = _from_text(as_text(cells), format, rows)
+        return converted, replace(survey, misfits=of_text.misfits)
     fits = mask_of(pc.equal(lengths, format.length))
     matrix = np.full((len(cells), format.length), np.nan, dtype=np.float32)
     numbers = cells.filter(pa.array(fits)).flatten().cast(pa.float32(), safe=False)

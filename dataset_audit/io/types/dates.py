@@ -27,7 +27,7 @@ _CLOCK = (
     r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?(?: utc)?"
 )
 _TIME = rf"(?:(?:t|,? +|:| at ){_CLOCK})?"
-# `first` and `next` are the day and the month, in an order that the column must settle.
+# `first` and `next` are the day and the month, in an order that the column must resolve.
 PATTERNS = tuple(
     f"(?i)^{pattern}$"
     for pattern in (
@@ -43,7 +43,7 @@ PATTERNS = tuple(
         r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
     )
 )
-# One cheap look spares most texts the patterns above.
+# One cheap match spares most texts the patterns above.
 _MAY_BE_DATE = rf"(?i)^(?:\d{{1,4}}(?:[-/.]|年)\d|.{{0,14}}(?:{'|'.join(MONTHS)}).{{0,12}}\d\d)"
 
 
@@ -65,7 +65,7 @@ def iso_seconds(texts: pa.Array) -> Floats | None:
     return None
 
 
-def says_day_first(date_format: str | None) -> bool | None:
+def is_day_first(date_format: str | None) -> bool | None:
     """The order of day and month in a format, if it starts with them."""
     order = re.match(r"%-?([dm])\W?%-?[dm]", date_format or "")
     return order[1] == "d" if order else None

@@ -21,9 +21,9 @@ MAX_SURVEYED_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Notation:
-    """What settles the texts that could be read in two ways.
+    """What resolves the texts that could be read in two ways.
 
-    `kept` are the null words and padded spellings that are levels of their own. `opaque` says that the cells name
+    `kept` are the null words and padded spellings that are levels of their own. `opaque` is true if the cells name
     sources. `digits_are_dates` lets `date_format` claim what would pass for a number.
     """
 

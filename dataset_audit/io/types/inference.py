@@ -1,4 +1,4 @@
-"""What a column is, judged from its survey."""
+"""What a column is, inferred from its survey."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ def column_type(column: ColumnSurvey) -> ColumnType:
         return ColumnType.VECTOR
     if _holds_quantities(column, values):
         return ColumnType.NUMBER
-    if _prevails(column, column.count(*DATES), values):
+    if _is_majority(column, column.count(*DATES), values):
         return ColumnType.DATETIME
     return ColumnType.TEXT if _holds_prose(column, values) else ColumnType.CATEGORY
 
@@ -38,7 +38,7 @@ def source_type(column: ColumnSurvey) -> ColumnType:
     return ColumnType.DATETIME if column.count(*DATES) == cells > 0 else ColumnType.CATEGORY
 
 
-def _prevails(column: ColumnSurvey, fitting: int, values: int) -> bool:
+def _is_majority(column: ColumnSurvey, fitting: int, values: int) -> bool:
     """A few words such as "pending" may be common; many different ones mean codes, some of which are digits."""
     has_few_words = column.words is not None and len(column.words) <= FEW_WORDS
     return fitting >= CLEAR_MAJORITY * values or (has_few_words and fitting > values / 2)
@@ -49,7 +49,7 @@ def _holds_quantities(column: ColumnSurvey, values: int) -> bool:
     if column.is_categorical or not numbers:
         return False
     if column.count(*FRACTIONS) > numbers / 2:
-        return numbers >= 0.75 * values or _prevails(column, numbers, values)
+        return numbers >= 0.75 * values or _is_majority(column, numbers, values)
     if column.count(*FRACTIONS) <= numbers / 100:
         # One odd cell in a long column is a slip or an outlier, and does not make the others codes.
         are_codes = column.count(Kind.LEADING_ZERO) > numbers / 1000 or column.count(Kind.LONG_INTEGER) > numbers / 20
@@ -57,7 +57,7 @@ def _holds_quantities(column: ColumnSurvey, values: int) -> bool:
         is_scale = column.high - column.low <= SCALE_POINTS and values - numbers > 0.05 * values
         if are_codes or is_scale:
             return False
-    return _prevails(column, numbers, values)
+    return _is_majority(column, numbers, values)
 
 
 def _holds_prose(column: ColumnSurvey, values: int) -> bool:
@@ -95,7 +95,7 @@ def padded_spellings(column: ColumnSurvey) -> set[str]:
 
 
 def day_first(column: ColumnSurvey, stated: bool | None) -> bool | None:
-    """The order of day and month; None if it matters and nothing settles it."""
+    """The order of day and month; None if it matters and is ambiguous."""
     days, months = column.count(Kind.DAY_FIRST), column.count(Kind.MONTH_FIRST)
     if max(days, months) > 10 * min(days, months):
         return days > months
@@ -107,7 +107,7 @@ def day_first(column: ColumnSurvey, stated: bool | None) -> bool | None:
 def thousands(
     column: ColumnSurvey, table: Counter[Kind], delimiters: frozenset[str]
 ) -> tuple[ThousandsSeparators, bool]:
-    """What `1.234` and `1,234` mean in a column, and whether anything settles that. `table` counts all numbers."""
+    """What `1.234` and `1,234` mean in a column, and whether that is unambiguous. `table` counts all numbers."""
     points, commas = column.count(Kind.POINT), column.count(Kind.COMMA)
     if points or commas:
         # Both marks may be decimal, where train and test were saved in different countries.
@@ -117,5 +117,5 @@ def thousands(
     points, commas = table[Kind.POINT], table[Kind.COMMA]
     if max(points, commas) > 10 * min(points, commas):
         return ThousandsSeparators(point=commas > points, comma=points > commas), True
-    is_settled = not column.count(Kind.POINT_THEN_THREE, Kind.COMMA_THEN_THREE)
-    return ThousandsSeparators(point=False, comma=";" not in delimiters), is_settled
+    is_resolved = not column.count(Kind.POINT_THEN_THREE, Kind.COMMA_THEN_THREE)
+    return ThousandsSeparators(point=False, comma=";" not in delimiters), is_resolved

@@ -23,8 +23,8 @@ _MAY_BE_NUMBER = r"^\W*(?:(?:[A-Z]{1,3}\W+|[A-Z]{3})?\d|(?i:inf))"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _SPACED = r"[1-9]\d{0,2}(?:_\d{3})+"
-# In order: a cell has the first kind that fits its digits, where "_" stands for a space or an apostrophe.
-SPELLINGS = {
+# In order: a cell has the first kind that fits its digits, where "_" replaces a space or an apostrophe.
+PATTERNS = {
     Kind.WHOLE: rf"^(?:\d+{_EXPONENT}|{_SPACED})$",
     Kind.POINT_THEN_THREE: r"^[1-9]\d{0,2}\.\d{3}$",
     Kind.COMMA_THEN_THREE: r"^[1-9]\d{0,2},\d{3}$",
@@ -35,7 +35,7 @@ SPELLINGS = {
 
 @dataclass(frozen=True)
 class ThousandsSeparators:
-    """Whether the mark in `1.234`, and the one in `1,234`, sets off thousands. Other spellings explain themselves."""
+    """Whether the mark in `1.234`, and the one in `1,234`, separates thousands. Other formats are unambiguous."""
 
     point: bool = False
     comma: bool = True
@@ -47,16 +47,16 @@ Parsed = tuple[Floats, dict[Kind, Mask]]  # masks are much faster to count than 
 def cast_numbers(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed | None:
     """The values and kinds in one cast, if every cell is null or bare digits with one and the same decimal mark."""
     if (numbers := try_cast(texts, pa.float64())) is not None:
-        marked, then_three, sets_off_thousands = Kind.POINT, Kind.POINT_THEN_THREE, thousands.point
+        marked, then_three, is_thousands = Kind.POINT, Kind.POINT_THEN_THREE, thousands.point
     elif (numbers := try_cast(texts := _with_marks_swapped(texts), pa.float64())) is not None:
-        marked, then_three, sets_off_thousands = Kind.COMMA, Kind.COMMA_THEN_THREE, thousands.comma
+        marked, then_three, is_thousands = Kind.COMMA, Kind.COMMA_THEN_THREE, thousands.comma
     else:
         return None
     values = floats_of(numbers)
     if np.isnan(values).all():
         return values, {}
     kinds = _cast_kinds(texts, values, marked, then_three)
-    if sets_off_thousands and kinds[then_three].any():
+    if is_thousands and kinds[then_three].any():
         values = np.where(kinds[then_three], np.round(values * 1000), values)
     return values, kinds
 
@@ -75,10 +75,10 @@ def _cast_kinds(texts: pa.Array, values: Floats, marked: Kind, then_three: Kind)
 
     def narrowed(chosen: Mask, from_end: int, byte: str) -> Mask:
         """The chosen cells that have this byte so far from their end."""
-        places = np.flatnonzero(chosen)
+        positions = np.flatnonzero(chosen)
         found = np.zeros(len(chosen), dtype=bool)
-        has_byte = data.take(offsets[places + 1] - from_end, mode="clip") == ord(byte)
-        found[places] = has_byte & (lengths[places] >= from_end)
+        has_byte = data.take(offsets[positions + 1] - from_end, mode="clip") == ord(byte)
+        found[positions] = has_byte & (lengths[positions] >= from_end)
         return found
 
     size = np.abs(values)
@@ -133,7 +133,7 @@ def _parse_formatted(texts: pa.Array, thousands: ThousandsSeparators) -> Parsed:
     values = np.full(len(texts), np.nan)
     kinds = {}
     unread = np.ones(len(texts), dtype=bool)
-    for kind, pattern in SPELLINGS.items():
+    for kind, pattern in PATTERNS.items():
         kinds[kind] = chosen = unread & matches(digits, pattern)
         if chosen.any():
             bare = pc.replace_substring(where(digits, chosen), "_", "")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
@@ -14,7 +14,7 @@ from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import Integers
 from dataset_audit.io.types import inference
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType, convert_column
-from dataset_audit.io.types.dates import says_day_first
+from dataset_audit.io.types.dates import is_day_first
 from dataset_audit.io.types.distinct import Notation
 from dataset_audit.io.types.strings import NAME_LIKE, NULL_WORDS
 from dataset_audit.io.types.survey import ColumnSurvey, Kind, Survey
@@ -22,16 +22,16 @@ from dataset_audit.utils import words
 
 __all__ = ["ColumnType", "Schema", "Survey"]
 
-DAY_OR_MONTH = "nothing tells whether the day or the month comes first"
+DAY_OR_MONTH = "it is ambiguous whether the day or the month comes first"
 SERIAL_DATES = "the numbers look like a spreadsheet's serial dates, and are read as numbers; --time takes them"
-Settled = tuple[Notation, str | None]  # with the doubt that remains
+Resolved = tuple[Notation, str | None]  # with a note on what stays ambiguous
 
 
 @dataclass(frozen=True)
 class Schema:
-    """`ambiguous_dates` are the columns whose order of day and month nothing settles; they must not serve as time.
+    """`ambiguous_dates` are the columns whose order of day and month is unknown; they must not serve as time.
 
-    `has_text` says that some input is of a format that has only words for a null.
+    `has_text` is true if some input is of a format that has only words for a null.
     """
 
     formats: Mapping[str, ColumnFormat]
@@ -69,16 +69,15 @@ class Schema:
         """The schema that the surveys of all rows of each table call for."""
         schema = self.decided(*surveys)
         if self.time in schema.ambiguous_dates:
-            advice = "say which with --date-format, such as %d/%m/%Y or %m/%d/%Y"
+            advice = "set --date-format, such as %d/%m/%Y or %m/%d/%Y"
             raise AuditError(f"in column {self.time!r}, {DAY_OR_MONTH}; {advice}")
         return schema
 
     def with_nulls(self, column: str, na_values: tuple[str, ...]) -> Schema:
         """The schema with these words for a null in one column."""
         own = self.formats[column]
-        return replace(
-            self, formats={**self.formats, column: replace(own, notation=replace(own.notation, na_values=na_values))}
-        )
+        changed = replace(own, notation=replace(own.notation, na_values=na_values))
+        return replace(self, formats={**self.formats, column: changed})
 
     def converts_like(self, other: Schema) -> bool:
         """Whether both give the same batches, so that the rows need not be read again."""
@@ -93,38 +92,38 @@ class Schema:
         types = {name: self._type(name, survey[name]) for name in self.formats}
         quantities = [survey[name] for name, kind in types.items() if kind in (ColumnType.NUMBER, ColumnType.DATETIME)]
         numbers = sum((column.kinds for column in quantities), Counter[Kind]())
-        formats, doubts = {}, {}
+        formats, notes = {}, {}
         for name, kind in types.items():
             notation, column = replace(self.formats[name].notation, kept=()), survey[name]
             if kind is ColumnType.NUMBER:
-                notation, doubt = self._of_numbers(notation, column, numbers)
-                doubt = SERIAL_DATES if inference.holds_serial_dates(name, column) else doubt
+                notation, note = self._of_numbers(notation, column, numbers)
+                note = SERIAL_DATES if inference.holds_serial_dates(name, column) else note
             elif kind is ColumnType.DATETIME:
-                notation, doubt = _of_dates(notation, column)
+                notation, note = _of_dates(notation, column)
             else:
-                notation, doubt = _keeping(notation, self._kept(name, kind, column)), None
+                notation, note = _keeping(notation, self._kept(name, kind, column)), None
                 if name == self.target:
-                    notation, doubt = _of_classes(notation, train[name], quantities)
+                    notation, note = _of_classes(notation, train[name], quantities)
             formats[name] = ColumnFormat(kind, notation, min(column.lengths) if kind is ColumnType.VECTOR else 0)
-            if doubt:
-                doubts[name] = doubt
-        ambiguous = frozenset(name for name in doubts if types[name] is ColumnType.DATETIME)
-        return replace(self, formats=formats, notes=_notes(doubts), ambiguous_dates=ambiguous)
+            if note:
+                notes[name] = note
+        ambiguous = frozenset(name for name in notes if types[name] is ColumnType.DATETIME)
+        return replace(self, formats=formats, notes=tuple(_shared_notes(notes)), ambiguous_dates=ambiguous)
 
     def _type(self, name: str, column: ColumnSurvey) -> ColumnType:
         infer = inference.source_type if self.formats[name].notation.opaque else inference.column_type
         return self.forced.get(name) or infer(column)
 
-    def _of_numbers(self, notation: Notation, column: ColumnSurvey, table: Counter[Kind]) -> Settled:
-        thousands, is_settled = inference.thousands(column, table, self.delimiters)
+    def _of_numbers(self, notation: Notation, column: ColumnSurvey, table: Counter[Kind]) -> Resolved:
+        thousands, is_resolved = inference.thousands(column, table, self.delimiters)
         # A change that touches no cell would only cost a second reading.
         if not column.count(Kind.POINT_THEN_THREE):
             thousands = replace(thousands, point=notation.thousands.point)
         if not (commas := column.count(Kind.COMMA_THEN_THREE)):
             thousands = replace(thousands, comma=notation.thousands.comma)
         example, meaning = "1,234" if commas else "1.234", "thousands" if commas and thousands.comma else "decimals"
-        doubt = f"nothing tells whether numbers like {example} have decimals or thousands; they are read as {meaning}"
-        return replace(notation, thousands=thousands), None if is_settled else doubt
+        note = f"numbers like {example} may have decimals or thousands; they are read as {meaning}"
+        return replace(notation, thousands=thousands), None if is_resolved else note
 
     def _kept(self, name: str, kind: ColumnType, column: ColumnSurvey) -> set[str]:
         """A word that typed data has as a string is a level in every input, so that train and test agree."""
@@ -142,25 +141,23 @@ def _keeping(notation: Notation, texts: set[str]) -> Notation:
     return replace(notation, kept=tuple(sorted(text for text in texts if text.strip() not in nulls)))
 
 
-def _of_dates(notation: Notation, column: ColumnSurvey) -> Settled:
-    order = inference.day_first(column, says_day_first(notation.date_format))
-    doubt = f"{DAY_OR_MONTH}, so it is not used as time; say which with --date-format"
-    return replace(notation, day_first=order is not False), doubt if order is None else None
+def _of_dates(notation: Notation, column: ColumnSurvey) -> Resolved:
+    order = inference.day_first(column, is_day_first(notation.date_format))
+    note = f"{DAY_OR_MONTH}, so it is not used as time; set --date-format"
+    return replace(notation, day_first=order is not False), note if order is None else None
 
 
-def _of_classes(notation: Notation, target: ColumnSurvey, quantities: list[ColumnSurvey]) -> Settled:
-    """In a text file, a target's NA may be a class or a missing label. Either way the user is told."""
+def _of_classes(notation: Notation, target: ColumnSurvey, quantities: list[ColumnSurvey]) -> Resolved:
+    """In a text file, a target's NA may be a class or a missing label. Either way it gets a note."""
     unsure = (target.null_words.keys() & NAME_LIKE).difference(notation.kept, notation.na_values)
     if classes := unsure & inference.null_classes(target, quantities):
-        doubt = f"{min(classes)!r} is read as a class; if it marks a missing label, pass --na-values {min(classes)}"
-        return _keeping(notation, classes.union(notation.kept)), doubt
+        note = f"{min(classes)!r} is read as a class; if it marks a missing label, pass --na-values {min(classes)}"
+        return _keeping(notation, classes.union(notation.kept)), note
     return notation, f"{min(unsure)!r} is read as a missing label; if it is a class, rename it" if unsure else None
 
 
-def _notes(doubts: Mapping[str, str]) -> tuple[str, ...]:
-    """One note for each doubt, with the columns that share it."""
-    notes = []
-    for doubt in dict.fromkeys(doubts.values()):
-        names = [repr(name) for name in doubts if doubts[name] == doubt]
-        notes.append(f"column{'s' * (len(names) > 1)} {words.listed(names)}: {doubt}")
-    return tuple(notes)
+def _shared_notes(notes: Mapping[str, str]) -> Iterator[str]:
+    """Each note once, with the columns that share it."""
+    for note in dict.fromkeys(notes.values()):
+        names = [repr(name) for name in notes if notes[name] == note]
+        yield f"column{'s' * (len(names) > 1)} {words.listed(names)}: {note}"

@@ -17,7 +17,7 @@ class Kind(IntEnum):
     """Each cell that is not null has one kind. In an array of kinds, 0 is a cell that has none."""
 
     WHOLE = auto()
-    FRACTION = auto()  # stored as a number, so it has no spelling
+    FRACTION = auto()  # stored as a number, so it has no separator
     POINT = auto()  # 1.5 or 1,234.5
     COMMA = auto()  # 1,5 or 1.234,5
     POINT_THEN_THREE = auto()  # 1.234
@@ -67,12 +67,12 @@ class ColumnSurvey:
     """One column.
 
     `words` are the texts that are no number, date or placeholder, and None if there are many. `low` and `high`
-    bound the numbers, and `lengths` holds each batch's shortest and longest list. `is_categorical` says that the
+    bound the numbers, and `lengths` holds each batch's shortest and longest list. `is_categorical` is true if the
     input declares the column so. `placeholders` holds the misfits that mark a missing value, by their text, and
     `misfits` the others. `placeholder_levels` are such texts in a column of any type.
 
     `spellings` are the distinct texts before trimming, and None if there are many. `null_words` counts the cells
-    that say NA or the like, and `typed_words` are those of them that came as strings in typed data.
+    that hold NA or the like, and `typed_words` are those of them that came as strings in typed data.
     """
 
     kinds: Counter[Kind] = field(default_factory=Counter)

@@ -51,9 +51,9 @@ def test_rows_are_numbered_as_in_a_spreadsheet():
 
 def test_cells_are_kept_as_typed_so_that_they_can_be_written_back(tmp_path):
     (path := tmp_path / "table.csv").write_bytes(b"\xef\xbb\xbfa ;b\r\n 01 ;NA\r\n")
-    source = load(path).input
-    assert [row for cells in source.parts[0].read() for row in cells.table.to_pylist()] == [{"a": " 01 ", "b": "NA"}]
-    storage = source.storage
+    table = load(path).input
+    assert [row for cells in table.parts[0].read() for row in cells.table.to_pylist()] == [{"a": " 01 ", "b": "NA"}]
+    storage = table.storage
     assert (storage.header, storage.byte_order_mark) == (("a ", "b"), True)
     assert (storage.dialect.delimiter, storage.dialect.line_end) == (";", "\r\n")
 
@@ -197,7 +197,7 @@ def test_finds_the_names(text, names):
         "a;1,5;x\nb;3,5;y\nc;7,5;z\n",
     ],
 )
-def test_says_when_there_is_no_header(text):
+def test_notes_when_there_is_no_header(text):
     loaded = load(text.encode())
     assert loaded.rows == [1, 2, 3]
     assert loaded.input.columns[0] == "column_1"

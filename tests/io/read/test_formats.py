@@ -56,7 +56,7 @@ def workbook(**sheets):
     return buffer.getvalue()
 
 
-FORMS = {
+FORMATS = {
     "gzip": lambda: gzip.compress(CSV),
     "bz2": lambda: bz2.compress(CSV),
     "xz": lambda: lzma.compress(CSV),
@@ -83,21 +83,21 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("name", FORMS)
-def test_every_form_reads_like_the_csv(name):
-    loaded, clean = load(FORMS[name]()), load(CSV)
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_reads_like_the_csv(name):
+    loaded, clean = load(FORMATS[name]()), load(CSV)
     assert (loaded.types, loaded.values, loaded.notes) == (clean.types, clean.values, "")
 
 
 @pytest.mark.parametrize("name", ["gzip", "zip", "xz", "zstd", "parquet", "feather", "excel", "json array"])
 def test_a_file_cut_short_is_refused(name):
     with pytest.raises(AuditError):
-        load(FORMS[name]()[:-30])
+        load(FORMATS[name]()[:-30])
 
 
 @pytest.mark.parametrize("name", ["gzip", "parquet", "feather", "json lines", "excel"])
 def test_parts_can_be_sent_to_a_worker(name, tmp_path):
-    (tmp_path / "table").write_bytes(FORMS[name]())
+    (tmp_path / "table").write_bytes(FORMATS[name]())
     part = pickle.loads(pickle.dumps(open_input(tmp_path / "table", Settings(), tmp_path).parts[0]))
     assert sum(len(cells.rows) for cells in part.read()) == len(FRAME)
 
@@ -194,7 +194,7 @@ def test_odd_frame_names_and_positions():
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    ("given", "message"),
     [
         ("no-such-table.csv", "no such file"),
         ("no-such-*.csv", "no file matches"),
@@ -208,9 +208,9 @@ def test_odd_frame_names_and_positions():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_what_is_no_table_is_refused(source, message):
+def test_what_is_no_table_is_refused(given, message):
     with pytest.raises(AuditError, match=message):
-        load(source)
+        load(given)
 
 
 @pytest.mark.parametrize("indent", [None, 2])

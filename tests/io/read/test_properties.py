@@ -25,7 +25,7 @@ DATE_FORMS = ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%d %b %Y", "%Y/%m
 
 
 def random_column(rng, rows, decimal_comma):
-    """The values, and how they are typed. The first value settles the spelling of the others."""
+    """The values, and how they are typed. The first value resolves the format of the others."""
     kind = rng.choice(["amount", "count", "date", "code", "phrase"])
     if kind == "amount":
         values = [12.25, *(round(rng.gauss(0, 5000), 2) for _ in range(rows - 1))]

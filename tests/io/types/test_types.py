@@ -41,10 +41,10 @@ def test_numbers(cells, values):
 def test_an_ambiguous_number_is_named(cells, delimiter, values):
     loaded = column(cells, delimiter)
     assert loaded.values["x"] == values
-    assert f"column 'x': nothing tells whether numbers like {cells[0]}" in loaded.notes
+    assert f"column 'x': numbers like {cells[0]}" in loaded.notes
 
 
-def test_another_column_settles_an_ambiguous_number():
+def test_another_column_resolves_an_ambiguous_number():
     loaded = load(b"x;y\n1.234;0,5\n56;1,25\n")
     assert (loaded.values["x"], loaded.notes) == ([1234, 56], "")
 
@@ -89,7 +89,7 @@ def test_sentences_in_any_script_are_text(sentence):
         *["2024-01-31T05:30:00+05:30", "2024-01-30 19:00-0500", "1/31/2024 12:00 AM", "2024-01-31 00:00:00.000000000"],
     ],
 )
-def test_date_spellings(cell):
+def test_date_formats(cell):
     assert column([cell, ""]).values["x"] == [utc(2024, 1, 31), None]
 
 
@@ -98,7 +98,7 @@ def test_zones_and_far_years_may_share_a_column():
     assert loaded.values["x"] == [utc(2024, 1, 31, 1), utc(2024, 1, 31, 2), utc(6200, 1, 1)]
 
 
-def test_an_unsettled_date_order_is_named_and_refused_as_time():
+def test_an_ambiguous_date_order_is_named_and_refused_as_time():
     cells = ["01/02/2024", "03/04/2024"]
     loaded = column(cells)
     assert loaded.schema.ambiguous_dates == {"x"}
