@@ -1,6 +1,5 @@
 """Parquet, Arrow files, and Arrow tables in memory: cells that carry their own types."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -115,13 +114,8 @@ def opened_as(part: ParquetPart | ArrowPart | TablePart, format: Format) -> Open
 
 
 def _is_parquet(file: File, settings: Settings) -> bool:
-    start = file.start(5)
-    if start == b"PAR1\x15" or not start.startswith(b"PAR1"):
-        return start == b"PAR1\x15"
-    # A file without rows has no page after its signature, and a CSV's first column may be called PAR1.
-    with reading(file.label), file.path.open("rb") as stream:
-        stream.seek(-4, os.SEEK_END)
-        return stream.read() == b"PAR1"
+    """A CSV's first column may be called PAR1. In Parquet, a Thrift field header follows."""
+    return file.start(5) == b"PAR1\x15"
 
 
 def _is_arrow(file: File, settings: Settings) -> bool:
