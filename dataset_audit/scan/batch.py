@@ -117,7 +117,7 @@ class Batch:
             positions = np.arange(kind.list_size, dtype=np.uint64)
             # A few rows at a time, since hashing takes many times the memory of the numbers.
             chunks = np.array_split(self.vectors(column), len(self) * kind.list_size // 2**16 + 1)
-            keys = np.concatenate([mix_bits(number_keys(piece) + positions).sum(axis=1) for piece in chunks])
+            keys = np.concatenate([mix_bits(number_keys(chunk) + positions).sum(axis=1) for chunk in chunks])
         return mix_bits(keys ^ salt(column))
 
     def key(self, columns: Collection[str]) -> Hashes:

@@ -17,6 +17,7 @@ from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 EXAMPLE_LENGTH = 40
 MAX_SURVEYED_BYTES = 2**20
+_IS_WORD = np.isin(np.arange(len(Kind) + 1), WORDS)
 
 
 @dataclass(frozen=True)
@@ -128,10 +129,10 @@ class DistinctCells:
         null_words: Counter[str] = Counter()
         for code in np.flatnonzero(among(self.texts, NULL_WORDS[1:])):
             null_words[self.texts[code].as_py()] += int(counts[code])
-        totals = np.bincount(self._kinds, counts, max(Kind) + 1)
-        words = where(self.texts, np.isin(self._kinds, WORDS))
+        totals = np.bincount(self._kinds, counts).tolist()
+        words = where(self.texts, _IS_WORD[self._kinds])
         return replace(
-            number_survey(self.numbers, {kind: int(totals[kind]) for kind in Kind}),
+            number_survey(self.numbers, {Kind(kind): int(n) for kind, n in enumerate(totals) if kind and n}),
             words=_if_few(pc.unique(words[:MAX_SPELLINGS]), MAX_WORDS),
             placeholder_levels=frozenset(where(self.texts, self._kinds == Kind.PLACEHOLDER).to_pylist()),
             spellings=_if_few(self._spellings, MAX_SPELLINGS),

@@ -60,4 +60,6 @@ def word_kinds(texts: pa.Array) -> Ints:
         Kind.SENTENCE: matches_among(texts, matches(texts, _MAY_BE_SENTENCE), SENTENCE),
         Kind.WITH_UNIT: matches(texts, r"^-?(?:\d[\d.,]* |\d+[.,]\d+)[^\d\s.,]{1,6}$"),
     }
-    return np.select(list(fits.values()), list(fits), Kind.WORD)
+    first = np.argmax([*fits.values(), np.ones(len(texts), bool)], axis=0)
+    kinds: Ints = np.array([*fits, Kind.WORD]).take(first)
+    return kinds
