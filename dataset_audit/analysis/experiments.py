@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.analysis.leakage.target import non_leaking_features, non_leaking_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Interval
 from dataset_audit.findings import Impact
@@ -61,7 +61,7 @@ def without_columns(data: Dataset, columns: Sequence[str]) -> Experiment:
     """Cross-validation with these columns beside the features that do not leak, and without them."""
 
     def run() -> tuple[Predicted, Predicted]:
-        honest = honest_features(data)
+        honest = non_leaking_features(data)
         others = tuple(column for column in honest if column not in columns)
         return validated(data, tuple(dict.fromkeys([*honest, *columns]))), validated(data, others)
 
@@ -72,9 +72,9 @@ def with_units_held_out(data: Dataset, sample: Batch, units: Hashes | Ints | Mas
     """Random folds, and folds that keep rows of equal `units` together. A mask names the one fold to hold out."""
 
     def run() -> tuple[Predicted, Predicted]:
-        known, columns = ~np.isnan(data.label.values(sample)), honest_features(data)
+        known, columns = data.label.known(sample), non_leaking_features(data)
         rows, own = data.label.labelled(sample), units[known]
-        random = honest_predictions(data) if rows is learning_sample(data) else cross_validate(data, rows, columns)
+        random = non_leaking_predictions(data) if rows is learning_sample(data) else cross_validate(data, rows, columns)
         if own.dtype != bool:
             return random, cross_validate(data, rows, columns, own.astype(np.uint64))
         held = own.astype(bool)
@@ -87,10 +87,10 @@ def on_rows(data: Dataset, train: Batch, test: Batch, apparent: Mask, corrected:
     """One fit on `train`, scored on two sets of the rows of `test`."""
 
     def run() -> tuple[Predicted, Predicted]:
-        known = ~np.isnan(data.label.values(test))
+        known = data.label.known(test)
         if (known & corrected).sum() < FEWEST_SCORED:
             raise Skip("too few rows to score")
-        scored = hold_out(data, data.label.labelled(train), test.take(known), honest_features(data))
+        scored = hold_out(data, data.label.labelled(train), test.take(known), non_leaking_features(data))
         return scored.take(apparent[known]), scored.take(corrected[known])
 
     return Experiment(run)

@@ -113,9 +113,9 @@ def class_names(data: Dataset) -> tuple[str, ...]:
     return names(data, levels)[: len(levels.values)] if levels else ()
 
 
-def speller(data: Dataset, column: str) -> Callable[[float], str]:
+def formatter(data: Dataset, column: str) -> Callable[[float], str]:
     """How to say a number of this column."""
-    return data.column(column).spell if may_show(data, column, 0.0) else lambda value: HIDDEN
+    return data.column(column).format if may_show(data, column, 0.0) else lambda value: HIDDEN
 
 
 def redacted(data: Dataset, phrase: str) -> str:
@@ -160,7 +160,7 @@ def _holds_long_numbers(data: Dataset, column: str) -> bool:
     if not len(long) or name_words(column) & {*TIME_WORDS, *AMOUNT_WORDS}:
         return False
     middle = long[len(long) // 2]
-    alike = np.unique(long[(long > middle / 10) & (long < middle * 10) & (long % 1 == 0) & (long % 100 > 0)])
+    alike = np.unique(long[(long > middle / 10) & (long / 10 < middle) & (long % 1 == 0) & (long % 100 > 0)])
     return bool(len(alike) >= MOSTLY * len(np.unique(values[values > 0])) - 1)
 
 

@@ -10,7 +10,7 @@ import click
 
 from dataset_audit.errors import AuditError
 from dataset_audit.reporting.sentences import printable
-from dataset_audit.reporting.text import Terminal, inert
+from dataset_audit.reporting.text import Terminal, escape_ci_commands
 
 
 def replace_closed_streams() -> None:
@@ -42,7 +42,7 @@ def print_result(text: str, *, encoding: str | None = None) -> None:
 
 def print_status(line: str) -> None:
     with suppress(OSError):  # No result goes to stderr, so its loss changes no exit status.
-        click.echo(inert(printable(line)), err=True)
+        click.echo(escape_ci_commands(printable(line)), err=True)
 
 
 def print_error(message: str) -> None:

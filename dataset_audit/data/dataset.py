@@ -92,7 +92,7 @@ class Dataset:
         """About `most` ranges or levels of a column, from the training sample, for use on every table."""
         if self.train.sample.holds_strings(column):
             return Levels.commonest(self.train.sample, column, most)
-        return Ranges.quantiles(column, self.sorted_values(column), most, self.column(column).spell)
+        return Ranges.quantiles(column, self.sorted_values(column), most, self.column(column).format)
 
     @memoised
     def sorted_values(self, column: str) -> Floats:

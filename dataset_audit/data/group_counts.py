@@ -19,7 +19,7 @@ from dataset_audit.utils.caching import memoised
 
 @dataclass(frozen=True)
 class GroupCounts:
-    """Sources and their rows in each table, and how many of those also stand in train, in `row_ids.TABLES` order."""
+    """Sources and their rows in each table, and how many of those also appear in train, in `row_ids.TABLES` order."""
 
     sources: Ints
     rows: Ints

@@ -16,8 +16,9 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.data import roles
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import refuse_distinct_groups
+from dataset_audit.data.placeholders import placeholder_labels
 from dataset_audit.data.table import Table
-from dataset_audit.data.target import Target, placeholder_labels
+from dataset_audit.data.target import target_of
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.dask import is_dask_frame, open_partitions
 from dataset_audit.io.read.inputs import TableInput, open_input
@@ -112,7 +113,7 @@ def _read(
             note = f"column {column!r}: {words.listed(found)} is read as no label"
             note += f"; if it is a class, pass --types {column}=category"
             schema = replace(schema.with_nulls(column, usual), notes=(*schema.notes, note))
-        target = Target.of(column, schema.types[column], tables[0].profiles[column], settings)
+        target = target_of(column, schema.types[column], tables[0].profiles[column], settings)
     part_labels = tuple(part.label for each in inputs.values() for part in each.parts)
     data = Dataset(tables, schema, assigned, target, settings, runner, part_labels, scratch)
     refuse_distinct_groups(data)

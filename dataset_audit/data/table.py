@@ -11,7 +11,7 @@ from dataset_audit.config.settings import Settings
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.scan import sampling
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.binning import Binning, cross
+from dataset_audit.scan.binning import Binning, contingency_table
 from dataset_audit.scan.loading import Scan
 from dataset_audit.scan.runner import Runner, Summary
 from dataset_audit.utils.arrays import Floats, Ints, Mask
@@ -92,4 +92,6 @@ class Table:
     @memoised
     def tally(self, *binnings: Binning, weight: str | None = None) -> Floats:
         """The exact rows, or their total weight, in each combination of codes."""
-        return self.fold(lambda batch: cross(batch, binnings, np.nan_to_num(batch.numbers(weight)) if weight else None))
+        return self.fold(
+            lambda batch: contingency_table(batch, binnings, np.nan_to_num(batch.numbers(weight)) if weight else None)
+        )

@@ -2,111 +2,127 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import ClassVar
 
 import numpy as np
 
 from dataset_audit.config.settings import Settings, Task
 from dataset_audit.errors import AuditError, unknown
+from dataset_audit.findings import Metric
 from dataset_audit.io.types.schema import ColumnType
-from dataset_audit.io.types.strings import PLACEHOLDERS
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Levels
 from dataset_audit.scan.profile import MOST_NUMBERS, MOST_STRINGS, Profile
+from dataset_audit.stats.folds import REGRESSION_STRATA
+from dataset_audit.stats.ranks import midranks, one_hot
 from dataset_audit.utils import words
-from dataset_audit.utils.arrays import Floats, Ints
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 FEW_WHOLE_VALUES = 20
-# What competitions, labelling tools and scikit-learn write where a row has no label.
-NO_LABEL_NUMBERS = (-1, -9, -99, -100, -999, -9999, 99, 255, 999, 9999)
-NO_LABEL_TEXTS = ("?", "??", "???", "-1", "unlabeled", "unlabelled", "tbd")
-# Beside 0 and 1 alone, -1 may be the third class of a scale, unless it is this rare.
-STRAY_SHARE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """`levels` and `counts` are the training classes, commonest first; a regression target has none."""
+class Target(ABC):
+    """What is to be predicted. Models and scores see only a matrix of `answers`, of any width.
+
+    `levels` and `counts` are the training classes, commonest first; a regression target has none.
+    """
+
+    task: ClassVar[Task]
 
     column: str
-    levels: Levels | None
-    counts: Ints
+    levels: Levels | None = None
+    counts: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     positive: int = 0
-
-    @classmethod
-    def of(cls, column: str, kind: ColumnType, profile: Profile, settings: Settings) -> Target:
-        numeric = kind in (ColumnType.NUMBER, ColumnType.DATETIME, ColumnType.EMPTY)
-        if kind is ColumnType.VECTOR or (settings.task == "regression" and not numeric):
-            raise AuditError(f"the target {column!r} must hold one {'number' if settings.task else 'label'} a row")
-        if (settings.task or _task(kind, profile)) == "regression":
-            return cls(column, None, np.empty(0, np.int64))
-        if profile.counts is None:
-            most, advice = (MOST_NUMBERS, "; use --task regression") if numeric else (MOST_STRINGS, "")
-            raise AuditError(f"the target {column!r} has more than {most:,} classes{advice}")
-        ranked = sorted(profile.counts.items(), key=lambda item: (-item[1], item[0]))
-        levels = Levels(column, tuple(value for value, _ in ranked))
-        counts = np.array([count for _, count in ranked], np.int64)
-        names = levels.labels[: len(ranked)]
-        if settings.positive is not None and settings.positive not in names:
-            # Only a near miss is named: the other classes may be rare, or be people.
-            raise unknown("class", settings.positive, get_close_matches(settings.positive, names, cutoff=0.8))
-        return cls(
-            column, levels, counts, len(names) - 1 if settings.positive is None else names.index(settings.positive)
-        )
-
-    @property
-    def task(self) -> Task:
-        return "regression" if self.levels is None else "classification"
 
     @property
     def classes(self) -> tuple[str, ...]:
         return () if self.levels is None else tuple(map(words.level, self.levels.values))
 
+    @property
+    @abstractmethod
+    def metric(self) -> Metric: ...
+
+    @abstractmethod
     def values(self, batch: Batch) -> Floats:
-        """Each row's class number or value; NaN where it is null, infinite, or a class that train lacks."""
-        if self.levels is None:
-            numbers = batch.numbers(self.column)
-            # Squares of values past this would overflow.
-            return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
-        codes = self.levels.codes(batch)
-        return np.where(codes < len(self.counts), codes, np.nan)
+        """One number a row, for the rules that judge a single label; NaN where a row has none."""
+
+    @abstractmethod
+    def answers(self, batch: Batch) -> Floats:
+        """What a perfect model would predict for labelled rows, with a column for each output."""
+
+    @abstractmethod
+    def strata(self, batch: Batch) -> Ints:
+        """For labelled rows, the codes that folds should share out evenly."""
+
+    def known(self, batch: Batch) -> Mask:
+        """The rows that have a label."""
+        return ~np.isnan(self.values(batch))
 
     def labelled(self, batch: Batch) -> Batch:
-        known = ~np.isnan(self.values(batch))
+        known = self.known(batch)
         return batch if known.all() else batch.take(known)
 
 
-def placeholder_labels(profiles: Sequence[Profile]) -> tuple[str, ...]:
-    """The values of a target that stand for no label: in all of a held-out table, or beside the real classes."""
-    train, *held_out = profiles
-    classes = train.counts or Counter()
-    found = {value for profile in profiles for value in profile.counts or () if _is_no_class(value, classes)}
-    for counts in (profile.counts or Counter() for profile in held_out):
-        if len(counts) == 1 and (value := next(iter(counts))) not in classes:
-            is_code = (
-                value.lower() in (*NO_LABEL_TEXTS, *PLACEHOLDERS)
-                if isinstance(value, str)
-                else value in NO_LABEL_NUMBERS
-            )
-            found |= {value} if is_code else set()
-    return tuple(sorted(map(words.level, found)))
+class Classification(Target):
+    task = "classification"
+    levels: Levels
+
+    @property
+    def metric(self) -> Metric:
+        return "auc" if len(self.counts) == 2 else "accuracy"
+
+    def values(self, batch: Batch) -> Floats:
+        """Each row's class number. A class that train lacks counts as no label."""
+        codes = self.levels.codes(batch)
+        return np.where(codes < len(self.counts), codes, np.nan)
+
+    def answers(self, batch: Batch) -> Floats:
+        return one_hot(self.strata(batch), len(self.counts))
+
+    def strata(self, batch: Batch) -> Ints:
+        return self.levels.codes(batch)
 
 
-def _is_no_class(value: str | float, classes: Counter[str | float]) -> bool:
-    others = [other for other in classes if other != value]
-    if isinstance(value, str):
-        # A class that is read as text may still be a number, as in -1, 0 and 1.
-        return value.lower() in NO_LABEL_TEXTS and len(others) > 1 and not (value == "-1" and "1" in others)
-    numbers = sorted(
-        float(other) for other in others if other not in NO_LABEL_NUMBERS or 0 <= float(other) <= len(others)
-    )
-    is_numbered = len(numbers) > 1 and any(numbers == list(range(first, first + len(numbers))) for first in (0, 1))
-    if value == -1 and numbers == [0, 1]:
-        return classes[value] <= STRAY_SHARE * classes.total()
-    return value in NO_LABEL_NUMBERS and is_numbered and (value < 0 or value > 2 * numbers[-1])
+class Regression(Target):
+    task = "regression"
+
+    @property
+    def metric(self) -> Metric:
+        return "r2"
+
+    def values(self, batch: Batch) -> Floats:
+        numbers = batch.numbers(self.column)
+        # Squares of values past this would overflow.
+        return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
+
+    def answers(self, batch: Batch) -> Floats:
+        return self.values(batch)[:, None]
+
+    def strata(self, batch: Batch) -> Ints:
+        return (midranks(self.values(batch)) * REGRESSION_STRATA).astype(np.intp)
+
+
+def target_of(column: str, kind: ColumnType, profile: Profile, settings: Settings) -> Target:
+    numeric = kind in (ColumnType.NUMBER, ColumnType.DATETIME, ColumnType.EMPTY)
+    if kind is ColumnType.VECTOR or (settings.task == "regression" and not numeric):
+        raise AuditError(f"the target {column!r} must hold one {'number' if settings.task else 'label'} a row")
+    if (settings.task or _task(kind, profile)) == "regression":
+        return Regression(column)
+    if profile.counts is None:
+        most, advice = (MOST_NUMBERS, "; use --task regression") if numeric else (MOST_STRINGS, "")
+        raise AuditError(f"the target {column!r} has more than {most:,} classes{advice}")
+    ranked = sorted(profile.counts.items(), key=lambda item: (-item[1], item[0]))
+    levels = Levels(column, tuple(value for value, _ in ranked))
+    names = levels.labels[: len(ranked)]
+    if settings.positive is not None and settings.positive not in names:
+        # Only a near miss is named: the other classes may be rare, or be people.
+        raise unknown("class", settings.positive, get_close_matches(settings.positive, names, cutoff=0.8))
+    positive = len(names) - 1 if settings.positive is None else names.index(settings.positive)
+    return Classification(column, levels, np.array([count for _, count in ranked], np.int64), positive)
 
 
 def _task(kind: ColumnType, profile: Profile) -> Task:

@@ -50,13 +50,13 @@ class TimeAxis:
         times = batch.numbers(self.column)
         return np.where(np.abs(times) < 1e100, times, np.nan)
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         """A moment: as a date where it is one, else as the column's name and number."""
         if self.day is None:
             return f"{self.column} {words.number(value)}"
         return words.moment(value * DAY / self.day, clock=self.shows_clock)
 
-    def spell_length(self, length: float) -> str:
+    def format_length(self, length: float) -> str:
         """A length of time, in the largest unit of which it holds two or more."""
         if self.day is None:
             return f"{words.number(float(f'{length:.3g}'))} of {self.column}"

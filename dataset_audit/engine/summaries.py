@@ -61,7 +61,7 @@ def _column(data: Dataset, table: Table, column: str) -> ColumnSummary:
     elif kind is ColumnType.CATEGORY:
         span = about + words.counted(distinct, "level")
     elif is_measured:
-        span = " to ".join(dict.fromkeys(map(data.column(column).spell, (profile.low, profile.high))))
+        span = " to ".join(dict.fromkeys(map(data.column(column).format, (profile.low, profile.high))))
     histogram = tuple(sizes.round(4).tolist())
     inferred = column in data.roles.inferred
     return ColumnSummary(column, kind.value, role, inferred, profile.nulls, distinct, histogram, span)

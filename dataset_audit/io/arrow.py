@@ -12,9 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from dataset_audit.utils.arrays import Floats, Mask
 
 CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _VIEWS = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
@@ -141,10 +139,10 @@ def as_text(cells: pa.Array) -> pa.Array:
     except CONVERSION_ERRORS:
         if pa.types.is_timestamp(cells.type):  # Its zone is unknown here.
             return cells.cast(pa.timestamp(cells.type.unit)).cast(pa.string())
-        return pa.array(map(spelled, python_values(cells)), pa.string())
+        return pa.array(map(formatted, python_values(cells)), pa.string())
 
 
-def spelled(value: object) -> str | None:
+def formatted(value: object) -> str | None:
     """A Python value as a text file would hold it."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
@@ -163,7 +161,7 @@ def spelled(value: object) -> str | None:
 
 def json_default(value: object) -> object:
     """The nearest that JSON has to a value of another type."""
-    return value.tolist() if isinstance(value, np.ndarray | np.number | np.bool_) else spelled(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.number | np.bool_) else formatted(value)
 
 
 def array_of(values: Sequence[Any]) -> pa.Array:
@@ -174,4 +172,4 @@ def array_of(values: Sequence[Any]) -> pa.Array:
         with suppress(*CONVERSION_ERRORS):
             if isinstance(array := pa.array(values, from_pandas=True), pa.Array):
                 return array
-    return pa.array([spelled(value) for value in values], pa.string())
+    return pa.array([formatted(value) for value in values], pa.string())

@@ -53,8 +53,8 @@ def design(ngrams: Sparse | None, vectors: Floats | None, known: int) -> Sparse 
     return matrix if vectors is None else hstack([matrix, csr_array(vectors)], format="csr")
 
 
-def ridge(known: Sparse | Floats, targets: Floats, asked: Sparse | Floats) -> Floats:
-    """How far above or below its mean each column of `targets` should lie for the asked rows.
+def ridge(known: Sparse | Floats, targets: Floats, new: Sparse | Floats) -> Floats:
+    """How far above or below its mean each column of `targets` should lie for the new rows.
 
     A few steps of conjugate gradients fit every column at once. scikit-learn's `Ridge` fits sparse rows column by
     column, which takes three times as long with many classes.
@@ -77,25 +77,25 @@ def ridge(known: Sparse | Floats, targets: Floats, asked: Sparse | Floats) -> Fl
         error, earlier = np.square(residual).sum(axis=0), error
         direction = residual + direction * error / np.maximum(earlier, 1e-20)
     fitted = coefficients(duals)
-    scores: Floats = asked @ fitted - centre @ fitted
+    scores: Floats = new @ fitted - centre @ fitted
     return scores
 
 
-def blend_values(tried: Sequence[Floats], values: Floats, asked: Sequence[Floats]) -> Floats:
-    """Stacking: add up the predictions for the asked rows, with the weights that best gave the tried `values`."""
+def blend_values(validation: Sequence[Floats], values: Floats, new: Sequence[Floats]) -> Floats:
+    """Stacking: add up the predictions for the new rows, with the weights that best gave the validation `values`."""
     from scipy.optimize import nnls
 
-    weights = nnls(np.hstack(tried), values)[0]
-    blended: Floats = np.hstack(asked) @ np.minimum(weights, 2.0)[:, None]
+    weights = nnls(np.hstack(validation), values)[0]
+    blended: Floats = np.hstack(new) @ np.minimum(weights, 2.0)[:, None]
     return blended
 
 
-def blend_classes(tried: Sequence[Floats], targets: Floats, asked: Sequence[Floats]) -> Floats:
+def blend_classes(validation: Sequence[Floats], targets: Floats, new: Sequence[Floats]) -> Floats:
     """Turn the models' class scores into probabilities, with the weights that best fitted the one-hot `targets`."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax, softmax
 
-    scores = np.stack(tried, axis=-1).astype(float)
+    scores = np.stack(validation, axis=-1).astype(float)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         logs = log_softmax(scores @ weights, axis=1)
@@ -103,8 +103,8 @@ def blend_classes(tried: Sequence[Floats], targets: Floats, asked: Sequence[Floa
         # The slight penalty keeps a flawless trial from giving certainty.
         return -(logs * targets).sum() + 0.01 * weights @ weights, gradient + 0.02 * weights
 
-    weights = minimize(loss, np.ones(len(tried)), jac=True, bounds=[(0, None)] * len(tried), tol=1e-5).x
-    chances: Floats = softmax(np.stack(asked, axis=-1) @ weights, axis=1)
+    weights = minimize(loss, np.ones(len(validation)), jac=True, bounds=[(0, None)] * len(validation), tol=1e-5).x
+    chances: Floats = softmax(np.stack(new, axis=-1) @ weights, axis=1)
     return chances
 
 

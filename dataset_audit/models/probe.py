@@ -49,11 +49,11 @@ class Inputs:
         return Inputs(self.matrix[rows], ngrams, vectors)
 
 
-def fit_predict(train: Inputs, labels: Floats, unseen: Inputs, classes: int, seed: int) -> Floats:
-    """Predict `unseen`: one column a class, or a single column where `classes` is 0."""
+def fit_predict(train: Inputs, answers: Floats, unseen: Inputs, seed: int) -> Floats:
+    """Predict the `answers` of `unseen`: a single column of values, or a column of flags for each class."""
     if train.ngrams is None and train.vectors is None:
-        return _trees(train.matrix, labels, unseen.matrix, classes, seed)
-    return _blended(train, labels, unseen, classes, seed)
+        return _trees(train.matrix, answers, unseen.matrix, seed)
+    return _blended(train, answers, unseen, seed)
 
 
 def linear_design(train: Inputs, unseen: Inputs) -> Sparse | Floats:
@@ -65,35 +65,36 @@ def linear_design(train: Inputs, unseen: Inputs) -> Sparse | Floats:
     return design(ngrams, vectors, len(train))
 
 
-def _blended(train: Inputs, labels: Floats, unseen: Inputs, classes: int, seed: int) -> Floats:
-    """Weigh the linear model against the trees and against knowing nothing, by how each does on rows set aside."""
+def _blended(train: Inputs, answers: Floats, unseen: Inputs, seed: int) -> Floats:
+    """Stack the linear model, the trees and the prior, weighted by how each does on a validation set."""
     linear, matrix = linear_design(train, unseen), np.vstack([train.matrix, unseen.matrix])
-    present = np.unique(labels if classes else []).astype(np.intp)
-    targets = (labels[:, None] == present).astype(float) if classes else labels[:, None]
-    usual, spread = targets.mean(axis=0), 1.0 if classes else float(labels.std()) or 1.0
+    classifies = answers.shape[1] > 1
+    present = answers.any(axis=0) | (not classifies)
+    targets = answers[:, present]
+    prior, scale = targets.mean(axis=0), 1.0 if classifies else float(targets.std()) or 1.0
 
-    def scores(known: Ints, asked: Ints) -> list[Floats]:
-        found = [ridge(linear[known], (targets[known] - usual) / spread, linear[asked])]
+    def scores(known: Ints, new: Ints) -> list[Floats]:
+        found = [ridge(linear[known], (targets[known] - prior) / scale, linear[new])]
         if matrix.shape[1]:
-            trees = _trees(matrix[known], labels[known], matrix[asked], classes, seed)
-            found.append(np.log(0.95 * trees[:, present] / usual + 0.05) if classes else (trees - usual) / spread)
-        return [*found, np.tile(np.log(usual), (len(asked), 1))] if classes else found
+            trees = _trees(matrix[known], answers[known], matrix[new], seed)[:, present]
+            found.append(np.log(0.95 * trees / prior + 0.05) if classifies else (trees - prior) / scale)
+        return [*found, np.tile(np.log(prior), (len(new), 1))] if classifies else found
 
     rows = np.arange(len(train))
     folds = np.array_split(np.random.default_rng(seed % 2**32).permutation(rows), min(TRIAL_FOLDS, len(rows)))
     folds = folds[: -(-TRIAL_ROWS // len(folds[0]))]
     trials = [scores(np.setdiff1d(rows, fold) if len(rows) > 1 else rows, fold) for fold in folds]
-    tried, answers = list(map(np.vstack, zip(*trials, strict=True))), targets[np.concatenate(folds)]
-    asked = scores(rows, np.arange(len(train), len(matrix)))
-    if not classes:
-        values: Floats = usual + spread * blend_values(tried, (answers - usual)[:, 0] / spread, asked)
+    validation, truth = list(map(np.vstack, zip(*trials, strict=True))), targets[np.concatenate(folds)]
+    final = scores(rows, np.arange(len(train), len(matrix)))
+    if not classifies:
+        values: Floats = prior + scale * blend_values(validation, (truth - prior)[:, 0] / scale, final)
         return values
-    predictions = np.zeros((len(unseen), classes))
-    predictions[:, present] = blend_classes(tried, answers, asked)
+    predictions = np.zeros((len(unseen), answers.shape[1]))
+    predictions[:, present] = blend_classes(validation, truth, final)
     return predictions
 
 
-def _trees(train: Floats, labels: Floats, unseen: Floats, classes: int, seed: int) -> Floats:
+def _trees(train: Floats, answers: Floats, unseen: Floats, seed: int) -> Floats:
     """The probe for numbers and levels.
 
     Extremely randomised trees need no tuning, take any number of classes in one fit, and, like the models that
@@ -104,42 +105,41 @@ def _trees(train: Floats, labels: Floats, unseen: Floats, classes: int, seed: in
     from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
     if train.shape[1] > 2 * COLUMNS_TRIED:
-        kept = _telling_columns(train, labels, classes)
+        kept = _screened_columns(train, answers)
         train, unseen = train[:, kept], unseen[:, kept]
-    width = train.shape[1]
+    width, outputs = train.shape[1], answers.shape[1]
     trees = int(np.clip(TREE_BUDGET // len(train), FEWEST_TREES, MOST_TREES))
-    tried = min(max(width // 2 if classes else width, min(width, 3)), COLUMNS_TRIED)
+    max_features = min(max(width // 2 if outputs > 1 else width, min(width, 3)), COLUMNS_TRIED)
     # A fold may lack some classes; two classes are quicker fitted as a number.
-    present = np.unique(labels).astype(np.intp) if classes > 2 else None
+    present = np.flatnonzero(answers.any(axis=0)) if outputs > 2 else None
     grower = ExtraTreeRegressor if present is None else ExtraTreeClassifier
-    tree = grower(max_features=tried, min_samples_split=4, random_state=np.random.RandomState(seed % 2**32))
-    known, asked = np.asfortranarray(train, np.float32), np.ascontiguousarray(unseen, np.float32)
-    answers = labels if present is None else labels.astype(np.intp)
+    tree = grower(max_features=max_features, min_samples_split=4, random_state=np.random.RandomState(seed % 2**32))
+    known, new = np.asfortranarray(train, np.float32), np.ascontiguousarray(unseen, np.float32)
+    labels = np.ascontiguousarray(answers[:, -1]) if present is None else answers.argmax(axis=1)
     total = np.zeros((len(unseen), 1 if present is None else len(present)))
     with config_context(skip_parameter_validation=True, assume_finite=True):
         for _ in range(trees):
-            total += tree.fit(known, answers, check_input=False).tree_.predict(asked)
+            total += tree.fit(known, labels, check_input=False).tree_.predict(new)
     total /= trees
     if present is None:
-        return np.c_[1 - total, total] if classes else total
-    predictions = np.zeros((len(unseen), classes))
+        return np.c_[1 - total, total] if outputs == 2 else total
+    predictions = np.zeros((len(unseen), outputs))
     predictions[:, present] = total
     return predictions
 
 
-def _telling_columns(matrix: Floats, labels: Floats, classes: int) -> Ints:
+def _screened_columns(matrix: Floats, answers: Floats) -> Ints:
     """Trees get lost among thousands of idle columns. Keep those that go with the label, and at least a few dozen."""
-    answers = labels[:, None] == np.unique(labels) if classes else labels[:, None]
     standard = ((answers - answers.mean(axis=0)) / np.maximum(answers.std(axis=0), 1e-12)).astype(np.float32)
-    pulls = np.abs(standard.T @ matrix).max(axis=0) / np.maximum(matrix.std(axis=0), 1e-6) / len(matrix) ** 0.5
-    telling = int(np.count_nonzero(pulls > critical_z(matrix.shape[1], alpha=1.0)))
-    return np.sort(np.argsort(-pulls, kind="stable")[: max(telling, COLUMNS_TRIED)])
+    z_scores = np.abs(standard.T @ matrix).max(axis=0) / np.maximum(matrix.std(axis=0), 1e-6) / len(matrix) ** 0.5
+    significant = int(np.count_nonzero(z_scores > critical_z(matrix.shape[1], alpha=1.0)))
+    return np.sort(np.argsort(-z_scores, kind="stable")[: max(significant, COLUMNS_TRIED)])
 
 
-def cross_predict(inputs: Inputs, labels: Floats, folds: Ints, classes: int, seed: int) -> Floats:
+def cross_predict(inputs: Inputs, answers: Floats, folds: Ints, seed: int) -> Floats:
     """Predict each fold from the others."""
-    predictions = np.empty((len(labels), max(classes, 1)))
+    predictions = np.empty(answers.shape)
     for fold in np.unique(folds):
         held = folds == fold
-        predictions[held] = fit_predict(inputs.take(~held), labels[~held], inputs.take(held), classes, seed + int(fold))
+        predictions[held] = fit_predict(inputs.take(~held), answers[~held], inputs.take(held), seed + int(fold))
     return predictions

@@ -16,8 +16,8 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Severity
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for
 from dataset_audit.remedies.rows import Rows
-from dataset_audit.reporting.sentences import pasteable, printable
-from dataset_audit.reporting.text import inert
+from dataset_audit.reporting.sentences import escape_for_shell, printable
+from dataset_audit.reporting.text import escape_ci_commands
 from dataset_audit.scan.binning import Levels
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints
@@ -50,8 +50,8 @@ class Outcome:
             frame.attrs[SUMMARY_KEY] = repr(self)
 
     def __repr__(self) -> str:
-        check = ["", "Audit the result with:", f"  {pasteable(self.command)}"] if self.command else []
-        return "\n".join(map(inert, [*map(printable, self.lines), *check]))
+        check = ["", "Audit the result with:", f"  {escape_for_shell(self.command)}"] if self.command else []
+        return "\n".join(map(escape_ci_commands, [*map(printable, self.lines), *check]))
 
 
 def pooled_labels(rows: Rows) -> tuple[Floats, tuple[str, ...]]:

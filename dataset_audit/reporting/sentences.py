@@ -37,10 +37,10 @@ def impact_line(impact: Impact) -> str:
 
 def runnable(remedy: Remedy) -> str | None:
     """What to paste: the command or, for a frame, the Python."""
-    return pasteable(remedy.command) if remedy.command else remedy.python
+    return escape_for_shell(remedy.command) if remedy.command else remedy.python
 
 
-def pasteable(command: str) -> str:
+def escape_for_shell(command: str) -> str:
     # A control character is always inside single quotes; $'...' keeps it both visible and right in the shell.
     return _UNPRINTABLE.sub(lambda match: f"'$'{printable(match[0])}''", command)
 

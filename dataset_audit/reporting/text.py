@@ -39,7 +39,7 @@ class Terminal:
         yield from (" " * indent + line for line in lines[1:])
 
 
-def inert(line: str) -> str:
+def escape_ci_commands(line: str) -> str:
     """The line, such that no CI runner takes it for a command."""
     return _RUNNER_COMMAND.sub(lambda match: match[0] + "\\", line)
 
@@ -50,7 +50,7 @@ def render(verdicts: Sequence[Verdict], terminal: Terminal | None = None) -> str
     if note := sentences.hidden_note("\n".join(line for lines in paragraphs for line in lines)):
         paragraphs.append(list(terminal.wrap(note)))
     paragraphs.append(list(_last_line(verdicts, terminal)))
-    return "\n\n".join("\n".join(map(inert, lines)) for lines in paragraphs if lines) + "\n"
+    return "\n\n".join("\n".join(map(escape_ci_commands, lines)) for lines in paragraphs if lines) + "\n"
 
 
 def _paragraphs(verdict: Verdict, terminal: Terminal) -> Iterator[Iterator[str]]:

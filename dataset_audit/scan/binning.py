@@ -64,22 +64,22 @@ class Ranges:
     edges: Floats
     top: float
     discrete: bool
-    spell: Callable[[float], str] = words.number
+    format: Callable[[float], str] = words.number
 
     @classmethod
-    def quantiles(cls, column: str, ordered: Floats, most: int, spell: Callable[[float], str]) -> Ranges:
+    def quantiles(cls, column: str, ordered: Floats, most: int, format: Callable[[float], str]) -> Ranges:
         """Quantile binning: up to `most` ranges with about equal shares of the sorted, finite values."""
         values = ordered[run_starts(ordered)]
         top = float(values[-1]) if len(values) else math.nan
         if len(values) <= most:
-            return cls(column, values[:-1], top, True, spell)
+            return cls(column, values[:-1], top, True, format)
         cuts = ordered[np.arange(1, most) * len(ordered) // most]
         starts = run_starts(cuts)
         # A value that fills a range, and the largest, are separated from the values just below them.
         point_masses = cuts[~starts | (cuts == top)]
         below = values[np.maximum(np.searchsorted(values, point_masses) - 1, 0)]
         edges = np.unique(np.concatenate([cuts, below]))
-        return cls(column, edges[edges < top], top, False, spell)
+        return cls(column, edges[edges < top], top, False, format)
 
     @property
     def size(self) -> int:
@@ -87,9 +87,9 @@ class Ranges:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        edges = [self.spell(edge) for edge in self.edges]
+        edges = [self.format(edge) for edge in self.edges]
         if self.discrete or not edges:
-            return (*edges, self.spell(self.top), "(empty)")
+            return (*edges, self.format(self.top), "(empty)")
         inner = [f"{low} to {high}" for low, high in pairwise(edges)]
         return (f"up to {edges[0]}", *inner, f"over {edges[-1]}", "(empty)")
 
@@ -110,7 +110,7 @@ class Ranges:
 Binning = Levels | Ranges
 
 
-def cross(batch: Batch, binnings: Sequence[Binning], weights: Floats | None = None) -> Floats:
+def contingency_table(batch: Batch, binnings: Sequence[Binning], weights: Floats | None = None) -> Floats:
     """A contingency table: the rows, or their weight, in each combination of codes."""
     shape = [binning.size for binning in binnings]
     cells = np.ravel_multi_index([binning.codes(batch) for binning in binnings], shape)

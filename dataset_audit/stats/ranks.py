@@ -46,3 +46,8 @@ def midranks(values: Floats) -> Floats:
     _, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
     ranks[known] = (np.cumsum(sizes) - sizes / 2)[codes] / max(len(codes), 1)
     return ranks
+
+
+def one_hot(codes: Ints | Floats, size: int) -> Floats:
+    """A column of flags for each code from 0 up to `size`."""
+    return np.asarray(codes[:, None] == np.arange(size), float)

@@ -4,7 +4,7 @@ from itertools import islice
 import numpy as np
 
 from dataset_audit.analysis.labels.predictions import model_predictions
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.slices.charts import region_charts
 from dataset_audit.analysis.slices.regions import Region, Space, most_promising, searchable
 from dataset_audit.analysis.slices.search import Slice, find_slices, inside
@@ -108,7 +108,7 @@ def _space(data: Dataset, predicted: Predicted, adjusted: Floats) -> Space:
         return -association(codes, adjusted, 0).unexplained
 
     unseen_subgroups = (column for column in data.settings.subgroup if data.roles.of[column] == "excluded")
-    columns = searchable(data, dict.fromkeys([*honest_features(data), *unseen_subgroups]))
+    columns = searchable(data, dict.fromkeys([*non_leaking_features(data), *unseen_subgroups]))
     if not columns:
         raise Skip("no number or category features")
     return Space.of(data, predicted.sample, most_promising(columns, priority))
@@ -134,7 +134,7 @@ def _beyond_ordinary(data: Dataset, predicted: Predicted, adjusted: Floats, with
         return float(adjusted[within].mean() / max(adjusted[~within].mean(), 0.001))
     ordinary = predicted.sample.take(~within).head(ORDINARY_ROWS)
     try:
-        fitted_outside = hold_out(data, ordinary, predicted.sample.take(within), honest_features(data))
+        fitted_outside = hold_out(data, ordinary, predicted.sample.take(within), non_leaking_features(data))
     except Skip:
         return 0.0
     error = max(fitted_outside.errors.mean(), predicted.errors[within].mean())
@@ -143,7 +143,7 @@ def _beyond_ordinary(data: Dataset, predicted: Predicted, adjusted: Floats, with
 
 def _loses_skill(predicted: Predicted, within: Mask) -> bool:
     """The error is not just that of more evenly mixed classes: far less of the label is explained than elsewhere."""
-    inner, outer = (unexplained(predicted.labels[rows], predicted.predictions[rows]) for rows in (within, ~within))
+    inner, outer = (unexplained(predicted.answers[rows], predicted.predictions[rows]) for rows in (within, ~within))
     return not inner < LOST_SKILL * outer
 
 

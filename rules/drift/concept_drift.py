@@ -42,7 +42,7 @@ def concept_drift(data: Dataset) -> Iterator[Finding]:
     target = data.label.column
     if not (drift := find_concept_drift(data)):
         return
-    cut = data.time.spell(drift.cut)
+    cut = data.time.format(drift.cut)
     fitted, other = ("before", "after") if drift.forward else ("after", "before")
     most = f" It changes most for {words.listed(drift.columns, 3)}." if drift.columns else ""
     investigate = Remedy(f"Find out what changed at {cut}, and whether the labels since then are final.")

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.shift.binned import LARGE, source_columns
 from dataset_audit.analysis.shift.multivariate import JointShift, joint_shift
 from dataset_audit.analysis.shift.univariate import Shift, column_shift, is_time_proxy, large_enough, pooled_samples
@@ -42,7 +42,7 @@ def feature_shift(data: Dataset) -> Iterator[Finding]:
     """
     for table in large_enough(data, data.held_out):
         pooled = pooled_samples(data, table)
-        columns = [column for column in honest_features(data) if column in table.columns]
+        columns = [column for column in non_leaking_features(data) if column in table.columns]
         found = filter(None, (column_shift(data, pooled, column, len(columns)) for column in columns))
         shifted = {shift.binned.column: shift for shift in sorted(found, key=lambda shift: -shift.size)}
         for column, shift in shifted.items():

@@ -8,7 +8,7 @@ from dataset_audit.analysis.drift.charts import time_chart
 from dataset_audit.analysis.drift.features import Drift, column_drift, dated, phases
 from dataset_audit.analysis.drift.new_levels import NewLevels, new_levels
 from dataset_audit.analysis.drift.timeline import Shape
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.leakage.time import forward_split
 from dataset_audit.analysis.shift.binned import LARGE, MOST_LEVELS, source_columns
 from dataset_audit.analysis.sources.detection import known_sources
@@ -54,7 +54,7 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
     """
     sample = dated(data)[0]
     target = () if data.target is None else (data.target.column,)
-    columns = (*target, *honest_features(data))
+    columns = (*target, *non_leaking_features(data))
     found = {column: drift for column in columns if (drift := column_drift(data, column, len(columns)))}
     sources = known_sources(data) if found else data.groupings
     # With few levels, a new one shows as a step. With many, the turnover matters and not any one level's share.
@@ -79,7 +79,7 @@ def temporal_drift(data: Dataset) -> Iterator[Finding]:
 
 def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
     times = dated(data)[1].times
-    format_time, statistic = data.time.spell, drift.statistic
+    format_time, statistic = data.time.format, drift.statistic
     base, moved = statistic.format(drift.base), statistic.format(drift.moved)
     first, last = format_time(times[drift.moved].min()), format_time(times[drift.moved].max())
     verb = "rises" if statistic.compute(drift.moved) > statistic.compute(drift.base) else "falls"
@@ -92,7 +92,7 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
         check = f"Expect later rows to go further: retrain often, or express {column} relative to its recent level."
     elif drift.shape is Shape.SEASON:
         low, high = (base, moved) if verb == "rises" else (moved, base)
-        length = _cycle_name(data, drift) or data.time.spell_length(drift.cycle)
+        length = _cycle_name(data, drift) or data.time.format_length(drift.cycle)
         message = f"has a season that repeats every {length}: its {statistic.name} moves between {low} and {high}"
         check = "Let the training rows and the test rows each cover whole cycles."
     else:
@@ -131,7 +131,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
 
 
 def _new_level_finding(data: Dataset, column: str, new: NewLevels, *, is_source: bool, many: bool) -> Finding:
-    noun, cut = "source" if is_source else "level", data.time.spell(new.cut)
+    noun, cut = "source" if is_source else "level", data.time.format(new.cut)
     advice = "Score the model on sources" if is_source else "Give the model a way to treat levels"
     name = f"share of rows with a new {column}"
     chart = time_chart(data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", new.times[new.is_new])

@@ -45,9 +45,9 @@ def time_gap(data: Dataset) -> Iterator[Finding]:
         gaps = _checked_on_all_rows(data, time, gaps)
     if not gaps:
         return
-    format_time, share = data.time.spell, sum(gap.share for gap in gaps)
+    format_time, share = data.time.format, sum(gap.share for gap in gaps)
     named = [
-        f"between {format_time(gap.start)} and {format_time(gap.end)} ({data.time.spell_length(gap.end - gap.start)})"
+        f"between {format_time(gap.start)} and {format_time(gap.end)} ({data.time.format_length(gap.end - gap.start)})"
         for gap in gaps[:GAPS_NAMED]
     ]
     if more := len(gaps) - len(named):

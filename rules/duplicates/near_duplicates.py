@@ -10,7 +10,7 @@ from dataset_audit.analysis.duplicates.near import (
     find_near_duplicates,
     near_duplicate_finding,
 )
-from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, same_source, telling_texts
+from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, identifying_texts, same_source
 from dataset_audit.analysis.experiments import with_units_held_out
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.columns import SPATIAL
@@ -51,7 +51,7 @@ def near_duplicates(data: Dataset, *, warning_share: float = 0.05) -> Iterator[F
     ## When to ignore it
     New rows will lie as close to old ones in use.
     """
-    copies = list(_of_texts(data, warning_share)) if telling_texts(data) else []
+    copies = list(_of_texts(data, warning_share)) if identifying_texts(data) else []
     yield from copies
     if not copies and compared_as_points(data):
         yield from _of_points(data, warning_share)
@@ -68,7 +68,7 @@ def _of_texts(data: Dataset, warning_share: float) -> Iterator[Finding]:
     warned, damage = share >= warning_share, None
     if warned and data.target:
         sample, places = found.probe_sample(data)
-        damage = _kept_together(data, sample, dense_codes(found.families[places]))
+        damage = _kept_together(data, sample, dense_codes(found.clusters[places]))
     message = f"About {words.percent(share)} of rows repeat most of the wording of another, and are no exact copies."
     rows = share * repeats(data).inputs
     yield near_duplicate_finding(data, found, near, message, warned=warned, rows=rows, impact=damage)
@@ -90,7 +90,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     if not _is_significant(near.sum(), beside.sum()):
         return
     share = _copy_share(near, found.nearest)
-    damage = _kept_together(data, found.sample, found.families) if share >= warning_share else None
+    damage = _kept_together(data, found.sample, found.clusters) if share >= warning_share else None
     # Unrelated rows can lie close by design, and then their labels are no more alike than their neighbours'.
     harmless = damage is not None and damage.apparent - damage.corrected < LEAST_HARM * _noise_ratio(found.sample)
     message = f"About {words.percent(share)} of rows are near duplicates of another row, though not exact ones."

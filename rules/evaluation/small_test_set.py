@@ -46,6 +46,14 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
     """
     for table in labelled_held_out(data):
         rows = table.profiles[data.label.column].filled
+        if table.rows == 1:
+            yield Finding(
+                Severity.ERROR,
+                f"{table.name} has only one row, so nothing about it could be checked.",
+                dataset=table.name,
+                remedies=(Remedy("Check the query or export that made it."),),
+            )
+            continue
         margin, thin = _margin(data, table), _thin_groups(data, table)
         if margin.half_width < NOTABLE and not thin:
             continue

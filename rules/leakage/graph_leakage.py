@@ -12,6 +12,7 @@ from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.remedies.steps import Compare, Split
 from dataset_audit.rule import Role, rule
 from dataset_audit.stats import metrics
+from dataset_audit.stats.ranks import one_hot
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Mask
 
@@ -47,10 +48,10 @@ def graph_leakage(data: Dataset, *, warning_gain: float = 0.1) -> Iterator[Findi
     found = graph(data)
     tables = [table.name for table in data.held_out if edges(data).column in table.columns]
     for name in tables:
-        yield from _leak(data, found.taught, found.of_table(name), name, warning_gain)
+        yield from _leak(data, found.labelled_train, found.of_table(name), name, warning_gain)
     if not tables:
-        held = found.taught & (data.random("linked rows").random(len(found.ids)) < HELD_SHARE)
-        yield from _leak(data, found.taught & ~held, held, "train", warning_gain)
+        held = found.labelled_train & (data.random("linked rows").random(len(found.ids)) < HELD_SHARE)
+        yield from _leak(data, found.labelled_train & ~held, held, "train", warning_gain)
 
 
 def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float) -> Iterator[Finding]:
@@ -100,8 +101,8 @@ def _neighbours_alone(data: Dataset, found: Graph, known: Mask, held: Mask) -> I
     seeds = seeded(found.labels, known, classes)
     votes = neighbour_vote(found.adjacency[rows], seeds, known)
     guess = np.broadcast_to(seeds[known].mean(axis=0), votes.shape)
-    metric = metrics.metric_for(classes)
-    apparent, corrected = (round(metrics.score(metric, found.labels[rows], each), 4) for each in (votes, guess))
+    metric, answers = data.label.metric, one_hot(found.labels[rows], classes) if classes else found.labels[rows, None]
+    apparent, corrected = (round(metrics.score(metric, answers, each), 4) for each in (votes, guess))
     if math.isnan(apparent):
         return None
     return Impact(metric, apparent, corrected, "from neighbours' labels alone", "by guessing")

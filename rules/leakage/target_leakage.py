@@ -5,7 +5,7 @@ import numpy as np
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import Experiment, without_columns
 from dataset_audit.analysis.labels.charts import label_chart
-from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, honest_predictions
+from dataset_audit.analysis.leakage.target import Kind, Leak, find_leaks, non_leaking_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.evidence import Bars, Grid
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -76,7 +76,7 @@ def _experiment(data: Dataset, leak: Leak) -> Experiment:
         return without_columns(data, leak.columns)
     # Trees this small would not find the formula, but a tuned model will.
     ranks = Inputs(np.nan_to_num(midranks(leak.values.astype(float)), nan=-1)[:, None])
-    return Experiment(lambda: (cross_validate_inputs(data, leak.sample, ranks), honest_predictions(data)))
+    return Experiment(lambda: (cross_validate_inputs(data, leak.sample, ranks), non_leaking_predictions(data)))
 
 
 def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
@@ -85,7 +85,7 @@ def _chart(data: Dataset, leak: Leak) -> Bars | Grid:
         values = leak.values.astype(float)
         # A formula's values give away those of its terms.
         hidden = [name for name in leak.columns if not privacy.may_show(data, name, 0.0)]
-        format_value = words.number if leak.formula and not hidden else privacy.speller(data, (*hidden, column)[0])
+        format_value = words.number if leak.formula and not hidden else privacy.formatter(data, (*hidden, column)[0])
         ranges = Ranges.quantiles(column, np.sort(values[np.isfinite(values)]), 12, format_value)
         return label_chart(data, sample, ranges.of(values), ranges.labels, leak.formula or column, ordered=True)
     _, firsts, codes = np.unique(leak.values, return_index=True, return_inverse=True)

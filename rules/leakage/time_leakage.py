@@ -72,7 +72,7 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
         yield Finding(
             Severity.WARNING if warned else Severity.INFO,
             f"{words.counted(late.count, 'training row')} ({words.percent(late.count / data.train.rows)}) lie after "
-            f"the first {table.name} row, whose {time} is {privacy.speller(data, time)(table.profiles[time].low)}.",
+            f"the first {table.name} row, whose {time} is {privacy.formatter(data, time)(table.profiles[time].low)}.",
             columns=(time,),
             subject=table.name,
             rows_affected=late.count,
@@ -101,5 +101,5 @@ def _timeline(data: Dataset, table: Table, time: str) -> Series:
     steps = np.linspace(low, high, 25)
     periods = Ranges(time, steps[1:-1], high, discrete=False)
     lines = {each.name: tuple((each.tally(periods)[:-1] / each.rows).tolist()) for each in tables}
-    labels = tuple(map(privacy.speller(data, time), steps[:-1]))
+    labels = tuple(map(privacy.formatter(data, time), steps[:-1]))
     return Series(f"Share of each table's rows over {time}", labels, lines, "share")

@@ -6,7 +6,7 @@ import numpy as np
 from dataset_audit.analysis.duplicates.exact import has_overlap, is_coarse, overlap, overlap_by_chance, repeats
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.near import NEAR, NearDuplicates, find_near_duplicates, near_duplicate_finding
-from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, find_near_duplicate_texts, telling_texts
+from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, find_near_duplicate_texts, identifying_texts
 from dataset_audit.analysis.experiments import on_rows
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
@@ -109,7 +109,7 @@ def _near(data: Dataset, table: Table, near_share: float) -> Iterator[Finding]:
 
 def _searches(data: Dataset, table: Table) -> Iterator[tuple[NearDuplicates, Mask, float]]:
     """Each search in turn, the rows that it calls near duplicates, and the z-score that their excess needs."""
-    if telling_texts(data):
+    if identifying_texts(data):
         texts = find_near_duplicate_texts(data, table)
         yield texts, texts.near, critical_z()
     if not is_coarse(data):

@@ -4,7 +4,7 @@ import numpy as np
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import label_chart
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -39,7 +39,7 @@ def confounded_label(data: Dataset, *, explained: float = 0.6) -> Iterator[Findi
     The subgroup really does decide the outcome, and will do so in use.
     """
     sample = data.label.labelled(data.train.sample)
-    leaking = set(data.features()) - set(honest_features(data))
+    leaking = set(data.features()) - set(non_leaking_features(data))
     subgroups = [column for column in data.settings.subgroup if column not in leaking]
     if not subgroups and not known_sources(data):
         raise Skip("no source or subgroup", "--group COL or --subgroup COL")

@@ -4,7 +4,7 @@ import numpy as np
 
 from dataset_audit.analysis.experiments import without_columns
 from dataset_audit.analysis.labels.charts import label_chart, outcome
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.models.cross_validation import FEWEST_ROWS
@@ -43,7 +43,7 @@ def missingness_shortcut(data: Dataset, *, explained: float = 0.3) -> Iterator[F
     if len(sample) < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
     labels = label.values(sample) if label.classes else midranks(label.values(sample))
-    columns = [column for column in honest_features(data) if data.train.profiles[column].nulls]
+    columns = [column for column in non_leaking_features(data) if data.train.profiles[column].nulls]
     # Columns that are empty together are one cause.
     together: dict[bytes, list[str]] = {}
     for column in columns:

@@ -5,7 +5,7 @@ import numpy as np
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.labels.charts import outcome
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.shortcuts.stability import centred_within
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
@@ -63,7 +63,7 @@ def simpson_reversal(data: Dataset) -> Iterator[Finding]:
     if len(sample) < FEWEST_ROWS:
         raise Skip(f"fewer than {FEWEST_ROWS} labelled rows")
     targets = midranks(outcome(data, sample, 0 if len(data.label.classes) > 2 else None)[0])
-    columns = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
+    columns = [column for column in non_leaking_features(data) if data.type_of(column) in TABULAR]
     strongest: dict[str, _Reversal] = {}
     reversals = _reversals(data, sample, columns, targets)
     for found in sorted(reversals, key=lambda found: (not found.reverses, -abs(found.overall - found.within))):

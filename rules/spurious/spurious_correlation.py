@@ -5,7 +5,7 @@ import numpy as np
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.experiments import on_rows
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.shortcuts.stability import Environments, Stability
 from dataset_audit.analysis.sources.detection import known_sources
 from dataset_audit.data.columns import TABULAR
@@ -67,7 +67,9 @@ def spurious_correlation(data: Dataset) -> Iterator[Finding]:
         envs = Environments(partition.envs, _targets(data, partition.sample), from_first=partition.column is None)
         if envs.usable.sum() < 2:
             continue
-        columns = [name for name in honest_features(data) if data.type_of(name) in TABULAR and name != partition.column]
+        columns = [
+            name for name in non_leaking_features(data) if data.type_of(name) in TABULAR and name != partition.column
+        ]
         columns = [name for name in columns if not _is_weighted_away(data, name)]
         if partition.kind == "period":
             columns = [name for name in columns if not is_calendar_part(name, data.train.profiles[name])]

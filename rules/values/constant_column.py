@@ -5,6 +5,9 @@ from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import DropColumns
 from dataset_audit.rule import rule
 
+# A few lines of one column are more likely an error message or a config than data.
+FEWEST_LINES = 20
+
 
 @rule()
 def constant_column(data: Dataset) -> Iterator[Finding]:
@@ -25,8 +28,9 @@ def constant_column(data: Dataset) -> Iterator[Finding]:
     The table is one slice of a larger one, in which the column does vary.
     """
     rows = data.train.rows
-    if rows < 2:
-        message = "The table has only one row: nothing can be learnt or checked."
+    if rows < 2 or (rows < FEWEST_LINES and len(data.train.columns) == 1):
+        size = "one row" if rows < 2 else f"{rows} rows of one column"
+        message = f"The table has only {size}: nothing can be learnt or checked."
         yield Finding(Severity.ERROR, message, remedies=(Remedy("Check the query or export that made the table."),))
         return
     if data.target and (labels := data.train.profiles[data.target.column]).distinct == 1:

@@ -94,7 +94,7 @@ def _words(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
 
 
 def _sentinels(data: Dataset, table: Table, column: str) -> Iterator[Placeholder]:
-    format_value = privacy.speller(data, column)
+    format_value = privacy.formatter(data, column)
     for code in sentinels(data, table, column):
         others = f"which run from about {format_value(code.low)} to {format_value(code.high)}"
         yield Placeholder(code.text, code.rows, Severity.WARNING, f"apart from the other values, {others}")

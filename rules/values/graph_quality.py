@@ -4,7 +4,7 @@ import numpy as np
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.edges import Edges, edges
-from dataset_audit.analysis.graph.graph import graph, placeholders, propagation_doubt
+from dataset_audit.analysis.graph.graph import graph, placeholders, why_propagation_fails
 from dataset_audit.analysis.graph.structure import degrees
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.findings import Finding, Remedy, Severity
@@ -105,10 +105,10 @@ def _isolated(data: Dataset, found: Edges) -> Iterator[Finding]:
 def _thin_labels(data: Dataset) -> Iterator[Finding]:
     """Only where there is something to propagate to."""
     linked = graph(data)
-    if data.target is None or linked.taught.all():
+    if data.target is None or linked.labelled_train.all():
         return
-    if reason := propagation_doubt(data):
-        unlabelled = int((linked.trained & ~linked.taught).sum())
+    if reason := why_propagation_fails(data):
+        unlabelled = int((linked.trained & ~linked.labelled_train).sum())
         yield Finding(
             Severity.WARNING if unlabelled > data.train.rows / 2 else Severity.INFO,
             f"Labels propagated along these edges would mean little: {reason}.",

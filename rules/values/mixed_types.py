@@ -48,24 +48,24 @@ def mixed_types(data: Dataset) -> Iterator[Finding]:
 
 def _misfits(data: Dataset, table: Table, column: str) -> Finding | None:
     survey = table.survey[column]
-    misfits = survey.misfits
-    if not misfits.count:
+    unparsed = survey.unparsed
+    if not unparsed.count:
         return None
     is_date = data.type_of(column) is ColumnType.DATETIME
-    commonest = Counter(misfits.examples).most_common(3)
+    commonest = Counter(unparsed.examples).most_common(3)
     shared = [text for text, count in commonest if privacy.may_show(data, column, text, count)]
     examples = f", such as {words.listed(map(repr, shared))}" if shared else ""
     if is_date and survey.count(Kind.DAY_FIRST) and survey.count(Kind.MONTH_FIRST):
         examples += "; some dates put the day first and others the month"
     return Finding(
         Severity.WARNING,
-        f"The column holds {'dates' if is_date else 'numbers'}, but {misfits.count:,} of {table.rows:,} {table.name} "
-        f"rows {'has' if misfits.count == 1 else 'have'} something else{examples}.",
+        f"The column holds {'dates' if is_date else 'numbers'}, but {unparsed.count:,} of {table.rows:,} {table.name} "
+        f"rows {'has' if unparsed.count == 1 else 'have'} something else{examples}.",
         columns=(column,),
         dataset=table.name,
-        rows_affected=misfits.count,
+        rows_affected=unparsed.count,
         remedies=(Remedy("Correct these cells. If a word means that the value is missing, name it with --na-values."),),
-        rows=data.flagged(np.array(misfits.rows, np.int64)),
+        rows=data.flagged(np.array(unparsed.rows, np.int64)),
     )
 
 

@@ -92,7 +92,7 @@ def _extreme(data: Dataset, table: Table, column: str, warning_ratio: float, tes
         return None
     sample = sampled_values(table, column).distinct
     usual = sample[(sample >= low) & (sample <= high) & ~np.isin(sample, codes)]
-    format_value = privacy.speller(data, column)
+    format_value = privacy.formatter(data, column)
     far = [format_value(end) for end in (profile.low, profile.high) if not low <= end <= high and end not in codes]
     severity = Severity.WARNING if is_serious else Severity.INFO
     message = (

@@ -8,7 +8,7 @@ import pytest
 from corpora import CYRILLIC, HAN, LATIN, TOPICS, embedded, reworded, texts, vocabulary
 from dataset_audit import audit, compare, split
 from dataset_audit.analysis.duplicates import near, near_text
-from dataset_audit.analysis.leakage.target import honest_predictions
+from dataset_audit.analysis.leakage.target import non_leaking_predictions
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.opening import open_dataset
 from dataset_audit.models.characters import folded_keys
@@ -19,7 +19,7 @@ every_script = pytest.mark.parametrize("alphabet", [LATIN, CYRILLIC, HAN], ids=[
 
 def probed(table):
     with open_dataset(table, None, Settings()) as data:
-        return honest_predictions(data)
+        return non_leaking_predictions(data)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The gate does not pass what it could not check."""
 
+from pathlib import Path
+
 import pytest
 
 from dataset_audit import AuditError, audit
@@ -41,8 +43,17 @@ def test_a_target_under_another_name_in_test(name):
     assert audit(train, test.drop(columns="label").assign(row_id=test.index), target="label").passed
 
 
+@pytest.mark.parametrize(
+    "text", ["Access Denied\nYou are not allowed here\nTry again later\n", "name: demo\nitems:\n  - first\n"]
+)
+def test_a_few_lines_of_text(text, cli):
+    Path("data.csv").write_text(text)
+    assert cli("data.csv").status
+
+
 def test_a_table_of_one_row():
     assert not audit(sound_table(50).head(1)).passed
+    assert errors(audit(sound_table(300), sound_table(1, seed=1))) == [("small-test-set", ())]
 
 
 @pytest.mark.parametrize("blank", [False, True])

@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from dataset_audit.models.linear import PENALTIES, PENALTY, leave_one_out, ridge
 from dataset_audit.models.neighbours import find_neighbours, squared_distances
 from dataset_audit.models.tokens import RUN_LENGTH, hashed_ngrams
-from dataset_audit.remedies.compare.metrics import Answers, measure
+from dataset_audit.remedies.compare.metrics import Predictions, measure
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_near_duplicates_are_found_across_leaves(rng):
 def test_the_metrics_of_compare(classes, average, rng):
     truth, chances = rng.integers(0, classes, 300), rng.dirichlet(np.ones(classes), 300)
     decisions = chances.argmax(axis=1)
-    assert measure(truth.astype(float), Answers(decisions, chances, True), classes, 1) == pytest.approx(
+    assert measure(truth.astype(float), Predictions(decisions, chances, True), classes, 1) == pytest.approx(
         {
             "error": metrics.zero_one_loss(truth, decisions),
             "recall": metrics.recall_score(truth, decisions, average=average),

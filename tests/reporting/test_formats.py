@@ -19,7 +19,7 @@ from dataset_audit import Finding, Report, Severity, audit
 from dataset_audit.engine.baseline import Accepted
 from dataset_audit.findings import FlaggedRow
 from dataset_audit.reporting import FORMATS, text
-from dataset_audit.reporting.sentences import pasteable, printable
+from dataset_audit.reporting.sentences import escape_for_shell, printable
 from samples import HOSTILE, findings_about, leaky, repeated, report_of, visits
 
 SCHEMA = json.loads(files("dataset_audit.formats").joinpath("report.schema.json").read_text())
@@ -167,7 +167,7 @@ def test_a_flagged_cell_is_never_a_formula(cell):
 
 def test_a_command_with_a_control_character_pastes_as_it_was_meant():
     name = "two\nlines 'quoted' \x1b $HOME"
-    command = pasteable(shlex.join(["printf", "%s", name]))
+    command = escape_for_shell(shlex.join(["printf", "%s", name]))
     assert command.isprintable()
     assert subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout == name
 

@@ -47,7 +47,7 @@ def test_costs_set_the_threshold():
 
 
 def test_the_cost_of_a_class_counts_though_its_name_is_hidden():
-    (finding,) = findings(RULE, labelled(no=950, ICD12345=50), costs={"ICD12345": 9})
+    (finding,) = findings(RULE, labelled(no=950, **{"ICD 1234567": 50}), costs={"ICD 1234567": 9})
     assert "[hidden 2] when its probability is over 0.1." in finding.remedies[0].text
 
 

@@ -33,5 +33,5 @@ def time_chart(
     groups = np.split(np.argsort(steps, kind="stable"), np.bincount(steps, minlength=len(starts)).cumsum()[:-1])
     line = tuple(float(compute(rows)) if len(rows) else np.nan for rows in groups)
     span = None if marked is None else (int(step_of(marked).min()), int(step_of(marked).max()))
-    labels = tuple(map(data.time.spell, starts.tolist()))
+    labels = tuple(map(data.time.format, starts.tolist()))
     return Series(f"{name[0].upper()}{name[1:]}, over {data.time.column}", labels, {name: line}, unit, span)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.analysis.leakage.target import non_leaking_features, non_leaking_predictions
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, cross_validate, hold_out
 from dataset_audit.models.encoding import screening_matrix
@@ -100,7 +100,7 @@ class ConceptDrift:
 
 def find_concept_drift(data: Dataset) -> ConceptDrift | None:
     """Screen with the shared probe's predictions and with each column, then confirm with models of one period."""
-    probed = honest_predictions(data)
+    probed = non_leaking_predictions(data)
     times = probed.sample.numbers(data.time.column)
     order = np.argsort(times, kind="stable")
     order = order[np.isfinite(times[order])]
@@ -134,14 +134,14 @@ def predictions_and_targets(predicted: Predicted) -> tuple[Floats, Floats]:
     classes = predicted.predictions.shape[1]
     if classes == 1:
         return midranks(predicted.predictions[:, 0])[:, None], midranks(predicted.labels)[:, None]
-    return predicted.predictions, (predicted.labels[:, None] == np.arange(classes)).astype(float)
+    return predicted.predictions, predicted.answers
 
 
 def _screen(data: Dataset, probed: Predicted, order: Ints, cuts: Ints) -> tuple[list[str], Floats]:
     """By `[cut, column]`, Fisher's z-test of a change in correlation: first the probe's, then each named column's."""
     predictions, targets = (each[order].astype(np.float32) for each in predictions_and_targets(probed))
     screened = 1 if targets.shape[1] <= 2 else CLASSES_SCREENED
-    names, columns = screening_matrix(data, probed.sample, honest_features(data))
+    names, columns = screening_matrix(data, probed.sample, non_leaking_features(data))
     matrix = np.c_[predictions[:, 0], columns[order]]
     errors = np.sqrt(1 / cuts + 1 / (len(order) - cuts))[:, None]
     z = np.zeros((len(cuts), matrix.shape[1]))
@@ -157,7 +157,7 @@ def _confirmed(data: Dataset, own: Batch, other: Batch) -> tuple[Predicted, Pred
     time = data.time.column
     # Blocks of time are held out, or a row's neighbours would inflate the score in its own period.
     own_blocks, other_blocks = ((midranks(rows.numbers(time)) * BLOCKS).astype(np.intp) for rows in (own, other))
-    columns = honest_features(data)
+    columns = non_leaking_features(data)
     in_period = cross_validate(data, own, columns, own_blocks.astype(np.uint64))
     usual = Agreement.of(*predictions_and_targets(in_period), own_blocks)
     if usual.correlation < LEAST_CORRELATION:

@@ -129,7 +129,7 @@ def has_overlap(data: Dataset, held_out: Table) -> bool:
     return bool(copied) and beyond_chance(copied, overlap_by_chance(data, held_out))
 
 
-def commonness(data: Dataset, same: Identity) -> Callable[[Batch], Floats]:
+def log_probability(data: Dataset, same: Identity) -> Callable[[Batch], Floats]:
     """Gives each row's log-probability if columns were independent. Rows that match by chance are the common ones."""
     tallies = [np.unique(hashes, return_counts=True) for hashes in same.parts(data.train.sample)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, telling_texts
+from dataset_audit.analysis.duplicates.near_text import NearDuplicateTexts, identifying_texts
 from dataset_audit.data.columns import SPATIAL, TABULAR
 from dataset_audit.data.columns.vector import Vector
 from dataset_audit.data.dataset import Dataset
@@ -52,7 +52,7 @@ class NearDuplicatePoints:
         return self.closeness < NEAR
 
     @property
-    def families(self) -> Ints:
+    def clusters(self) -> Ints:
         """One number for each cluster of near duplicates."""
         return components(len(self.sample), np.flatnonzero(self.near), self.nearest[self.near])
 
@@ -77,7 +77,7 @@ def near_duplicate_finding(
     """The finding on the `near` rows, which are all in one table. It lists the most similar first."""
     table = row_ids.TABLES[row_ids.table_of(found.ids[near])[0]]
     if isinstance(found, NearDuplicateTexts):
-        columns, similarity, chart = telling_texts(data), found.similarity, found.chart(near)
+        columns, similarity, chart = identifying_texts(data), found.similarity, found.chart(near)
     else:
         tables = {"train": found.trained} if table == "train" else {table: ~found.trained, "train": found.trained}
         columns, similarity, chart = (), 1 - found.closeness, found.chart(tables)
@@ -100,7 +100,7 @@ def near_duplicate_finding(
 
 def compared_as_points(data: Dataset) -> bool:
     """Rows with different texts are no duplicates, however close their numbers lie; MinHash compares those."""
-    return not telling_texts(data) or data.features(*SPATIAL) != data.features(*TABULAR)
+    return not identifying_texts(data) or data.features(*SPATIAL) != data.features(*TABULAR)
 
 
 @memoised

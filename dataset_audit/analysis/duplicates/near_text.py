@@ -39,7 +39,7 @@ class NearDuplicateTexts:
     ids: Ints
     nearest: Ints
     similarity: Floats
-    families: Ints
+    clusters: Ints
 
     @property
     def trained(self) -> Mask:
@@ -52,9 +52,9 @@ class NearDuplicateTexts:
 
     def probe_sample(self, data: Dataset) -> tuple[Batch, Ints]:
         """A sample that keeps clusters together, and the place of each of its rows in `ids`."""
-        turns = data.random("families").permutation(len(self.ids))[self.families]
+        turns = data.random("families").permutation(len(self.ids))[self.clusters]
         order = np.argsort(turns, kind="stable")[: MOST_OF_A_CLUSTER * MODEL_ROWS]
-        places = order[place_among_equals(self.families[order]) < MOST_OF_A_CLUSTER][:MODEL_ROWS]
+        places = order[place_among_equals(self.clusters[order]) < MOST_OF_A_CLUSTER][:MODEL_ROWS]
         return sampling.fetch(data.runner, [table.name for table in data.tables], self.ids[places]), places
 
     def chart(self, rows: Mask) -> Bars:
@@ -64,7 +64,7 @@ class NearDuplicateTexts:
         return Bars("Near duplicates, by shared wording", labels, {"rows": tuple(map(float, counts))}, ordered=True)
 
 
-def telling_texts(data: Dataset) -> tuple[str, ...]:
+def identifying_texts(data: Dataset) -> tuple[str, ...]:
     """The text columns that identify a row, as a stock remark beside other features does not."""
     texts = data.features(ColumnType.TEXT)
     varied = tuple(column for column in texts if 2 * data.train.profiles[column].distinct >= data.train.rows)
@@ -111,7 +111,7 @@ def _nearest_and_clusters(sketches: Sketches, candidates: Mask) -> tuple[Ints, F
 @memoised
 def _sketched(data: Dataset, table: Table, rate: float) -> list[tuple[Mask, Ints, Sketches]]:
     """For each batch: which rows are drawn, their ids and their sketches."""
-    columns, common = telling_texts(data), _common(data)
+    columns, common = identifying_texts(data), _common(data)
 
     def sketch_rows(batch: Batch) -> tuple[Mask, Ints, Sketches]:
         sketches = sketch(_joined(batch, columns), common)
@@ -123,7 +123,7 @@ def _sketched(data: Dataset, table: Table, rate: float) -> list[tuple[Mask, Ints
 
 @memoised
 def _common(data: Dataset) -> Mask:
-    return common_shingles(pc.unique(_joined(data.train.sample.head(SCREENED_ROWS), telling_texts(data))))
+    return common_shingles(pc.unique(_joined(data.train.sample.head(SCREENED_ROWS), identifying_texts(data))))
 
 
 def _joined(batch: Batch, columns: tuple[str, ...]) -> pa.Array:

@@ -52,7 +52,7 @@ class Graph:
         return self.of_table("train")
 
     @property
-    def taught(self) -> Mask:
+    def labelled_train(self) -> Mask:
         """The training rows that have a label."""
         return self.trained & ~np.isnan(self.labels)
 
@@ -126,13 +126,13 @@ def homophily(data: Dataset) -> Homophily:
 
 
 @memoised
-def propagation_doubt(data: Dataset) -> str | None:
+def why_propagation_fails(data: Dataset) -> str | None:
     """Why labels carried along the edges would mean little, if they would."""
     from scipy.sparse.csgraph import connected_components
 
     found = graph(data)
     linked = degrees(found.adjacency) > 0
-    seeds = found.labels[found.taught & linked]
+    seeds = found.labels[found.labelled_train & linked]
     classes = privacy.class_names(data)
     if len(seeds) < 2 * FEWEST_SEEDS:
         return f"the graph has {words.counted(len(seeds), 'linked row')} with a label"
@@ -143,8 +143,8 @@ def propagation_doubt(data: Dataset) -> str | None:
         if 4 * (thin := int(np.sum(counts < FEWEST_SEEDS))) >= len(classes):
             return f"fewer than {FEWEST_SEEDS} linked rows have a label in {thin} of {len(classes)} classes"
     parts = connected_components(found.adjacency, directed=False)[1]
-    cut_off = ~np.isin(parts[~found.taught], parts[found.taught])
-    if (found.trained & ~found.taught).any() and 2 * cut_off.sum() > len(cut_off):
+    cut_off = ~np.isin(parts[~found.labelled_train], parts[found.labelled_train])
+    if (found.trained & ~found.labelled_train).any() and 2 * cut_off.sum() > len(cut_off):
         return f"no path leads from a label to {words.percent(cut_off.mean())} of the other rows"
     with suppress(Skip):
         measured = homophily(data)

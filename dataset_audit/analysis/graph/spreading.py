@@ -12,7 +12,6 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, learning_sample
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.metrics import metric_for
 from dataset_audit.utils.arrays import Floats, Mask
 from dataset_audit.utils.caching import memoised
 
@@ -36,9 +35,10 @@ def spread_predictions(data: Dataset, rows: Batch) -> Floats:
 
 def spread_alone(data: Dataset) -> Predicted:
     """Replaces the probe where a table has edges but no features."""
-    sample, metric = learning_sample(data), metric_for(len(data.label.classes))
-    labels, predictions = data.label.values(sample), spread_predictions(data, sample)
-    return Predicted(sample, labels, predictions, metric, np.arange(len(sample)))
+    sample, label = learning_sample(data), data.label
+    return Predicted(
+        sample, label.answers(sample), spread_predictions(data, sample), label.metric, np.arange(len(sample))
+    )
 
 
 def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Floats, Mask], Floats]) -> Floats:
@@ -58,5 +58,5 @@ def out_of_fold(data: Dataset, seeds: Floats, known: Mask, predict: Callable[[Fl
 @memoised
 def _spread(data: Dataset) -> Floats:
     found = graph(data)
-    seeds = seeded(found.labels, found.taught, len(data.label.classes))
-    return out_of_fold(data, seeds, found.taught, partial(spread_labels, found.adjacency))
+    seeds = seeded(found.labels, found.labelled_train, len(data.label.classes))
+    return out_of_fold(data, seeds, found.labelled_train, partial(spread_labels, found.adjacency))

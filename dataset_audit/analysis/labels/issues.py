@@ -124,7 +124,7 @@ def _table_candidates(data: Dataset, detector: Detector) -> Iterator[_Candidates
     sample = predictions.predicted.sample
     row_bytes = (sample.nbytes + predictions.scores.nbytes) // len(sample)
     step = CELLS_PREDICTED // max(len(data.train.columns), len(label.classes), 80)
-    labelled = np.concatenate(data.train.fold(lambda batch: [batch.ids[~np.isnan(label.values(batch))]]))
+    labelled = np.concatenate(data.train.fold(lambda batch: [batch.ids[label.known(batch)]]))
     for ids in np.array_split(labelled, len(labelled) * row_bytes // BYTES_SEARCHED + 1):
         sampled, others = np.isin(sample.ids, ids), np.setdiff1d(ids, sample.ids, assume_unique=True)
         batches = [data.train.fetch(others[start : start + step]) for start in range(0, len(others), step)]

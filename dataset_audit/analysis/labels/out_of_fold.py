@@ -8,7 +8,7 @@ import numpy as np
 
 from dataset_audit.analysis.graph.spreading import edges_predict_labels, spread_alone, spread_predictions
 from dataset_audit.analysis.labels.predictions import model_predictions, supplied
-from dataset_audit.analysis.leakage.target import honest_features, honest_predictions
+from dataset_audit.analysis.leakage.target import non_leaking_features, non_leaking_predictions
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.cross_validation import Predicted, hold_out
@@ -60,9 +60,9 @@ def out_of_fold_predictions(data: Dataset) -> OutOfFold:
     if own and not own.names_classes:
         return of_one_model(model_predictions(data), own.of, OWN_FLOOR)
     spread = [partial(spread_predictions, data)] if edges_predict_labels(data) else []
-    if spread and not honest_features(data):
+    if spread and not non_leaking_features(data):
         return of_one_model(spread_alone(data), spread[0], PROBE_FLOOR)
-    predicted, columns = honest_predictions(data), honest_features(data)
+    predicted, columns = non_leaking_predictions(data), non_leaking_features(data)
     designs = _designs(data, predicted)
 
     def stacked(rows: Batch, probed: Floats, fitted_on: Batch) -> Floats:
@@ -88,7 +88,7 @@ def _smoothed(data: Dataset, rows: Batch, design: Floats) -> list[Floats]:
         # Wrong values pull a least-squares fit far, so it is made again with them winsorised.
         limit = WINSOR_LIMIT * np.quantile(np.abs(values - rough), 0.8)
         return [labels.std() * leave_one_out(design, values.clip(rough - limit, rough + limit)).T]
-    shares = leave_one_out(design, (labels[:, None] == np.arange(classes)).astype(float)).T
+    shares = leave_one_out(design, data.label.answers(rows)).T
     return [SHARE_SCALE * shares, np.log(shares.clip(0, 1) + SHARE_FLOOR)]
 
 
@@ -101,7 +101,7 @@ def _designs(data: Dataset, predicted: Predicted) -> list[Callable[[Batch], Floa
         codes = (quantile_encoded(data, sample, column).clip(-0.2, 1) * 10 + 2).astype(np.intp)
         return association(codes, labels, classes).strength
 
-    strengths = {column: strength(column) for column in honest_features(data) if data.type_of(column) in TABULAR}
+    strengths = {column: strength(column) for column in non_leaking_features(data) if data.type_of(column) in TABULAR}
     columns = sorted(strengths, key=lambda column: -strengths[column])[:MOST_COLUMNS]
     if not columns:
         return []

@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 import numpy as np
 
 from dataset_audit.analysis import privacy
-from dataset_audit.analysis.leakage.target import honest_predictions
+from dataset_audit.analysis.leakage.target import non_leaking_predictions
 from dataset_audit.config.settings import Settings
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.target import Target
@@ -21,7 +21,6 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Levels
 from dataset_audit.scan.loading import guess_schema, load
 from dataset_audit.scan.threads import ThreadRunner
-from dataset_audit.stats import metrics
 from dataset_audit.stats.association import correlations
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Ints, Mask
@@ -56,11 +55,10 @@ class Supplied:
 def model_predictions(data: Dataset) -> Predicted:
     """Out-of-sample predictions for a sample of the labelled training rows."""
     if data.settings.predictions is None:
-        return honest_predictions(data)
+        return non_leaking_predictions(data)
     label, own = data.label, supplied(data)
     sample = label.labelled(data.train.sample)
-    metric = metrics.metric_for(own.classes)
-    return Predicted(sample, label.values(sample), own.of(sample), metric, np.arange(len(sample)))
+    return Predicted(sample, label.answers(sample), own.of(sample), label.metric, np.arange(len(sample)))
 
 
 @memoised

@@ -11,7 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.columns import TABULAR
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.models.encoding import points, quantile_encoded
@@ -52,7 +52,7 @@ class Errors:
 
 def systematic(data: Dataset, rows: Batch, errors: Errors) -> Mask:
     """The rows of the slices. Each round tests what the last one left against a rate that is nearer to chance."""
-    columns = (*honest_features(data), *data.roles.having("time"))
+    columns = (*non_leaking_features(data), *data.roles.having("time"))
     blocks = [
         quantile_encoded(data, rows, name)[:, None] if data.type_of(name) in TABULAR else points(data, rows, [name])
         for name in columns
@@ -105,7 +105,7 @@ def _level_keys(data: Dataset) -> dict[str, Callable[[Batch], Hashes]]:
         for name in data.roles.having("id", "excluded")
         if association(dense_codes(sample.hashes(name)), data.label.values(sample), classes).strength < COPY_OF_LABEL
     )
-    columns = (*honest_features(data), *data.roles.having("time"), *unused)
+    columns = (*non_leaking_features(data), *data.roles.having("time"), *unused)
     keys = {column: partial(Batch.hashes, column=column) for column in columns}
     return {**keys, **{grouping.column: grouping.units for grouping in data.groupings}}
 

@@ -95,14 +95,14 @@ def known_leaks(data: Dataset) -> tuple[Leak, ...]:
 
 
 @memoised
-def honest_features(data: Dataset) -> tuple[str, ...]:
+def non_leaking_features(data: Dataset) -> tuple[str, ...]:
     """The features less those that leak the target: the columns for every other probe."""
     return _without(data, known_leaks(data))
 
 
-def honest_predictions(data: Dataset) -> Predicted:
+def non_leaking_predictions(data: Dataset) -> Predicted:
     """The probe's out-of-sample predictions on a random split, without the leaking columns."""
-    return validated(data, honest_features(data))
+    return validated(data, non_leaking_features(data))
 
 
 def _without(data: Dataset, leaks: Sequence[Leak]) -> tuple[str, ...]:

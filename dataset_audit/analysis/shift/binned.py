@@ -109,7 +109,7 @@ class Statistic:
 
     def format(self, rows: Mask) -> str:
         ranges = self.binned.ranges
-        return (ranges.spell if ranges and self.bins is None else words.percent)(self.compute(rows))
+        return (ranges.format if ranges and self.bins is None else words.percent)(self.compute(rows))
 
 
 def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[BinnedColumn]:
@@ -133,7 +133,7 @@ def binned_columns(data: Dataset, sample: Batch, column: str) -> Iterator[Binned
         yield binned_numbers(column, lengths, Aspect.LENGTH)
     elif kind is ColumnType.NUMBER:
         values = np.where(empty, np.nan, sample.numbers(column))
-        yield binned_numbers(column, values, format_value=privacy.speller(data, column))
+        yield binned_numbers(column, values, format_value=privacy.formatter(data, column))
 
 
 def binned_numbers(
@@ -179,8 +179,8 @@ def best_statistic(binned: BinnedColumn, change: Change, before: Mask, after: Ma
     if change.before + change.after <= 1:
         assert binned.values is not None
         relation = "equal to" if np.nanmin(binned.values) == edge else "up to"
-        return Statistic(binned, f"share of {what} {relation} {binned.ranges.spell(edge)}", change.bins)
-    return Statistic(binned, f"share of {what} over {binned.ranges.spell(edge)}", ~change.bins)
+        return Statistic(binned, f"share of {what} {relation} {binned.ranges.format(edge)}", change.bins)
+    return Statistic(binned, f"share of {what} over {binned.ranges.format(edge)}", ~change.bins)
 
 
 def source_columns(data: Dataset) -> set[str]:

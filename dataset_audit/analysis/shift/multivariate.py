@@ -14,6 +14,7 @@ from dataset_audit.models.probe import fit_predict
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.folds import assign_folds
 from dataset_audit.stats.metrics import auc
+from dataset_audit.stats.ranks import one_hot
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
@@ -61,7 +62,9 @@ def joint_shift(data: Dataset, pooled: PooledSamples, columns: Sequence[str], *,
         return None
 
     inputs = model_inputs(data, sample, chosen)
-    scores = fit_predict(inputs.take(fitted), held[fitted].astype(float), inputs.take(~fitted), 2, data.settings.seed)
+    scores = fit_predict(
+        inputs.take(fitted), one_hot(held[fitted].astype(np.intp), 2), inputs.take(~fitted), data.settings.seed
+    )
     weights = None if pooled.weights is None else pooled.weights[rows][~fitted]
     tested = PooledSamples(pooled.name, sample.take(~fitted), held[~fitted], weights)
     shift = binned_shift(data, tested, binned_numbers("the classifier's score", scores[:, 1]), tests=1)

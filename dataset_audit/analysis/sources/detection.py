@@ -10,7 +10,7 @@ import numpy as np
 from dataset_audit.analysis.duplicates.columns import duplicate_column_groups
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.experiments import Experiment, with_units_held_out
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.columns import SPATIAL, TABULAR
 from dataset_audit.data.columns.text import Text
 from dataset_audit.data.dataset import Dataset
@@ -105,7 +105,7 @@ def is_identified(data: Dataset, grouping: Grouping) -> bool:
     """A row's nearest neighbour, on the other columns, comes from its source far more often than by chance."""
     groups = (group for group in duplicate_column_groups(data) if grouping.column in group)
     duplicates = next(groups, (grouping.column,))
-    columns = [column for column in honest_features(data) if column not in duplicates]
+    columns = [column for column in non_leaking_features(data) if column not in duplicates]
     sample = identity(data).distinct(_whole_sources(data, grouping))
     if not columns or len(sample) < 2 * FEWEST_SOURCES:
         return False
@@ -132,7 +132,9 @@ def source_correlation(data: Dataset, grouping: Grouping) -> IntraclassCorrelati
     if len(paired) < 15:
         return None
     others = [name != grouping.column for name in names]
-    contents = [name for name in honest_features(data) if data.type_of(name) not in TABULAR and name != grouping.column]
+    contents = [
+        name for name in non_leaking_features(data) if data.type_of(name) not in TABULAR and name != grouping.column
+    ]
 
     def alike(first: Ints, second: Ints) -> Floats:
         features = 1 - np.mean(np.square(matrix[first] - matrix[second])[:, others]) / 2 if any(others) else 0.0
@@ -160,7 +162,7 @@ def _content_similarity(data: Dataset, sample: Batch, column: str, first: Ints, 
 
 
 def _candidates(data: Dataset) -> Iterator[Grouping]:
-    for column in (*honest_features(data), *data.roles.having("id")):
+    for column in (*non_leaking_features(data), *data.roles.having("id")):
         profile, kind = data.train.profiles[column], data.type_of(column)
         if profile.distinct < FEWEST_SOURCES or column in data.settings.subgroup or is_calendar_part(column, profile):
             continue
@@ -204,7 +206,7 @@ def _agreement(data: Dataset, labels: Floats, first: Ints, second: Ints) -> floa
 def _screened(data: Dataset) -> tuple[Batch, list[str], Floats, Floats | None]:
     """The sample without repeats, some of its features standardised, and its labels."""
     sample = identity(data).distinct(data.train.sample)
-    tabular = [column for column in honest_features(data) if data.type_of(column) in TABULAR]
+    tabular = [column for column in non_leaking_features(data) if data.type_of(column) in TABULAR]
     names = tabular[:: len(tabular) // COLUMNS_COMPARED + 1]
     matrix = np.zeros((len(sample), len(names)), np.float32)
     for index, name in enumerate(names):

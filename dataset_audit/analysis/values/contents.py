@@ -51,9 +51,9 @@ def count_chart(title: str, rows: Mapping[str, int]) -> Bars:
 def empty_rows(table: Table, column: str) -> Ints:
     """The ids of the first rows that `empty_cells` counts."""
     survey = table.survey[column]
-    unread = [cells for cells in (survey.misfits, *survey.placeholders.values()) if cells.count]
+    unread = [cells for cells in (survey.unparsed, *survey.placeholders.values()) if cells.count]
     known = np.array([row for cells in unread for row in cells.rows], np.int64)
-    # Only the first misfits are recorded; past them, a null may be one.
+    # Only the first unparsed are recorded; past them, a null may be one.
     last = min((cells.rows[-1] for cells in unread if cells.count > len(cells.rows)), default=np.iinfo(np.int64).max)
     return table.matches(lambda batch: batch.nulls(column) & (batch.ids <= last) & ~np.isin(batch.ids, known)).ids
 

@@ -113,7 +113,7 @@ def even_ranges(data: Dataset, column: str) -> Ranges:
     low, high = ordered[[len(ordered) // 100, -1 - len(ordered) // 100]]
     steps = np.arange(1, EVEN_RANGES) / EVEN_RANGES
     edges = np.unique(low * (1 - steps) + high * steps)
-    return Ranges(column, edges, float(ordered[-1]), False, data.column(column).spell)
+    return Ranges(column, edges, float(ordered[-1]), False, data.column(column).format)
 
 
 @memoised

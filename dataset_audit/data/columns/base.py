@@ -66,6 +66,6 @@ class Column(ABC):
         """The shares of the rows that a report draws beside the column's name."""
         return np.empty(0)
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         """A number of this column in its own units."""
         return words.number(value)

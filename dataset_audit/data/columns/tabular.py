@@ -83,9 +83,9 @@ class Number(Tabular):
         bars = np.minimum(places * HISTOGRAM_BARS, HISTOGRAM_BARS - 1).astype(np.intp)
         return np.bincount(bars, minlength=HISTOGRAM_BARS) / max(len(values), 1)
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         is_dated = self.name == self.data.roles.time and self.data.time.day
-        return self.data.time.spell(value) if is_dated else words.number(value)
+        return self.data.time.format(value) if is_dated else words.number(value)
 
     @memoised
     def moments(self) -> tuple[float, float]:
@@ -114,8 +114,8 @@ class Empty(Number):
 class Datetime(Number):
     type = ColumnType.DATETIME
 
-    def spell(self, value: float) -> str:
-        return TimeAxis.of(self.name, self.type, self.data.train.profiles[self.name]).spell(value)
+    def format(self, value: float) -> str:
+        return TimeAxis.of(self.name, self.type, self.data.train.profiles[self.name]).format(value)
 
     def _cell(self, value: float) -> str:
         return words.moment(value, clock=value % DAY > 0)

@@ -70,7 +70,7 @@ def _ngrams(sample: Batch, column: str) -> Sparse:
 
 
 class _NormalisedHasher:
-    """Hashes texts without their case, spacing and punctuation. That is dear, so each batch's hashes are kept."""
+    """Hashes texts without their case, spacing and punctuation. That is slow, so each batch's hashes are kept."""
 
     def __init__(self, column: str) -> None:
         self._column = column

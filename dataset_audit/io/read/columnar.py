@@ -1,10 +1,13 @@
 """Parquet, Arrow files, and Arrow tables in memory: cells that carry their own types."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from dataset_audit.config.settings import Settings
@@ -27,11 +30,52 @@ def stored_columns(schema: pa.Schema) -> list[int]:
 
 class ColumnarPart(ABC):
     @abstractmethod
-    def schema(self) -> pa.Schema: ...
+    def stored_schema(self) -> pa.Schema: ...
 
     @abstractmethod
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+    def stored_batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         """All the rows and columns, as they are stored."""
+
+    def row_count(self) -> int:
+        return sum(map(len, self.stored_batches()))
+
+    def schema(self) -> pa.Schema:
+        """pandas stores a named index of consecutive numbers only as metadata. Like any named index, it is a column."""
+        schema = self.stored_schema()
+        if (index := self._named_range(schema)) is None:
+            return schema
+        name = str(index["name"])
+        entry = {
+            "name": index["name"],
+            "field_name": name,
+            "pandas_type": "int64",
+            "numpy_type": "int64",
+            "metadata": None,
+        }
+        pandas = schema.pandas_metadata | {
+            "index_columns": [name],
+            "columns": [*schema.pandas_metadata["columns"], entry],
+        }
+        return schema.append(pa.field(name, pa.int64())).with_metadata(
+            schema.metadata | {b"pandas": json.dumps(pandas)}
+        )
+
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        index, position = self._named_range(self.stored_schema()), 0
+        for batch in self.stored_batches(batch_rows):
+            rows, position = np.arange(position, position + len(batch)), position + len(batch)
+            yield (
+                batch.append_column(str(index["name"]), pa.array(index["start"] + index["step"] * rows))
+                if index
+                else batch
+            )
+
+    def _named_range(self, schema: pa.Schema) -> dict[str, Any] | None:
+        index, *others = (schema.pandas_metadata or {}).get("index_columns") or [None]
+        if others or not isinstance(index, dict) or index["name"] in (None, *schema.names):
+            return None
+        # A tool that filtered the rows may have left the range as it was; pandas then ignores it.
+        return index if len(range(index["start"], index["stop"], index["step"])) == self.row_count() else None
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         position = 0
@@ -45,13 +89,18 @@ class ColumnarPart(ABC):
 
 @dataclass(frozen=True)
 class ParquetPart(FileBacked, ColumnarPart):
-    def schema(self) -> pa.Schema:
+    def stored_schema(self) -> pa.Schema:
         from pyarrow import parquet
 
         with reading(self.label, ValueError):
             return parquet.read_schema(self.file.path)
 
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+    def row_count(self) -> int:
+        from pyarrow import parquet
+
+        return int(parquet.read_metadata(self.file.path).num_rows)
+
+    def stored_batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         from pyarrow import parquet
 
         with reading(self.label), parquet.ParquetFile(self.file.path, buffer_size=2**20, pre_buffer=False) as file:
@@ -67,11 +116,11 @@ class ArrowPart(FileBacked, ColumnarPart):
 
     is_stream: bool
 
-    def schema(self) -> pa.Schema:
+    def stored_schema(self) -> pa.Schema:
         with reading(self.label, ValueError), pa.OSFile(str(self.file.path)) as stream:
             return (pa.ipc.open_stream if self.is_stream else pa.ipc.open_file)(stream).schema
 
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+    def stored_batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         with reading(self.label), pa.OSFile(str(self.file.path)) as stream:
             if self.is_stream:
                 batches = pa.ipc.open_stream(stream)
@@ -86,10 +135,10 @@ class TablePart(ColumnarPart):
     table: pa.Table
     label: str = "the frame"
 
-    def schema(self) -> pa.Schema:
+    def stored_schema(self) -> pa.Schema:
         return self.table.schema
 
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+    def stored_batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
         return _gathered(self.table.to_batches(), batch_rows)
 
 

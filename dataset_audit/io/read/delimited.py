@@ -13,16 +13,17 @@ from pyarrow import csv
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import Integers, Mask, mask_of
+from dataset_audit.io.arrow import mask_of
 from dataset_audit.io.read import parts
 from dataset_audit.io.read.dialect import DELIMITER_HINT, LINE_END, SAMPLE_ROWS, Dialect, find_dialect
 from dataset_audit.io.read.files import File, FileBacked, checked_encoding, reading
 from dataset_audit.io.read.layout import Layout, filled, find_layout, is_comment
 from dataset_audit.io.read.names import check_width, column_names
-from dataset_audit.io.read.parts import Cells, Malformed, empty_rows, filled_cells, rows_per_batch
+from dataset_audit.io.read.parts import Cells, Malformed, cells_of, empty_rows, rows_per_batch, without_empty_rows
 from dataset_audit.io.read.quoting import Block, whole_rows
 from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
+from dataset_audit.utils.arrays import Ints, Mask
 
 HEAD_BYTES = 2**18
 HEAD_LINES = 20
@@ -89,7 +90,7 @@ class DelimitedPart(FileBacked):
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
         return self._fitted(pa.RecordBatch.from_arrays(columns, names=names), rows, ragged), count
 
-    def _fitted(self, table: pa.RecordBatch, rows: Integers, ragged: dict[int, str]) -> Cells:
+    def _fitted(self, table: pa.RecordBatch, rows: Ints, ragged: dict[int, str]) -> Cells:
         """Keep the named columns of the rows that fit them."""
         table, rows, malformed = self._with_completed_rows(table, rows, ragged)
         named = range(self.layout.first, self.layout.first + len(self.layout.names))
@@ -100,11 +101,11 @@ class DelimitedPart(FileBacked):
             for number, row in zip(rows[stray], table.filter(stray).to_pylist(), strict=True):
                 malformed.append(Malformed(int(number), self.dialect.joined(list(row.values()))))
             table, rows = table.filter(~stray), rows[~stray]
-        return filled_cells(table.select(named).columns, rows, malformed)
+        return without_empty_rows(cells_of(table.select(named).columns, rows, malformed))
 
     def _with_completed_rows(
-        self, table: pa.RecordBatch, rows: Integers, ragged: dict[int, str]
-    ) -> tuple[pa.RecordBatch, Integers, list[Malformed]]:
+        self, table: pa.RecordBatch, rows: Ints, ragged: dict[int, str]
+    ) -> tuple[pa.RecordBatch, Ints, list[Malformed]]:
         """Take back the rows that differ from the others only in the delimiters that trail them."""
         malformed, restored = [], {}
         for number, text in ragged.items():

@@ -15,10 +15,10 @@ import pyarrow as pa
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.read.dialect import SAMPLE_ROWS, Dialect
-from dataset_audit.io.read.files import File, reading
+from dataset_audit.io.read.files import File, FileBacked, reading
 from dataset_audit.io.read.layout import filled, find_layout
 from dataset_audit.io.read.names import column_names
-from dataset_audit.io.read.parts import Cells, rows_per_batch, sliced
+from dataset_audit.io.read.parts import Cells, rows_per_batch, sliced, without_empty_rows
 from dataset_audit.io.read.reader import Opened, Reader, Storage
 from dataset_audit.io.read.totals import with_totals_set_aside
 
@@ -32,17 +32,18 @@ class ErrorCell(str):
 
 
 @dataclass(frozen=True, eq=False)
-class SheetPart:
+class SheetPart(FileBacked):
     """The library loads a sheet whole, so its cells are kept: as text, and by column as the `values` that they hold."""
 
-    label: str
     first_row: int
     texts: Sequence[pa.Array]
     values: Sequence[Sequence[Any]]
 
     def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
         step = rows_per_batch(8 * len(self.texts), batch_rows)
-        return with_totals_set_aside(sliced(self.texts, step, self.first_row), Dialect().joined)
+        return with_totals_set_aside(
+            map(without_empty_rows, sliced(self.texts, step, self.first_row)), Dialect().joined
+        )
 
 
 def _is_workbook(file: File, settings: Settings) -> bool:
@@ -62,7 +63,7 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
     if any(filled(column[layout.skipped :]) for position, column in enumerate(texts) if position not in named):
         notes.append("cells beside the table, under no header, were not read")
     body = [pa.array(texts[position][layout.skipped :], pa.string()) for position in named]
-    part = SheetPart(file.label, layout.skipped + 1, body, [columns[position] for position in named])
+    part = SheetPart(file, layout.skipped + 1, body, [columns[position] for position in named])
     storage = Storage("excel", layout.header, sheet=name)
     return Opened(part, column_names(layout.names), storage, "row", (*notes, *layout.notes))
 

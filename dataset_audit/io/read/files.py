@@ -58,20 +58,34 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "_", "~$")) and "=" not in name
 
 
+def _identity(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @dataclass(frozen=True)
 class File:
-    """`label` is the name to show; `path` is absolute, so that a worker finds it too."""
+    """`label` is the name to show; `path` is absolute, so that a worker finds it too.
+
+    `identity` is what the file had before it was first read.
+    """
 
     label: str
     path: Path
-    compression: str | None = None
+    compression: str | None
+    identity: tuple[int, ...]
 
     @classmethod
     def at(cls, path: Path, label: str) -> File:
         with reading(label), path.open("rb") as stream:
-            start = stream.read(16)
+            identity, start = _identity(path), stream.read(16)
         compression = next((name for name, signature in SIGNATURES.items() if re.match(signature, start)), None)
-        return cls(label, path.absolute(), compression)
+        return cls(label, path.absolute(), compression, identity)
+
+    def check_unchanged(self) -> None:
+        with reading(self.label):
+            if _identity(self.path) != self.identity:
+                raise AuditError(f"{self.label} changed while it was being read; run the command again")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -11,12 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import CONVERSION_ERRORS, Integers, array_of
+from dataset_audit.io.arrow import CONVERSION_ERRORS, array_of
 from dataset_audit.io.read.columnar import TablePart, opened_as
 from dataset_audit.io.read.files import reading
 from dataset_audit.io.read.names import column_names
-from dataset_audit.io.read.parts import Cells, filled_cells, rows_per_batch
+from dataset_audit.io.read.parts import Cells, cells_of, rows_per_batch
 from dataset_audit.io.read.reader import Opened, Storage
+from dataset_audit.utils.arrays import Ints
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,9 +42,9 @@ class FramePart:
             rows = self.frame.iloc[start : start + step]
             columns = [rows.index.get_level_values(level).to_series() for level in levels]
             columns += [column for _, column in rows.items()]
-            yield filled_cells(list(map(as_arrow, columns)), np.arange(len(rows), dtype=np.int64) + start)
+            yield cells_of(list(map(as_arrow, columns)), np.arange(len(rows), dtype=np.int64) + start)
 
-    def objects(self, position: int, rows: Integers) -> list[Any] | None:
+    def objects(self, position: int, rows: Ints) -> list[Any] | None:
         """Some cells of one of `columns`, if it holds Python objects or periods, which Arrow's cells may not keep."""
         position -= len(self.index_levels())
         column = self.frame.iloc[:, position]

@@ -16,7 +16,7 @@ from dataset_audit.io.read.frames import open_frame
 from dataset_audit.io.read.json import JSON_ARRAY, JSON_LINES
 from dataset_audit.io.read.locate import find_files, partition_values, spooled
 from dataset_audit.io.read.names import check_width, spelled_like
-from dataset_audit.io.read.parts import AlignedPart, Cells, Part, RowUnit
+from dataset_audit.io.read.parts import AlignedPart, Cells, Part, RowUnit, empty_rows
 from dataset_audit.io.read.reader import Opened, Storage
 
 # A file goes to the first reader that recognises it.
@@ -38,8 +38,10 @@ class TableInput:
     files: tuple[Path, ...] = ()
 
     def head(self, batch_rows: int) -> Cells:
-        """The first batch that has rows."""
-        for cells in (cells for part in self.parts for cells in part.read(batch_rows) if len(cells.rows)):
+        """The first batch that has a filled cell."""
+        for cells in (
+            cells for part in self.parts for cells in part.read(batch_rows) if not empty_rows(cells.table.columns).all()
+        ):
             return cells
         raise AuditError(f"{self.parts[0].label if len(self.parts) == 1 else self.path} has no rows")
 

@@ -18,7 +18,7 @@ from dataset_audit.io.read import parts
 from dataset_audit.io.read.delimited import row_too_long
 from dataset_audit.io.read.files import File, FileBacked, checked_encoding, reading
 from dataset_audit.io.read.names import check_width, column_names
-from dataset_audit.io.read.parts import Cells, Malformed, filled_cells
+from dataset_audit.io.read.parts import Cells, Malformed, cells_of
 from dataset_audit.io.read.reader import Opened, Reader, Storage
 
 Record = dict[str, Any]
@@ -47,7 +47,7 @@ class JsonPart(FileBacked):
             records = {number: record for number, record in parsed.items() if record is not None}
             malformed = [Malformed(number, lines[number]) for number in parsed if number not in records]
             columns = [array_of([record.get(key) for record in records.values()]) for key in self.keys]
-            yield filled_cells(columns, np.array(list(records), dtype=np.int64), malformed)
+            yield cells_of(columns, np.array(list(records), dtype=np.int64), malformed)
 
 
 def _start(file: File, settings: Settings) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import spelled
+from dataset_audit.io.arrow import formatted
 from dataset_audit.io.read import parts
 from dataset_audit.utils import words
 
@@ -20,7 +20,9 @@ def check_width(label: str, width: int) -> None:
 
 def column_names(header: Sequence[object]) -> tuple[str, ...]:
     """Blank and repeated names become what pandas would call them: `Unnamed: 0`, `amount.1`."""
-    typed = [" ".join((spelled(name) or "").split()) or f"Unnamed: {position}" for position, name in enumerate(header)]
+    typed = [
+        " ".join((formatted(name) or "").split()) or f"Unnamed: {position}" for position, name in enumerate(header)
+    ]
     taken = set(typed)
     names: dict[str, None] = {}
     suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(1))

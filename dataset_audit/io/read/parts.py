@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import Integers, Mask, is_text, mask_of
+from dataset_audit.io.arrow import is_text, mask_of
+from dataset_audit.utils.arrays import Ints, Mask
 
 BATCH_ROWS = 100_000  # tests patch this to get tiny batches
 BATCH_BYTES = 64 * 2**20
@@ -35,7 +36,7 @@ class Cells:
     """
 
     table: pa.RecordBatch
-    rows: Integers
+    rows: Ints
     malformed: tuple[Malformed, ...] = ()
     typed: bool = False
     assumptions: Mapping[str, int] = field(default_factory=dict)
@@ -98,16 +99,19 @@ def empty_rows(columns: Sequence[pa.Array]) -> Mask:
     return empty
 
 
-def filled_cells(columns: Sequence[pa.Array], rows: Integers, malformed: Sequence[Malformed] = ()) -> Cells:
-    """The rows that are not wholly empty. `AlignedPart` names the columns."""
-    table, empty = pa.record_batch(columns, names=[""] * len(columns)), empty_rows(columns)
-    if empty.any():
-        table, rows = table.filter(~empty), rows[~empty]
-    return Cells(table, rows, tuple(sorted(malformed)))
+def cells_of(columns: Sequence[pa.Array], rows: Ints, malformed: Sequence[Malformed] = ()) -> Cells:
+    """`AlignedPart` names the columns."""
+    return Cells(pa.record_batch(columns, names=[""] * len(columns)), rows, tuple(sorted(malformed)))
+
+
+def without_empty_rows(cells: Cells) -> Cells:
+    """In a text file or a sheet, an empty row is spacing. In the other formats it is a row of nulls."""
+    empty = empty_rows(cells.table.columns)
+    return replace(cells, table=cells.table.filter(~empty), rows=cells.rows[~empty]) if empty.any() else cells
 
 
 def sliced(columns: Sequence[pa.Array], step: int, first_row: int) -> Iterator[Cells]:
     """Columns of consecutive rows, in batches of `step`."""
     rows = np.arange(len(columns[0]), dtype=np.int64) + first_row
     for start in range(0, len(rows), step):
-        yield filled_cells([column[start : start + step] for column in columns], rows[start : start + step])
+        yield cells_of([column[start : start + step] for column in columns], rows[start : start + step])

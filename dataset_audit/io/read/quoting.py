@@ -125,4 +125,5 @@ def _assumption(lines: list[str], dialect: Dialect, layout: Layout) -> str | Non
         return None
     # A comma or two may fall in the right places by chance. A tab does so only where it indents a line.
     delimiters = sum(line.strip().count(dialect.delimiter) for line in lines[1:])
-    return LONE_QUOTE if delimiters >= (1 if dialect.delimiter == "\t" else 3) else MULTILINE_CELL
+    is_sure = delimiters >= 1 if dialect.delimiter == "\t" else delimiters >= 3 and is_row(lines[-1])
+    return LONE_QUOTE if is_sure else MULTILINE_CELL

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from dataset_audit.config.settings import Settings
-from dataset_audit.errors import AuditError
 from dataset_audit.io.read.dialect import Dialect
-from dataset_audit.io.read.files import File, FileBacked, reading
-from dataset_audit.io.read.parts import Cells, Part, RowUnit
+from dataset_audit.io.read.files import File
+from dataset_audit.io.read.parts import Part, RowUnit
 
 Format = Literal["delimited", "parquet", "arrow", "jsonl", "json", "excel", "frame"]
 
@@ -51,37 +50,11 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class FilePart(FileBacked):
-    """A part, and the `identity` that its file had before it was opened."""
-
-    part: Part
-    identity: tuple[int, ...]
-
-    def read(self, batch_rows: int | None = None) -> Iterator[Cells]:
-        return self.part.read(batch_rows)
-
-    def check_unchanged(self) -> None:
-        if _identity(self.file) != self.identity:
-            raise AuditError(f"{self.label} changed while it was being read; run the command again")
-
-
-def _identity(file: File) -> tuple[int, ...]:
-    with reading(file.label):
-        status = file.path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@dataclass(frozen=True)
 class Reader:
     """`recognises` looks at the first bytes, since a name may mislead and standard input has none.
 
-    `parse` may keep files in the scratch folder that it is given.
+    `open` may keep files in the scratch folder that it is given.
     """
 
     recognises: Callable[[File, Settings], bool]
-    parse: Callable[[File, Settings, Path], Opened]
-
-    def open(self, file: File, settings: Settings, scratch: Path) -> Opened:
-        identity = _identity(file)
-        opened = self.parse(file, settings, scratch)
-        return replace(opened, part=FilePart(file, opened.part, identity))
+    open: Callable[[File, Settings, Path], Opened]

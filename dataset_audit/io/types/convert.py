@@ -143,7 +143,7 @@ def _from_lists(cells: pa.Array, format: ColumnFormat, rows: Ints) -> Converted:
     survey = replace(_all_of(Kind.VECTOR, cells), lengths=extremes)
     if format.type is not ColumnType.VECTOR:
         converted, of_text = _from_text(as_text(cells), format, rows)
-        return converted, replace(survey, misfits=of_text.misfits)
+        return converted, replace(survey, unparsed=of_text.unparsed)
     fits = mask_of(pc.equal(lengths, format.length))
     matrix = np.full((len(cells), format.length), np.nan, dtype=np.float32)
     numbers = cells.filter(pa.array(fits)).flatten().cast(pa.float32(), safe=False)

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import Floats, floats_of, matches, matches_among, nulled, offsets_of, try_cast, where
+from dataset_audit.io.arrow import floats_of, matches, matches_among, nulled, offsets_of, try_cast, where
 from dataset_audit.io.types.survey import Kind
-from dataset_audit.utils.arrays import Ints
+from dataset_audit.utils.arrays import Floats, Ints
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

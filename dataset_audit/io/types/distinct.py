@@ -12,7 +12,7 @@ from dataset_audit.io.arrow import among, floats_of, matches, nulled, where
 from dataset_audit.io.types.dates import formatted_seconds, parse_dates
 from dataset_audit.io.types.numbers import PLAIN, ThousandsSeparators, parse_numbers
 from dataset_audit.io.types.strings import NULL_WORDS, word_kinds
-from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_SPELLINGS, MAX_WORDS, WORDS, ColumnSurvey, Kind, Misfits
+from dataset_audit.io.types.survey import MAX_MISFIT_ROWS, MAX_SPELLINGS, MAX_WORDS, WORDS, ColumnSurvey, Kind, Unparsed
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 EXAMPLE_LENGTH = 40
@@ -89,13 +89,13 @@ class DistinctCells:
         placeholders = {
             text: self._misfits(among(self.texts, (text,))[self.codes], rows) for text in self.survey.placeholder_levels
         }
-        misfits = self._misfits(misfit[self.codes], rows)
-        return meanings[self.codes], replace(self.survey, misfits=misfits, placeholders=placeholders)
+        unparsed = self._misfits(misfit[self.codes], rows)
+        return meanings[self.codes], replace(self.survey, unparsed=unparsed, placeholders=placeholders)
 
-    def _misfits(self, cells: Mask, rows: Ints) -> Misfits:
+    def _misfits(self, cells: Mask, rows: Ints) -> Unparsed:
         first = np.flatnonzero(cells)[:MAX_MISFIT_ROWS]
         texts = pc.utf8_slice_codeunits(self.texts.take(self.codes[first]), 0, EXAMPLE_LENGTH)
-        return Misfits(int(cells.sum()), tuple(rows[first].tolist()), tuple(texts.to_pylist()))
+        return Unparsed(int(cells.sum()), tuple(rows[first].tolist()), tuple(texts.to_pylist()))
 
     def _classify(self) -> None:
         """Each step gives a kind to the texts that it can read, and leaves the others to the next."""

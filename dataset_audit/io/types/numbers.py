@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import Floats, Mask, floats_of, mask_of, matches, matches_among, offsets_of, try_cast, where
+from dataset_audit.io.arrow import floats_of, mask_of, matches, matches_among, offsets_of, try_cast, where
 from dataset_audit.io.types.survey import Kind
-from dataset_audit.utils.arrays import Ints
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 EXACT_INTEGERS = 2.0**53
 

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import Integers
 from dataset_audit.io.types import inference
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType, convert_column
 from dataset_audit.io.types.dates import is_day_first
@@ -19,6 +18,7 @@ from dataset_audit.io.types.distinct import Notation
 from dataset_audit.io.types.strings import NAME_LIKE, NULL_WORDS
 from dataset_audit.io.types.survey import ColumnSurvey, Kind, Survey
 from dataset_audit.utils import words
+from dataset_audit.utils.arrays import Ints
 
 __all__ = ["ColumnType", "Schema", "Survey"]
 
@@ -49,7 +49,7 @@ class Schema:
         return {name: format.type for name, format in self.formats.items()}
 
     def convert(
-        self, cells: pa.RecordBatch, rows: Integers | None = None, *, typed: bool = False
+        self, cells: pa.RecordBatch, rows: Ints | None = None, *, typed: bool = False
     ) -> tuple[pa.RecordBatch, Survey]:
         """The typed batch, and its survey, which refers to cells by `rows` (by default, their positions).
 

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import Mask, among, matches, matches_among
+from dataset_audit.io.arrow import among, matches, matches_among
 from dataset_audit.io.types.survey import Kind
-from dataset_audit.utils.arrays import Ints
+from dataset_audit.utils.arrays import Ints, Mask
 
 TARGET_NAMES = ("target", "label", "class", "y")
 NULL_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", "\\N")

@@ -48,18 +48,18 @@ WORDS = (Kind.COUNTRY, Kind.TWO_LETTERS, Kind.WITH_UNIT, Kind.SENTENCE, Kind.WOR
 
 
 @dataclass(frozen=True)
-class Misfits:
+class Unparsed:
     """Cells of a number or date column that became NaN. `rows` holds the first of them, and `examples` their text."""
 
     count: int = 0
     rows: tuple[int, ...] = ()
     examples: tuple[str, ...] = ()
 
-    def merge(self, other: Misfits) -> Misfits:
+    def merge(self, other: Unparsed) -> Unparsed:
         if not (self.count and other.count):
             return self if self.count else other
         cells = sorted(zip(self.rows + other.rows, self.examples + other.examples, strict=True))[:MAX_MISFIT_ROWS]
-        return Misfits(self.count + other.count, tuple(row for row, _ in cells), tuple(text for _, text in cells))
+        return Unparsed(self.count + other.count, tuple(row for row, _ in cells), tuple(text for _, text in cells))
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class ColumnSurvey:
 
     `words` are the texts that are no number, date or placeholder, and None if there are many. `low` and `high`
     bound the numbers, and `lengths` holds each batch's shortest and longest list. `is_categorical` is true if the
-    input declares the column so. `placeholders` holds the misfits that mark a missing value, by their text, and
-    `misfits` the others. `placeholder_levels` are such texts in a column of any type.
+    input declares the column so. `placeholders` holds the unparsed that mark a missing value, by their text, and
+    `unparsed` the others. `placeholder_levels` are such texts in a column of any type.
 
     `spellings` are the distinct texts before trimming, and None if there are many. `null_words` counts the cells
     that hold NA or the like, and `typed_words` are those of them that came as strings in typed data.
@@ -81,8 +81,8 @@ class ColumnSurvey:
     high: float = -math.inf
     lengths: frozenset[int] = frozenset()
     is_categorical: bool = False
-    misfits: Misfits = Misfits()
-    placeholders: Mapping[str, Misfits] = field(default_factory=dict)
+    unparsed: Unparsed = Unparsed()
+    placeholders: Mapping[str, Unparsed] = field(default_factory=dict)
     placeholder_levels: frozenset[str] = frozenset()
     spellings: frozenset[str] | None = frozenset()
     null_words: Counter[str] = field(default_factory=Counter)
@@ -94,12 +94,12 @@ class ColumnSurvey:
     @property
     def unread(self) -> int:
         """How many cells became NaN though they are not null."""
-        return self.misfits.count + sum(cells.count for cells in self.placeholders.values())
+        return self.unparsed.count + sum(cells.count for cells in self.placeholders.values())
 
     def merge(self, other: ColumnSurvey) -> ColumnSurvey:
         placeholders = dict(self.placeholders)
         for text, cells in other.placeholders.items():
-            placeholders[text] = placeholders.get(text, Misfits()).merge(cells)
+            placeholders[text] = placeholders.get(text, Unparsed()).merge(cells)
         return ColumnSurvey(
             kinds=self.kinds + other.kinds,
             words=_union(self.words, other.words, MAX_WORDS),
@@ -107,7 +107,7 @@ class ColumnSurvey:
             high=max(self.high, other.high),
             lengths=self.lengths | other.lengths,
             is_categorical=self.is_categorical or other.is_categorical,
-            misfits=self.misfits.merge(other.misfits),
+            unparsed=self.unparsed.merge(other.unparsed),
             placeholders=placeholders,
             placeholder_levels=self.placeholder_levels | other.placeholder_levels,
             spellings=_union(self.spellings, other.spellings, MAX_SPELLINGS),

@@ -1,7 +1,6 @@
 """Write rows to Parquet and Arrow files."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -17,24 +16,14 @@ class ParquetWriter:
         from pyarrow import parquet
 
         self._output = output
-        with _refusing_unsupported_types():
-            self._file = parquet.ParquetWriter(path, output.schema)
+        self._file = parquet.ParquetWriter(path, output.schema)
 
     def write(self, batch: RawBatch) -> None:
         if len(batch):
-            with _refusing_unsupported_types():
-                self._file.write_batch(self._output.typed(batch))
+            self._file.write_batch(self._output.typed(batch))
 
     def close(self) -> None:
         self._file.close()
-
-
-@contextmanager
-def _refusing_unsupported_types() -> Iterator[None]:
-    try:
-        yield
-    except pa.ArrowNotImplementedError as error:
-        raise AuditError(f"Parquet cannot hold these columns ({error}); write an Arrow file") from error
 
 
 class ArrowWriter:
@@ -42,7 +31,7 @@ class ArrowWriter:
 
     def __init__(self, path: Path, output: OutputSchema) -> None:
         self._path, self._output = path, output
-        self._categories = output.schema.empty_table()
+        self._categories = pa.Table.from_batches([], output.schema)
         self._waiting = TemporaryFile(dir=path.parent)  # noqa: SIM115 (closed in `close`)
         self._stream = pa.ipc.new_stream(self._waiting, output.schema)
 

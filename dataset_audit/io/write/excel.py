@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from dataset_audit.errors import AuditError
-from dataset_audit.io.arrow import python_values, spelled
+from dataset_audit.io.arrow import formatted, python_values
 from dataset_audit.io.read.excel import ErrorCell
 from dataset_audit.io.write.lossless import FLOAT_DIGITS
 from dataset_audit.io.write.output_schema import OutputSchema
@@ -83,7 +83,7 @@ class ExcelWriter:
             return self._sheet.write_formula(row, column, value, None, value)
         if type(value) in self._formats and _fits_as_time(value):
             return self._sheet.write_datetime(row, column, value, self._formats[type(value)])
-        text = spelled(value) or ""
+        text = formatted(value) or ""
         if text.startswith("<r>"):
             # The library would pass such a text on as XML.
             return self._sheet.write_rich_string(row, column, text[0], text[1], text[2:])

@@ -15,7 +15,7 @@ from dataset_audit.io.arrow import CONVERSION_ERRORS, try_cast
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.names import column_names
 from dataset_audit.io.write.output_schema import OutputSchema
-from dataset_audit.io.write.raw_batch import RawBatch
+from dataset_audit.io.write.raw_batch import RawBatch, refusing_unwritable
 from dataset_audit.scan import row_ids
 
 
@@ -41,6 +41,7 @@ class FrameWriter:
         has_own_index = all(table.storage.format in ("frame", "parquet", "arrow") for table in self._output.inputs)
         return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=not has_own_index)
 
+    @refusing_unwritable()
     def _converted(self, batches: Sequence[RawBatch]) -> pd.DataFrame:
         table = pa.Table.from_batches(map(self._output.typed, batches))
         frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)

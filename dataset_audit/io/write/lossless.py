@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataset_audit.io.arrow import CONVERSION_ERRORS, mask_of, matches, spelled, try_cast
+from dataset_audit.io.arrow import CONVERSION_ERRORS, formatted, mask_of, matches, try_cast
 
 # Programs write a point or a sign with an exponent; 1e5 is more likely a code.
 _NUMBER = r"^-?(?:(?:0|[1-9]\d*)(?:[eE][-+]\d+)?|(?:(?:0|[1-9]\d*)\.\d*|\.\d+)(?:[eE][-+]?\d+)?|inf)$"
@@ -55,7 +55,7 @@ def object_type(values: Sequence[Any]) -> pa.DataType:
     with suppress(*CONVERSION_ERRORS):
         if len(keys) <= MAX_STRUCT_FIELDS:
             array = pa.array(values)
-            # Parquet cannot hold a struct without fields.
+            # cannot be written a struct without fields.
             if "struct<>" not in str(array.type) and all(map(_is_same, array.to_pylist(), values)):
                 return array.type
     return pa.string()
@@ -72,7 +72,7 @@ def _is_same(back: Any, value: Any) -> bool:
 
 
 def object_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    return pa.array(list(map(spelled, values)) if kind == pa.string() else values, kind)
+    return pa.array(list(map(formatted, values)) if kind == pa.string() else values, kind)
 
 
 def common_type(samples: Sequence[pa.Array]) -> pa.DataType:

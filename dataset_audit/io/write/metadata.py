@@ -34,7 +34,8 @@ class Metadata:
     @property
     def has_labels(self) -> bool:
         """Whether the index holds more than each row's position."""
-        if any(self._entries[level]["name"] is not None for level in self.index if level in self._entries):
+        is_named = any(self._entries[level]["name"] is not None for level in self.index if level in self._entries)
+        if is_named or (self.index and len(self.pandas["index_columns"]) > 1):
             return True
         return not all(isinstance(labels, range) and labels == range(len(labels)) for labels in self.index.values())
 

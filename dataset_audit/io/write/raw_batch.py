@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import IO, Any
+from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,11 @@ from dataset_audit.io import arrow
 from dataset_audit.io.arrow import CONVERSION_ERRORS, is_text, plain
 from dataset_audit.io.read.columnar import ColumnarPart, stored_columns
 from dataset_audit.io.read.excel import SheetPart
-from dataset_audit.io.read.files import reading
+from dataset_audit.io.read.files import FileBacked, reading
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.inputs import TableInput
 from dataset_audit.io.read.json import JsonPart
 from dataset_audit.io.read.parts import AlignedPart, Part
-from dataset_audit.io.read.reader import FilePart
 from dataset_audit.scan import row_ids
 from dataset_audit.utils.arrays import Ints, Mask
 
@@ -138,9 +138,19 @@ def read_raw_batches(data: Dataset, table: TableInput, malformed: IO[str] | None
         raise AuditError(f"{table.path or 'the frame'} changed while it was being read; run the command again")
 
 
+@contextmanager
+def refusing_unwritable() -> Iterator[None]:
+    """Turn what the libraries raise for a type or value that an output cannot hold into one line."""
+    try:
+        yield
+    except (pa.ArrowException, OverflowError, ValueError, ZoneInfoNotFoundError) as error:
+        reason = str(error).partition("\n")[0]
+        raise AuditError(f"a column cannot be written in this form ({reason}); try an Arrow or CSV file") from error
+
+
 def stored_part(part: Part) -> Part:
     """The part as its reader made it."""
-    return stored_part(part.part) if isinstance(part, AlignedPart | FilePart) else part
+    return part.part if isinstance(part, AlignedPart) else part
 
 
 def cast(cells: pa.Array, kind: pa.DataType) -> pa.Array:
@@ -163,8 +173,8 @@ def holds_text(cells: pa.Array) -> bool:
 
 
 def _check_unchanged(part: Part) -> None:
-    if isinstance(part, AlignedPart) and isinstance(part.part, FilePart):
-        part.part.check_unchanged()
+    if isinstance(part, AlignedPart) and isinstance(part.part, FileBacked):
+        part.part.file.check_unchanged()
 
 
 def _periods(schema: pa.Schema, names: Sequence[str]) -> dict[str, str]:

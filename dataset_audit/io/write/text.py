@@ -84,7 +84,7 @@ class DelimitedWriter:
         for mark in (dialect.delimiter, "\r", "\n", *('"' if dialect.quoted else "")):
             if mark.encode() in characters:
                 needs |= np.asarray(pc.match_substring(texts, mark))
-        if dialect.delimiter == " ":
+        if dialect.delimiter == " " or len(self._output.columns) == 1:  # A bare empty cell would vanish.
             needs |= among(texts, ("",))
         if not needs.any():
             return texts

@@ -13,7 +13,7 @@ from dataset_audit.io.write.excel import ExcelWriter
 from dataset_audit.io.write.frames import FrameWriter
 from dataset_audit.io.write.json import JsonWriter
 from dataset_audit.io.write.output_schema import OutputSchema, storage_for
-from dataset_audit.io.write.raw_batch import RawBatch
+from dataset_audit.io.write.raw_batch import RawBatch, refusing_unwritable
 from dataset_audit.io.write.text import DelimitedWriter, open_text
 
 
@@ -57,5 +57,5 @@ class Transaction:
 @contextmanager
 def atomic_writes() -> Iterator[Transaction]:
     """Every file is complete and closed before the first gets its name."""
-    with ExitStack() as names, ExitStack() as files:
+    with refusing_unwritable(), ExitStack() as names, ExitStack() as files:
         yield Transaction(names, files)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dataset_audit.models.estimators import SELF_BALANCING, new_model, weight_keyword
-from dataset_audit.remedies.compare.metrics import Answers, f1_score
+from dataset_audit.remedies.compare.metrics import Predictions, f1_score
 from dataset_audit.remedies.resamplers import resample
 from dataset_audit.remedies.split.constraints import TEST, TRAIN, Constraints
 from dataset_audit.stats.weights import balancing_weights
@@ -43,7 +43,7 @@ class Fold:
 class Candidate:
     model: str
     remedy: str
-    predict: Callable[[Fold], Answers]
+    predict: Callable[[Fold], Predictions]
 
 
 def candidates(models: Sequence[str], resamplers: Sequence[str], *, classifies: bool) -> Iterator[Candidate]:
@@ -60,11 +60,11 @@ def candidates(models: Sequence[str], resamplers: Sequence[str], *, classifies: 
 
 
 @memoised
-def _untreated(fold: Fold, model: str) -> Answers:
+def _untreated(fold: Fold, model: str) -> Predictions:
     return fit(fold, model, fold.matrix, fold.labels, fold.unseen)
 
 
-def _weighted(fold: Fold, model: str) -> Answers:
+def _weighted(fold: Fold, model: str) -> Predictions:
     """Classes count alike, or for regression ranges of the target do."""
     groups = fold.labels.astype(np.intp)
     if not fold.classes:
@@ -73,7 +73,7 @@ def _weighted(fold: Fold, model: str) -> Answers:
     return fit(fold, model, fold.matrix, fold.labels, fold.unseen, balancing_weights(np.bincount(groups))[groups])
 
 
-def _tuned(fold: Fold, model: str) -> Answers:
+def _tuned(fold: Fold, model: str) -> Predictions:
     """The untreated model, deciding by the threshold that gave the best F1 on a leak-free part of the training fold."""
     sides = fold.constraints.split(TUNING_SHARE, np.random.default_rng(fold.seed))
     known, held_out = sides == TRAIN, sides == TEST
@@ -91,10 +91,10 @@ def _tuned(fold: Fold, model: str) -> Answers:
     f1_scores = [f1_score(truth, (scores * each).argmax(axis=1), fold.classes, fold.positive) for each in factors]
     plain = _untreated(fold, model=model)
     decisions = (plain.scores * factors[np.nan_to_num(f1_scores).argmax()]).argmax(axis=1)
-    return Answers(decisions, plain.scores, plain.are_probabilities)
+    return Predictions(decisions, plain.scores, plain.are_probabilities)
 
 
-def _resampled(fold: Fold, model: str, method: str) -> Answers:
+def _resampled(fold: Fold, model: str, method: str) -> Predictions:
     return fit(fold, model, *_resampled_rows(fold, method), fold.unseen)
 
 
@@ -106,7 +106,7 @@ def _resampled_rows(fold: Fold, method: str) -> tuple[Floats, Floats]:
 
 def fit(
     fold: Fold, name: str, matrix: Floats, labels: Floats, unseen: Floats, weights: Floats | None = None
-) -> Answers:
+) -> Predictions:
     from scipy.special import softmax
 
     model = new_model(name, classifies=bool(fold.classes), seed=fold.seed)
@@ -115,7 +115,7 @@ def fit(
         # In standard units, since some models' penalties and step sizes assume them.
         centre, scale = labels.mean(), labels.std() or 1.0
         values = model.fit(matrix, (labels - centre) / scale, **keywords).predict(unseen) * scale + centre
-        return Answers(values, values[:, None], are_probabilities=False)
+        return Predictions(values, values[:, None], are_probabilities=False)
     model.fit(matrix, labels.astype(np.intp), **keywords)
     scores = np.zeros((len(unseen), fold.classes))
     if are_probabilities := hasattr(model, "predict_proba"):
@@ -123,4 +123,4 @@ def fit(
     else:
         margins = model.decision_function(unseen)
         scores[:, model.classes_] = softmax(margins if margins.ndim > 1 else np.c_[-margins, margins], axis=1)
-    return Answers(scores.argmax(axis=1), scores, are_probabilities)
+    return Predictions(scores.argmax(axis=1), scores, are_probabilities)

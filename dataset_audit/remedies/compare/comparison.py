@@ -13,7 +13,7 @@ from dataset_audit.reporting import json
 from dataset_audit.reporting.charts import Scale
 from dataset_audit.reporting.document import Document
 from dataset_audit.reporting.sentences import printable
-from dataset_audit.reporting.text import inert
+from dataset_audit.reporting.text import escape_ci_commands
 from dataset_audit.utils import words
 
 METRIC_TITLES = {
@@ -128,7 +128,7 @@ def _text(comparison: Comparison) -> str:
         f"By {METRIC_TITLES[comparison.metric]} (--metric chooses another):",
         *(f"  {each.text}" for each in (*comparison.rulings, comparison.overall)),
     ]
-    return "".join(f"{inert(printable(line))}\n" for line in lines)
+    return "".join(f"{escape_ci_commands(printable(line))}\n" for line in lines)
 
 
 def _json(comparison: Comparison) -> str:

@@ -10,7 +10,7 @@ from dataset_audit.analysis.graph.graph import MOST_CELLS, Graph, graph
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.errors import AuditError
 from dataset_audit.remedies.compare.candidates import NOTHING, Candidate, Fold, fit
-from dataset_audit.remedies.compare.metrics import Answers
+from dataset_audit.remedies.compare.metrics import Predictions
 from dataset_audit.utils.arrays import Floats
 from dataset_audit.utils.caching import memoised
 
@@ -31,27 +31,27 @@ class _GraphFold:
         # A sample of a large graph holds few of a row's neighbours, so the other rows are split at random too.
         if not fold.constraints.sources and fold.constraints.times is None:
             draws = np.random.default_rng(fold.seed).random(len(found.ids))
-            self.known = found.taught & (draws < len(self.train) / (len(self.train) + len(self.test)))
+            self.known = found.labelled_train & (draws < len(self.train) / (len(self.train) + len(self.test)))
         self.known[self.train], self.known[self.test] = True, False
         self.seeds = collective.seeded(found.labels, self.known, fold.classes)
 
-    def fitted(self, extra: Floats) -> Answers:
+    def fitted(self, extra: Floats) -> Predictions:
         """A linear model of the features and of some numbers for each node."""
         fold = self.fold
         known, unseen = np.c_[fold.matrix, extra[self.train]], np.c_[fold.unseen, extra[self.test]]
         return fit(fold, "linear", known, fold.labels, unseen)
 
     @memoised
-    def features_alone(self) -> Answers:
+    def features_alone(self) -> Predictions:
         return self.fitted(np.empty((len(self.known), 0)))
 
-    def label_propagation(self) -> Answers:
+    def label_propagation(self) -> Predictions:
         return self._inferred(collective.propagate)
 
-    def relational_neighbour(self) -> Answers:
+    def relational_neighbour(self) -> Predictions:
         return self._inferred(collective.neighbour_vote)
 
-    def iterative_classification(self) -> Answers:
+    def iterative_classification(self) -> Predictions:
         def predict(votes: Floats) -> Floats:
             # Scaled like the features, or the model's penalty would mute them.
             votes[self.test] = self.fitted((votes - votes.mean(axis=0)) / (votes.std(axis=0) + 1e-9)).scores
@@ -59,7 +59,7 @@ class _GraphFold:
 
         return self._inferred(collective.classify_iteratively, self._priors(), predict)
 
-    def belief_propagation(self) -> Answers:
+    def belief_propagation(self) -> Predictions:
         return self._inferred(collective.propagate_beliefs, self._priors())
 
     def _priors(self) -> Floats:
@@ -68,10 +68,10 @@ class _GraphFold:
         priors[self.test] = self.features_alone().scores
         return priors
 
-    def _inferred(self, infer: Callable[..., Floats], *more: object) -> Answers:
+    def _inferred(self, infer: Callable[..., Floats], *more: object) -> Predictions:
         scores = infer(self.adjacency, self.seeds, self.known, *more)[self.test].astype(float)
         classifies = bool(self.fold.classes)
-        return Answers(scores.argmax(axis=1) if classifies else scores[:, 0], scores, are_probabilities=classifies)
+        return Predictions(scores.argmax(axis=1) if classifies else scores[:, 0], scores, are_probabilities=classifies)
 
 
 def graph_candidates(data: Dataset) -> list[Candidate]:
@@ -84,7 +84,7 @@ def graph_candidates(data: Dataset) -> list[Candidate]:
         structure.clustering(found.adjacency, data.random("clustering")),
     ]
     standard = (measures - measures.mean(axis=0)) / np.maximum(measures.std(axis=0), 1e-9)
-    methods: dict[str, Callable[[_GraphFold], Answers]] = {
+    methods: dict[str, Callable[[_GraphFold], Predictions]] = {
         NOTHING: _GraphFold.features_alone,
         "graph-measures": partial(_GraphFold.fitted, extra=standard),
         "label-propagation": _GraphFold.label_propagation,
@@ -98,7 +98,7 @@ def graph_candidates(data: Dataset) -> list[Candidate]:
     def on_graph(fold: Fold) -> _GraphFold:
         return _GraphFold(fold, found)
 
-    def predict(method: Callable[[_GraphFold], Answers], fold: Fold) -> Answers:
+    def predict(method: Callable[[_GraphFold], Predictions], fold: Fold) -> Predictions:
         return method(on_graph(fold))
 
     return [Candidate(MODEL, name, partial(predict, method)) for name, method in methods.items()]

@@ -15,7 +15,7 @@ LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Predictions:
     """Each row's predicted class or value, and its `scores`, with a column for each class."""
 
     decisions: Floats | Ints
@@ -23,10 +23,13 @@ class Answers:
     are_probabilities: bool
 
 
-def measure(labels: Floats, answers: Answers, classes: int, positive: int) -> dict[str, float]:
+def measure(labels: Floats, answers: Predictions, classes: int, positive: int) -> dict[str, float]:
     """NaN where a score is not defined, as recall is on a fold without the class."""
     if not classes:
-        return {"r2": 1 - unexplained(labels, answers.scores), "mae": float(np.abs(answers.decisions - labels).mean())}
+        return {
+            "r2": 1 - unexplained(labels[:, None], answers.scores),
+            "mae": float(np.abs(answers.decisions - labels).mean()),
+        }
     truth, decisions = labels.astype(np.intp), answers.decisions.astype(np.intp)
     scored = _scored_classes(truth, classes, positive)
     given = answers.scores[np.arange(len(truth)), truth].clip(min=LEAST_PROBABILITY)

@@ -7,9 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from dataset_audit.analysis.graph.collective import propagate, seeded
-from dataset_audit.analysis.graph.graph import graph, propagation_doubt
+from dataset_audit.analysis.graph.graph import graph, why_propagation_fails
 from dataset_audit.analysis.graph.spreading import edges_predict_labels, out_of_fold
-from dataset_audit.analysis.leakage.target import honest_features
+from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import SAMPLE_ROWS
 from dataset_audit.errors import AuditError
@@ -20,6 +20,7 @@ from dataset_audit.models.probe import fit_predict
 from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.rule import Skip
+from dataset_audit.stats.ranks import one_hot
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 ROUNDS = 3
@@ -63,7 +64,7 @@ def self_train(audit: Audit, rows: Rows, labels: Floats, known: Ints, unlabelled
 
 
 def why_not_propagate(data: Dataset) -> str | None:
-    return propagation_doubt(data) or (None if edges_predict_labels(data) else "they hardly predict the label")
+    return why_propagation_fails(data) or (None if edges_predict_labels(data) else "they hardly predict the label")
 
 
 def propagated(rows: Rows, labels: Floats, known: Ints, unlabelled: Ints) -> Floats:
@@ -94,9 +95,11 @@ def propagated(rows: Rows, labels: Floats, known: Ints, unlabelled: Ints) -> Flo
 
 
 def _probed(data: Dataset, labels: Floats, held_out: Ints, unlabelled: Ints) -> tuple[Floats, Floats]:
-    sample, columns = data.train.fetch(held_out), honest_features(data)
+    sample, columns = data.train.fetch(held_out), non_leaking_features(data)
     validated, inputs = cross_validate(data, sample, columns), model_inputs(data, sample, columns)
     batches = map(data.train.fetch, np.array_split(unlabelled, len(unlabelled) // SAMPLE_ROWS + 1))
     classes, seed = len(data.label.classes), data.settings.seed
-    parts = [fit_predict(inputs, labels, model_inputs(data, batch, columns), classes, seed) for batch in batches]
+    parts = [
+        fit_predict(inputs, one_hot(labels, classes), model_inputs(data, batch, columns), seed) for batch in batches
+    ]
     return validated.predictions, np.concatenate(parts)

@@ -116,7 +116,7 @@ class RowRepairs:
         data, spared = self.data, int(chance_share * len(matched))
         if not spared:
             return np.ones(len(self.rows), bool)
-        of_rows, own = exact.commonness(data, identity(data, table)), Rows(data, [table])
+        of_rows, own = exact.log_probability(data, identity(data, table)), Rows(data, [table])
         # Equal rows go or stay together, so those at the limit stay only if most of them lie within it.
         levels, counts = np.unique(-own.gather(of_rows)[own.positions(matched)], return_counts=True)
         common = levels[np.cumsum(counts) - counts / 2 <= spared]

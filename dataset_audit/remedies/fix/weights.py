@@ -106,7 +106,7 @@ def _recency_weights(rows: Rows) -> tuple[Floats, str]:
     first, last = np.quantile(data.sorted_values(time), [0.005, 0.995])
     half_life = (last - first) / HALF_LIVES or 1.0
     ages = np.nan_to_num((last - rows.gather(data.time.values)) / half_life, nan=HALF_LIVES)
-    length = data.time.spell_length(half_life)
+    length = data.time.format_length(half_life)
     return 0.5 ** ages.clip(0, HALF_LIVES), f"a row counts half as much for every {length} of {time} further back"
 
 

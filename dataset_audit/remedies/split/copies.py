@@ -8,7 +8,7 @@ import numpy as np
 from dataset_audit.analysis.duplicates.exact import conflicts_by_chance, has_copies, has_overlap, is_coarse
 from dataset_audit.analysis.duplicates.identity import Identity, identity
 from dataset_audit.analysis.duplicates.near import NEAR, WHOLE_TABLE_ROWS, compared_as_points
-from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, telling_texts
+from dataset_audit.analysis.duplicates.near_text import find_near_duplicate_texts, identifying_texts
 from dataset_audit.data.columns import SPATIAL
 from dataset_audit.models.encoding import points
 from dataset_audit.models.neighbours import LEAF_ROWS, components, find_neighbours
@@ -64,13 +64,13 @@ def _has_exact_copies(rows: Rows) -> bool:
 
 
 def _text_pairs(rows: Rows) -> Iterator[Pairs]:
-    if not telling_texts(rows.data):
+    if not identifying_texts(rows.data):
         return
     for held_out in (None, *rows.tables[1:]):
         with suppress(Skip):
             found = find_near_duplicate_texts(rows.data, held_out)
             positions = rows.positions(found.ids)
-            yield positions, positions[np.unique(found.families, return_index=True)[1][found.families]]
+            yield positions, positions[np.unique(found.clusters, return_index=True)[1][found.clusters]]
 
 
 def _point_pairs(audit: Audit, rows: Rows, same: Identity) -> Iterator[Pairs]:

@@ -113,6 +113,10 @@ def _earlier_split(out: Path, suffix: str, job: Job) -> list[Path]:
     in_folds = (path for path in out.glob("fold-*/*") if re.fullmatch(r"fold-\d+", path.parent.name))
     found = [path for path in in_folds if TABLE_NAME.sub("", path.name).removesuffix(suffix) in SUBSETS]
     found += [out / name for name in (MALFORMED_NAME, *(subset + suffix for subset in SUBSETS))]
+    for train in (path for path in out.glob("train.*") if TABLE_NAME.search(path.name) and path not in found):
+        # Nothing shows whether a pair in another format is an earlier split or the user's own.
+        if train.with_name(train.name.replace("train", "test", 1)).is_file() and not is_input(train, job.inputs):
+            raise AuditError(f"{out} holds a split in another format ({train.name}); remove it, or name another folder")
     return [path for path in found if path.is_file() and not is_input(path, job.inputs)]
 
 

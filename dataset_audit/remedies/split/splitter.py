@@ -16,11 +16,10 @@ from dataset_audit.remedies.auditing import Audit
 from dataset_audit.remedies.rows import Rows
 from dataset_audit.remedies.split.constraints import TEST, TRAIN
 from dataset_audit.remedies.split.plan import plan_split
-from dataset_audit.scan import row_ids
 from dataset_audit.scan.hashing import uniform
 from dataset_audit.utils.arrays import Ints
 
-_TARGET, _GROUPS, _ROW = "(y)", "(groups)", "(row)"
+_TARGET, _GROUPS = "(y)", "(groups)"
 DENSE_COLUMNS, PROJECTED_COLUMNS = 64, 16
 
 
@@ -72,20 +71,17 @@ class LeakFreeSplit(BaseCrossValidator):  # type: ignore[misc]
                 raise AuditError(f"groups has {len(groups):,} values for {len(frame):,} rows")
             frame[_GROUPS] = np.ravel(groups)
             given["group"] = (*([self.group] if isinstance(self.group, str) else self.group), _GROUPS)
-        # A reader skips wholly empty rows, so every row gets a cell.
-        frame[_ROW], given["exclude"] = np.arange(len(frame)), _ROW
         given |= {"config": False, "test_size": self.test_size, "folds": None if self.test_size else self.n_splits}
         job, options = remedy_options.job_and_options(frame, given, remedy_options.SPLIT)
         with open_dataset(frame, None, job.settings) as data:
             rows = Rows(data, data.tables)
             constraints, rng = plan_split(Audit(job, data), rows, self.gap).constraints, data.random("split")
-        positions = row_ids.number_of(rows.ids)
         if self.test_size:
             splits = constraints.repeated(self.n_splits, options["test_size"], rng)
         else:
             splits = constraints.folds(self.n_splits, rng)
         for subsets in splits:
-            yield positions[subsets == TRAIN], positions[subsets == TEST]
+            yield np.flatnonzero(subsets == TRAIN), np.flatnonzero(subsets == TEST)
 
 
 def _as_frame(table: Any, seed: int) -> pd.DataFrame:

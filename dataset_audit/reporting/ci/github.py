@@ -6,7 +6,7 @@ from dataset_audit.engine.verdict import Verdict
 from dataset_audit.findings import Severity
 from dataset_audit.reporting import sentences
 from dataset_audit.reporting.ci.location import file_of
-from dataset_audit.reporting.text import inert
+from dataset_audit.reporting.text import escape_ci_commands
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 _IN_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
@@ -21,7 +21,7 @@ def render(verdicts: Sequence[Verdict]) -> str:
         for finding in verdict.open_findings:
             level, file = _LEVELS[finding.severity], file_of(verdict, finding)
             lines.append(_annotation(level, file, sentences.title(finding), sentences.details(finding)))
-    lines.append(inert(sentences.printable(sentences.verdict_line(verdicts))))
+    lines.append(escape_ci_commands(sentences.printable(sentences.verdict_line(verdicts))))
     return "\n".join(lines) + "\n"
 
 

@@ -190,7 +190,7 @@ def test_odd_frame_columns():
 
 def test_odd_frame_names_and_positions():
     loaded = load(pd.DataFrame([[1, 2, 3, 4], [None] * 4, [5, 6, 7, 8]], list("xyx"), [0, "a", "a", ("b", "c")]))
-    assert (list(loaded.values), loaded.rows) == (["0", "a", "a.1", "b_c"], [0, 2])
+    assert (list(loaded.values), loaded.rows) == (["0", "a", "a.1", "b_c"], [0, 1, 2])
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_error_cells_read_as_in_a_csv():
         sheet = book.add_worksheet()
         sheet.write_column(0, 0, ["x", *range(20)])
         sheet.write_formula(21, 0, "=1/0", None, "#DIV/0!")
-    assert load(buffer.getvalue()).survey["x"].misfits.examples == ("#DIV/0!",)
+    assert load(buffer.getvalue()).survey["x"].unparsed.examples == ("#DIV/0!",)
 
 
 @pytest.mark.parametrize("days", [-1e300, 1e300])

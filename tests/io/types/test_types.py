@@ -139,7 +139,7 @@ def test_late_rows_overturn_the_guess(early, late, first, monkeypatch):
 @pytest.mark.usefixtures("any_batch_size")
 def test_misfits_are_recorded_with_their_rows():
     survey = column(["1.5"] * 30 + ["pending", "?", "2.5", "n/k"]).survey["x"]
-    assert (survey.misfits.rows, survey.misfits.examples) == ((32, 35), ("pending", "n/k"))
+    assert (survey.unparsed.rows, survey.unparsed.examples) == ((32, 35), ("pending", "n/k"))
     assert survey.placeholders["?"].rows == (33,)
 
 

@@ -358,5 +358,17 @@ def test_an_arrow_file_keeps_categories_that_are_intervals():
     feather.write_feather(pa.table({"n": range(ROWS), "bin": bins}), "in.arrow")
     fix("in.arrow", out="out.arrow")
     assert feather.read_table("out.arrow").equals(feather.read_table("in.arrow"))
-    with pytest.raises(AuditError, match="Parquet cannot hold"):
+    with pytest.raises(AuditError, match="cannot be written"):
         fix("in.arrow", out="other.parquet")
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow", "pandas", "polars"])
+def test_a_row_of_nulls_is_kept(format):
+    rows = [{"x": None, "word": None} if n in (0, 25, 39) else {"x": n / 2, "word": f"w{n}"} for n in range(ROWS)]
+    table = stored(rows, format)
+
+    assert loaded(fix(table)) == rows
+    for subsets in (split(table), split(table, out="out").files):
+        assert sorted(repr(row) for subset in subsets for row in loaded(subset)) == sorted(map(repr, rows))
+    fix(table, out="one.csv", drop="word")
+    assert len(pd.read_csv("one.csv")) == ROWS

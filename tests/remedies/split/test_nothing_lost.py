@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from dataset_audit import LeakFreeSplit, fix, split
+from dataset_audit import AuditError, LeakFreeSplit, fix, split
 from tables import halves, sound_table, visits
 
 
@@ -76,3 +77,45 @@ def test_rows_of_nan_are_in_a_fold():
     matrix = np.random.default_rng(0).normal(size=(100, 3))
     matrix[[0, 50, 99]] = np.nan
     assert sorted(np.concatenate([test for _, test in LeakFreeSplit(4).split(matrix)])) == list(range(100))
+
+
+def test_a_split_in_another_format_is_neither_kept_nor_deleted_in_silence(shell):
+    sound_table(200).to_csv("in.csv", index=False)
+    sound_table(200).to_parquet("in.parquet")
+    shell("audit split in.csv --out out")
+    assert shell("audit split in.parquet --out out --force").status == 2
+    assert files("out") == ["test.csv", "train.csv"]
+
+
+@pytest.mark.parametrize("change", [{"note": "Items:\n1,2,3\n4,5,6\nend,of,list"}, {"firm": "Total"}])
+def test_odd_but_valid_rows_stay_rows(change, shell):
+    table = sound_table(120).assign(firm="Acme", note="plain")[
+        ["firm", "age", "note"] if "note" in change else ["firm", "age", "income"]
+    ]
+    table.loc[119, list(change)] = list(change.values())
+    table.to_csv("in.csv", index=False)
+    shell("audit fix in.csv --out out.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), table)
+
+
+def test_an_index_of_consecutive_ids_reaches_every_format():
+    table = sound_table(120).set_axis(pd.RangeIndex(1000, 1120, name="record"))
+    table.to_parquet("in.parquet")
+    fix("in.parquet", out="out.csv")
+    fix("in.parquet", out="out.parquet", force=True)
+    assert pd.read_csv("out.csv")["record"].tolist() == table.index.tolist()
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), table, check_index_type=False)
+
+
+def test_positions_stay_a_level_of_a_larger_index():
+    sound_table(120).set_index("plan", append=True).to_parquet("in.parquet")
+    fix("in.parquet", out="out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), pd.read_parquet("in.parquet"))
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("s"), pa.duration("s")])
+def test_a_value_that_the_output_cannot_hold_is_a_clear_error(kind):
+    table = pa.table(sound_table(60)).append_column("far", pa.array([2**62, 1] * 30, kind))
+    with pytest.raises(AuditError, match="cannot be written"):
+        fix(table, out="out.parquet" if kind == pa.timestamp("s") else "out.jsonl")
+    assert files(".") == []
