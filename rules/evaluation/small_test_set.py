@@ -36,7 +36,7 @@ def small_test_set(data: Dataset) -> Iterator[Finding]:
     The 95% margin of the AUC, accuracy or R² is worked out for the test set's rows of each class, from how the
     errors of out-of-sample predictions vary. Rows of a declared source count as correlated. It is a note from ±0.05, or
     where a class or subgroup has under 25 test rows. It is a warning from ±0.1 if the test set has under 15% of all
-    rows, or under 30.
+    rows, or under 30. A test set of one row is an error.
 
     ## What to do
     Hold out more rows, or cross-validate so that every row is scored. Report the margin with the score.

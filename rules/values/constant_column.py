@@ -19,7 +19,7 @@ def constant_column(data: Dataset) -> Iterator[Finding]:
 
     ## How it is measured
     Distinct values are counted in all training rows, with null as a value. It is an error in the target. A table of one
-    row is an error too, since every column is constant and nothing can be checked.
+    row is an error too, as are under 20 rows of one column, since nothing can be checked.
 
     ## What to do
     Check how the column was made, then drop it.
