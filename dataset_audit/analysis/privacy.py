@@ -86,8 +86,10 @@ def may_show(data: Dataset, column: str, value: str | float, rows: int | None = 
     """
     if data.settings.examples:
         return True
-    if is_identifying(data, column) or not isinstance(value, str):
-        return not is_identifying(data, column)
+    if is_identifying(data, column):
+        return False
+    if not isinstance(value, str):
+        return True
     if column == data.roles.target and data.train.profiles[column].distinct < MANY_LEVELS:
         is_plain = not _CONTACT.search(value)
     else:

@@ -55,7 +55,7 @@ def object_type(values: Sequence[Any]) -> pa.DataType:
     with suppress(*CONVERSION_ERRORS):
         if len(keys) <= MAX_STRUCT_FIELDS:
             array = pa.array(values)
-            # cannot be written a struct without fields.
+            # Parquet cannot hold a struct without fields.
             if "struct<>" not in str(array.type) and all(map(_is_same, array.to_pylist(), values)):
                 return array.type
     return pa.string()
