@@ -88,7 +88,7 @@ def score(table, findings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=("first", "second", "third"), default="first")
+    parser.add_argument("--set", choices=("first", "second", "third", "fourth"), default="first")
     parser.add_argument("--only", default="", metavar="REGEX", help="only the tables whose name matches")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the audit")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write the tables here, and leave them")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -90,6 +90,7 @@ class Finding:
     table whose rows `rows_affected` counts. `twin_of` names the column under whose finding this one is listed.
     A rule may name a `cause` in its own words; the engine makes that a key which all findings of one cause share.
     `size` is any measure that grows with the fault, on a scale where 0.05 is little. A baseline watches it.
+    Where an impact is costly, a rule gives `measure`, which the engine calls only if the honest score has no such step.
     `rows` lists the first or worst rows. The engine fills in `rule`, `examples` and, where there are several
     and the rule is about one, `target`. With examples, it also gives `pictures`: of single images, or of a copy
     beside its original. The gate fills in `baseline`.
@@ -114,6 +115,7 @@ class Finding:
     examples: Listing | None = None
     pictures: tuple[tuple[Picture, ...], ...] = ()
     baseline: Literal["new", "known", "worse"] | None = None
+    measure: Callable[[], Impact | None] | None = None
 
     @property
     def fingerprint(self) -> str:

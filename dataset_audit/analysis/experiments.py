@@ -98,7 +98,8 @@ class Gap:
         return self.size + Z_95 * self.error < self._scaled(LEAST_GAP)
 
     def is_decided(self, least: float) -> bool:
-        return abs(self.size - self._scaled(least)) >= Z_95 * self.error
+        """It lies clearly on one side of `least`, or there is no sign of it at all (a stop for futility)."""
+        return self.size <= 0 or abs(self.size - self._scaled(least)) >= Z_95 * self.error
 
     def _scaled(self, least: float) -> float:
         """Less matters where it multiplies a small error, or takes half of a low score."""

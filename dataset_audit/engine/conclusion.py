@@ -28,7 +28,9 @@ def concluded(job: Job, rules: Sequence[Rule], data: Dataset, results: Results) 
 
     def completed(finding: Finding) -> Finding:
         remedies = tuple(replace(each, planned=(finding.fingerprint, each.step) in plan) for each in finding.remedies)
-        return replace(finding, impact=impacts.get(finding.fingerprint, finding.impact), remedies=remedies)
+        if impact := impacts.get(finding.fingerprint):
+            finding = replace(finding, impact=impact, measure=None)
+        return replace(finding, remedies=remedies)
 
     prepare = None
     if plan or (not data.held_out and any(finding.severity is not Severity.INFO for finding in counted)):

@@ -20,7 +20,7 @@ from dataset_audit.findings import Finding, Results, RuleResult, Status
 from dataset_audit.io.write.output_schema import suffix_like
 from dataset_audit.rule import Role, Rule, Skip
 from dataset_audit.utils.progress import Progress, no_progress
-from dataset_audit.utils.threads import job_count
+from dataset_audit.utils.threads import job_count, side_by_side
 
 WIDE_TABLE_COLUMNS = 500
 
@@ -41,7 +41,7 @@ def run(
     with open_dataset(train, test, settings, progress or no_progress, valid) as data:
         reading = time.perf_counter() - started
         results = run_rules(data, chosen, progress or no_progress)
-        results = conclude(data, results) if conclude else results
+        results = with_impacts(data, conclude(data, results) if conclude else results)
     seconds = time.perf_counter() - started
     return replace(results, seconds=seconds, timings={"reading": reading, "rules": seconds - reading})
 
@@ -60,21 +60,30 @@ def run_rules(data: Dataset, rules: Sequence[Rule], progress: Progress = no_prog
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
-    findings = [finding for _, found in outcomes for finding in found]
-    families = {result.name: result.family for result, _ in outcomes}
-    findings.sort(key=lambda finding: _priority(finding, families[finding.rule]))
+    ran = tuple(result for result, _ in outcomes)
+    findings = _ranked([finding for _, found in outcomes for finding in found], ran)
     invocation = invocation_of(data)
     findings = [_completed(finding, data, invocation) for finding in findings]
     return Results(
         datasets=tuple(summaries.describe(data, table) for table in data.tables),
         findings=with_causes(findings, data),
-        rules=tuple(result for result, _ in outcomes),
+        rules=ran,
         task=data.target.task if data.target else None,
         notes=tuple(dict.fromkeys([*(note for each in data.inputs for note in each.notes), *data.schema.notes])),
         target_candidates=() if data.target else summaries.target_candidates(data),
         command=invocation.check_command(),
         seed=data.settings.seed,
     )
+
+
+def with_impacts(data: Dataset, results: Results) -> Results:
+    """Measure the impacts that are still to be measured, which needs the dataset open."""
+
+    def measured(finding: Finding) -> Finding:
+        return replace(finding, impact=finding.measure(), measure=None) if finding.measure else finding
+
+    findings = side_by_side(measured, results.findings, data.settings.jobs)
+    return replace(results, findings=tuple(_ranked(findings, results.rules)))
 
 
 def _for_each_target(rule: Rule, data: Dataset) -> tuple[RuleResult, list[Finding]]:
@@ -150,8 +159,13 @@ def _completed(finding: Finding, data: Dataset, invocation: Invocation) -> Findi
     )
 
 
-def _priority(finding: Finding, family: str) -> tuple[int, float, int]:
+def _ranked(findings: Sequence[Finding], rules: Sequence[RuleResult]) -> list[Finding]:
     """By severity, then by measured damage, then by family. Ties keep each rule's own order."""
-    damage = max(finding.impact.apparent, 0) - max(finding.impact.corrected, 0) if finding.impact else 0.0
-    place = catalog.FAMILIES.index(family) if family in catalog.FAMILIES else len(catalog.FAMILIES)
-    return -finding.severity.rank, -max(round(damage, 1), 0.0), place
+    families = {rule.name: rule.family for rule in rules}
+
+    def priority(finding: Finding) -> tuple[int, float, int]:
+        damage = max(finding.impact.apparent, 0) - max(finding.impact.corrected, 0) if finding.impact else 0.0
+        place = (*catalog.FAMILIES, families[finding.rule]).index(families[finding.rule])
+        return -finding.severity.rank, -max(round(damage, 1), 0.0), place
+
+    return sorted(findings, key=priority)

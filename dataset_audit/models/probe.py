@@ -18,8 +18,8 @@ from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.threads import side_by_side
 
 # Rows x trees that one fit may cost: a small table gets more trees, and steadier scores.
-TREE_BUDGET = 60_000
-FEWEST_TREES, MOST_TREES = 20, 60
+TREE_BUDGET = 48_000
+FEWEST_TREES, MOST_TREES = 16, 60
 COLUMNS_TRIED = 40
 # The linear model is tried on this many rows that it has not seen, to learn how far to trust it.
 TRIAL_ROWS = 400
@@ -130,7 +130,7 @@ def _trees(train: Floats, answers: Floats, unseen: Floats, seed: int) -> Floats:
         train, unseen = train[:, kept], unseen[:, kept]
     width = train.shape[1]
     trees = int(np.clip(TREE_BUDGET // len(train), FEWEST_TREES, MOST_TREES))
-    tried = max(width // 2 if answers.shape[1] > 1 else width, min(width, 3))
+    tried = max(width // 3, min(width, 3)) if answers.shape[1] > 1 else max(2 * width // 3, min(width, 6))
     return extra_trees(train, answers, unseen, trees=trees, columns_tried=tried, seed=seed)[0]
 
 

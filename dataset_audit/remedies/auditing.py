@@ -67,7 +67,7 @@ class Audit:
         """The whole audit, with its honest score."""
         job, rules = replace(self.job, settings=replace(self.data.settings, select=())), [*self._rules().values()]
         results = run.run_rules(self.data, catalog.choose(rules, job.settings), progress)
-        verdict = gate.apply_policy(job, concluded(job, rules, self.data, results), rules)
+        verdict = gate.apply_policy(job, run.with_impacts(self.data, concluded(job, rules, self.data, results)), rules)
         if verdict.problems:
             raise AuditError(f"the audit is incomplete: {verdict.problems[0]}")
         return verdict

@@ -71,7 +71,7 @@ def _column(column: ColumnSummary) -> dict[str, Any]:
 def _finding(finding: Finding) -> dict[str, Any]:
     return {
         "rule": finding.rule,
-        **_fields(finding, "pictures"),
+        **_fields(finding, "pictures", "measure"),
         "fingerprint": finding.fingerprint,
         "evidence": [{"shape": type(each).__name__.lower(), **_fields(each)} for each in finding.evidence],
         "remedies": [_fields(remedy, "step", "planned") for remedy in finding.remedies],

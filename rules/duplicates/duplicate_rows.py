@@ -9,7 +9,7 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.samples import unit_sample
 from dataset_audit.data.table import Table
 from dataset_audit.evidence import Bars
-from dataset_audit.findings import Finding, Remedy, Severity
+from dataset_audit.findings import Finding, Impact, Remedy, Severity
 from dataset_audit.remedies.steps import DropDuplicates, Split
 from dataset_audit.rule import rule
 from dataset_audit.utils import words
@@ -53,11 +53,13 @@ def _in_train(data: Dataset, warning_share: float) -> Iterator[Finding]:
     if worst := repeating_class(data):
         many, name = True, privacy.class_names(data)[worst.number]
         of_class = f" Of those with {data.label.column} {name}, {words.out_of(worst.copies, worst.rows)} do."
-    ids, keys, damage = data.roles.having("id"), identity(data).keys, None
-    if many and data.target:
+    ids, keys = data.roles.having("id"), identity(data).keys
+
+    def damage() -> Impact | None:
         sample = unit_sample(data, keys, found.inputs)
         experiment = HeldOut(data, lambda size: Units(sample, keys(sample)))
-        damage = experiment.impact("on a random split", "with copies kept together")
+        return experiment.impact("on a random split", "with copies kept together")
+
     names = [str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in pairwise(COPY_COUNTS)]
     counts = {"rows": tuple(map(float, found.by_copies))}
     yield Finding(
@@ -65,7 +67,7 @@ def _in_train(data: Dataset, warning_share: float) -> Iterator[Finding]:
         f"{words.out_of(copies, rows)} repeat an earlier row{f', apart from {words.listed(ids)}' if ids else ''}"
         f"{identity(data).caveat}; chance would give {expected:,.0f}.{of_class}",
         rows_affected=copies,
-        impact=damage,
+        measure=damage if many and data.target else None,
         evidence=(
             Bars(
                 "Rows that repeat an earlier row",

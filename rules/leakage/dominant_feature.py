@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 
 from dataset_audit.analysis.experiments import without_columns
 from dataset_audit.analysis.labels.charts import column_chart
@@ -53,7 +54,7 @@ def _dominant(data: Dataset, sources: set[str]) -> Iterator[Finding]:
             columns=found.columns,
             rows_affected=data.train.rows,
             basis="sampled",
-            impact=without_columns(data, found.columns).impact(f"with {it}", f"without {it}"),
+            measure=partial(without_columns(data, found.columns).impact, f"with {it}", f"without {it}"),
             evidence=(column_chart(data, leak_sample(data), found.columns[0]),),
             remedies=(remove, Remedy("If so, say so.", DeclareKnown(found.columns))),
         )

@@ -144,7 +144,7 @@ def _sources(data: Dataset, grouping: Grouping, count: int) -> str:
 
 def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
     counts, place = group_counts(data, grouping), TABLES.index(table.name)
-    shared, forward, gap = int(counts.shared_rows[place]), is_forward(data, table), _experiment(data, grouping)
+    shared, forward = int(counts.shared_rows[place]), is_forward(data, table)
     sources = _sources(data, grouping, counts.shared_sources[place])
     message = f"{words.out_of(shared, table.rows, f'{table.name} row')} come from {sources} that train also holds."
     severity = Severity.ERROR if grouping in data.groupings and not forward else Severity.WARNING
@@ -154,7 +154,11 @@ def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
         message += " The split is forward in time, so the score holds for known sources but says little of new ones."
     elif grouping not in data.groupings and shared < FEW_SHARED * table.rows:
         severity = Severity.INFO
-    elif gap and gap.gap.inflates(least=LEAST_SEARCHED_GAP):
+    elif (
+        severity is Severity.WARNING
+        and (cost := _experiment(data, grouping))
+        and cost.gap.inflates(least=LEAST_SEARCHED_GAP)
+    ):
         severity = Severity.ERROR
     shares = {table.name: (float(shared), float(table.rows - shared))}
     return Finding(
@@ -163,7 +167,7 @@ def _across(data: Dataset, grouping: Grouping, table: Table) -> Finding:
         columns=grouping.columns,
         dataset=table.name,
         rows_affected=shared,
-        impact=gap.impact(*_WHEN) if gap else None,
+        measure=lambda: found.impact(*_WHEN) if (found := _experiment(data, grouping)) else None,
         evidence=(Bars(f"Rows of {table.name}", ("source seen in train", "new source"), shares, marked=(0,)),),
         remedies=(_remedy(data, grouping),),
     )

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def _leaks(data: Dataset) -> Iterator[Finding]:
     columns = [column for leak in leaks for column in leak.columns if column != data.roles.time]
     # One score for them all, since without one leak the next would keep it as high.
     it = "it" if len(columns) == 1 else "them" if len(leaks) == 1 else "all leaks"
-    impact = without_columns(data, columns).impact(f"with {it}", f"without {it}") if leaks else None
+    measure = partial(without_columns(data, columns).impact, f"with {it}", f"without {it}")
     for leak in leaks:
         dropped = tuple(column for column in leak.columns if column != data.roles.time)
         advice = f"Remove {words.listed(dropped)} unless known at the moment of prediction."
@@ -69,7 +70,7 @@ def _leaks(data: Dataset) -> Iterator[Finding]:
             columns=leak.columns,
             rows_affected=data.train.rows,
             basis=data.basis(leak_sample(data)),
-            impact=impact,
+            measure=measure,
             evidence=(_chart(data, leak),),
             remedies=(
                 Remedy(advice, DropColumns((*dropped, *leak.beside))),

@@ -100,16 +100,18 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         and not data.roles.image
     ):
         severity = Severity.INFO
-    damage, of_class = None, ""
+    of_class = ""
     if worst := overlapping_class(data, table):
         severity, name = Severity.ERROR, privacy.class_names(data)[worst.number]
         of_class = f" Of those with {data.label.column} {name}, {words.out_of(worst.copies, worst.rows)} do."
-    if severity is Severity.ERROR:
+
+    def damage() -> Impact | None:
         # The same keys are drawn from both tables, so a drawn copy has its original in the probe's training rows.
         rates = class_rates(data, MODEL_ROWS * min(data.train.rows / table.rows, 1))
         keys = partial(_drawn_keys, same=same, rates=rates, seed=data.settings.seed)
         train, test = (each.draw(keys, cap=MODEL_ROWS // 20) for each in (data.train, table))
-        damage = _without_copies(data, train, test, np.isin(same.keys(test), same.keys(train)))
+        return _without_copies(data, train, test, np.isin(same.keys(test), same.keys(train)))
+
     counts = {"rows": (float(copied.count), round(expected, 1))}
     yield Finding(
         severity,
@@ -118,7 +120,7 @@ def _exact(data: Dataset, table: Table, error_share: float) -> Iterator[Finding]
         subject="exact",
         dataset=table.name,
         rows_affected=copied.count,
-        impact=damage,
+        measure=damage if severity is Severity.ERROR else None,
         evidence=(Bars(f"Rows of {table.name} that appear in train", ("found", "by chance"), counts, marked=(0,)),),
         remedies=(Remedy("Remove those rows from the training data.", DropOverlap()),),
         rows=data.flagged(copied.ids),
