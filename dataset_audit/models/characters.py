@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dataset_audit.io.arrow import mask_of, matches, offsets_of, where
+from dataset_audit.io.arrow import mask_of, offsets_of, where
 from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Hashes, Ints, Mask
@@ -120,7 +120,7 @@ def in_chunks(texts: pa.Array) -> Iterator[Characters]:
 
 def without_urls(texts: pa.Array) -> pa.Array:
     """A link shortener gives each copy of a post its own URL. A text that is little but a URL keeps it."""
-    if not (is_linked := matches(texts, r"://|www\.\S")).any():
+    if not (is_linked := _may_have_url(texts)).any():
         return texts
     linked = where(texts, is_linked)
     stripped = pc.replace_substring_regex(linked, r"(?i)\b(?:https?://|www\.)[^\s\x1e]+", " ")
@@ -135,6 +135,18 @@ def folded_keys(texts: pa.Array) -> Hashes:
         squeezed = chunk.squeezed(breaks=True)
         keys.append(squeezed.hashes(squeezed.bounds[:-1], squeezed.bounds[1:]))
     return np.concatenate(keys)
+
+
+def _may_have_url(texts: pa.Array) -> Mask:
+    """Has `//` or `ww.`. Comparing bytes is several times as fast as a regular expression."""
+    offsets, found = offsets_of(texts), np.zeros(len(texts), bool)
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[: offsets[-1]]
+    for start in range(offsets[0], len(data), CHUNK_CHARACTERS):
+        part = data[start : start + CHUNK_CHARACTERS + 2]
+        doubled = part[:-2] == part[1:-1]
+        marks = doubled & ((part[:-2] == ord("/")) | (part[:-2] == ord("w")) & (part[2:] == ord(".")))
+        found[np.searchsorted(offsets, start + np.flatnonzero(marks), "right") - 1] = True
+    return found
 
 
 def _within_numbers(kinds: NDArray[np.uint8], codes: Codes) -> Ints:

@@ -16,7 +16,7 @@ from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.association import target_means
 from dataset_audit.stats.ranks import dense_codes, one_hot
-from dataset_audit.utils.arrays import Floats, Hashes, Mask
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 MOST_DIMENSIONS = 96
 LEVELS_SCREENED = 3
@@ -80,10 +80,14 @@ def screening_matrix(data: Dataset, sample: Batch, columns: Sequence[str]) -> tu
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Rows for scikit-learn's estimators. `levels` hashes the categories with too many levels for one-hot flags."""
+    """Rows for scikit-learn's estimators. `levels` hashes the categories with too many levels for one-hot flags.
+
+    Each of `flags` holds the places in the matrix of one category's flags.
+    """
 
     matrix: Floats
     levels: Hashes
+    flags: tuple[Ints, ...]
 
     @classmethod
     def of(cls, data: Dataset, sample: Batch, columns: Sequence[str]) -> Design:
@@ -93,15 +97,22 @@ class Design:
         levels = np.array([sample.hashes(name) for name in many if name in columns], np.uint64).reshape(-1, len(sample))
         # A graph's rows may have no features, but an estimator needs a column.
         blocks = [data.column(name).design(sample) for name in columns] or [np.zeros((len(sample), 1))]
-        return cls(np.hstack(blocks), levels.T)
+        matrix = np.hstack(blocks)
+        places = np.split(np.arange(matrix.shape[1]), np.cumsum([block.shape[1] for block in blocks]))
+        flags = (each for name, each in zip(columns, places, strict=False) if isinstance(data.column(name), Category))
+        return cls(matrix, levels.T, tuple(flags))
 
     def take(self, rows: Mask) -> Design:
-        return Design(self.matrix[rows], self.levels[rows])
+        return Design(self.matrix[rows], self.levels[rows], self.flags)
 
     def fitted(self, labels: Floats, classes: int, unseen: Design) -> tuple[Floats, Floats]:
         """The matrices of these labelled rows and of others, with out-of-fold target encoding of `levels`."""
         pooled = np.vstack([self.levels, unseen.levels])
-        answers = one_hot(labels, min(classes, CLASSES_ENCODED))[:, int(classes == 2) :] if classes else labels[:, None]
-        means = [target_means(dense_codes(hashes), answers) for hashes in pooled.T]
+        means = [target_means(dense_codes(hashes), encoded_labels(labels, classes)) for hashes in pooled.T]
         matrix = np.hstack([np.vstack([self.matrix, unseen.matrix]), *means])
         return matrix[: len(labels)], matrix[len(labels) :]
+
+
+def encoded_labels(labels: Floats, classes: int) -> Floats:
+    """What a target encoding takes the mean of: the value, one flag for two classes, or a flag for each class."""
+    return one_hot(labels, min(classes, CLASSES_ENCODED))[:, int(classes == 2) :] if classes else labels[:, None]

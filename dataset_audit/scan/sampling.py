@@ -44,7 +44,8 @@ def ids_by_key(runner: Runner, table: str, key: Key, *, key_rate: float, row_rat
 
 def fetch(runner: Runner, tables: Collection[str], ids: Ints) -> Batch:
     """The rows with these ids, in the order given."""
-    wanted = np.unique(ids)
+    wanted = np.sort(ids)
+    wanted = wanted[run_starts(wanted)]
 
     def pick(batch: Batch) -> Batch:
         first, last = np.searchsorted(wanted, [batch.ids[0], batch.ids[-1] + 1]) if len(batch) else (0, 0)

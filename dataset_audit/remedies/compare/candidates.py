@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from dataset_audit.models.encoding import encoded_labels
 from dataset_audit.models.estimators import BINS, SELF_BALANCING, new_model, weight_keyword
 from dataset_audit.remedies.compare.metrics import Predictions, f1_score
 from dataset_audit.remedies.resamplers import resample
 from dataset_audit.remedies.split.constraints import TEST, TRAIN, Constraints
+from dataset_audit.stats.association import PRIOR_ROWS
 from dataset_audit.stats.weights import balancing_weights
 from dataset_audit.utils.arrays import Floats, Ints
 from dataset_audit.utils.caching import memoised
@@ -26,6 +28,7 @@ class Fold:
 
     `train_ids` and `test_ids` name the rows, and `constraints` are those of the training rows. `classes` is 0 for
     regression. Where common classes were thinned, each row of a class stands for `class_weights` rows of the table.
+    `flags` are those of the `Design`.
     """
 
     matrix: Floats
@@ -38,6 +41,7 @@ class Fold:
     positive: int
     seed: int
     class_weights: Floats
+    flags: tuple[Ints, ...]
 
     def weights(self, labels: Floats) -> Floats:
         return self.class_weights[labels.astype(np.intp)] if self.classes else np.ones(len(labels))
@@ -130,7 +134,7 @@ def fit(
     model = new_model(name, classifies=bool(fold.classes), seed=fold.seed)
     keywords: dict[Any, Floats] = {} if weights is None else {weight_keyword(model): weights}
     if name == "boosted":
-        matrix, unseen = _binned(fold, matrix), _binned(fold, unseen)
+        matrix, unseen = _for_boosting(fold, matrix, labels, unseen)
     if not fold.classes:
         # In standard units, since some models' penalties and step sizes assume them.
         centre, scale = labels.mean(), labels.std() or 1.0
@@ -146,19 +150,29 @@ def fit(
     return Predictions(scores.argmax(axis=1), scores, are_probabilities)
 
 
-def _binned(fold: Fold, matrix: Floats) -> Floats:
-    """Boosting would find its bins anew in each fit, which with weights takes longer than the trees do."""
-    binned = np.array(matrix, order="F")
-    for column, edges in enumerate(_edges(fold)):
-        binned[:, column] = np.searchsorted(edges, binned[:, column])
-    return binned
+def _for_boosting(fold: Fold, matrix: Floats, labels: Floats, unseen: Floats) -> list[Floats]:
+    """A tree's cost grows with the columns, so a category's flags become the target's mean in each level."""
+    answers = encoded_labels(labels, fold.classes)
+
+    def means(flags: Ints) -> Floats:
+        sums, sizes = matrix[:, flags].T @ (answers - answers.mean(axis=0)), matrix[:, flags].sum(axis=0)
+        return sums / (sizes[:, None] + PRIOR_ROWS) if answers.shape[1] < len(flags) else np.eye(len(flags))
+
+    encodings = [(flags, means(flags)) for flags in fold.flags]
+
+    def encoded(rows: Floats) -> Floats:
+        bins = (np.searchsorted(edges, rows[:, column]) for column, edges in _edges(fold).items())
+        return np.column_stack([*bins, *(rows[:, flags] @ each for flags, each in encodings)])
+
+    return [encoded(matrix), encoded(unseen)]
 
 
 @memoised
-def _edges(fold: Fold) -> list[Floats]:
-    edges = []
-    for column in fold.matrix.T:
-        values = np.unique(column)
+def _edges(fold: Fold) -> dict[int, Floats]:
+    """Boosting would find its bins anew in each fit, which with weights takes longer than the trees do."""
+    edges: dict[int, Floats] = {}
+    for place in sorted(set(range(fold.matrix.shape[1])).difference(*fold.flags)):
+        values = np.unique(column := fold.matrix[:, place])
         values = values if len(values) <= BINS else np.unique(np.quantile(column, np.linspace(0, 1, BINS)))
-        edges.append((values[1:] + values[:-1]) / 2)
+        edges[place] = (values[1:] + values[:-1]) / 2
     return edges

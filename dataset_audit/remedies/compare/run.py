@@ -212,6 +212,7 @@ class _Experiment:
             positive=self.label.positive,
             seed=(self.seed + number) % 2**32,
             class_weights=self.class_weights,
+            flags=self.design.flags,
         )
         outcomes: list[Scores | str] = []
         truth = self.labels[unseen]
