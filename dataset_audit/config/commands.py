@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
+from os.path import lexists
 from pathlib import PurePath
 from typing import Any
 
@@ -35,7 +37,7 @@ class Invocation:
     # The parts that `train` itself holds, and the suffix of outputs where its name has none that can be written.
     implied: tuple[str, ...] = ()
     suffix: str | None = None
-    _named: dict[str, list[Step]] = field(default_factory=dict)
+    _named: list[tuple[Step, dict[str, str]]] = field(default_factory=list)
 
     def with_code(self, remedy: Remedy) -> Remedy:
         if (step := remedy.step) is None:
@@ -83,18 +85,22 @@ class Invocation:
     def outputs(self, step: Step) -> dict[str, str]:
         if isinstance(self.train, Frame) or step.verb not in ("prepare", "split", "fix"):
             return {}
-        earlier = self._named.setdefault(step.verb, [])
-        earlier += [step] * (step not in earlier)
-        number = earlier.index(step) + 1
+        if known := next((outputs for earlier, outputs in self._named if earlier == step), None):
+            return known
+        # An earlier result, which may be the input, must not be written over.
+        taken = {name for _, outputs in self._named for name in outputs.values()}
+        named = (self._numbered_outputs(step, number) for number in count(1))
+        free = next(each for each in named if not any(name in taken or lexists(name) for name in each.values()))
+        self._named.append((step, free))
+        return free
+
+    def _numbered_outputs(self, step: Step, number: int) -> dict[str, str]:
         if step.verb != "fix":
-            # An earlier result may be the input, and must not be written over.
-            stem, folder = "split" if step.verb == "split" else "ready", PurePath(self.train).parent.name
-            own = re.fullmatch(rf"{stem}(?:-(\d+))?", folder)
-            return {"out": stem + _numbered(number + (int(own[1] or 1) if own else 0))}
-        outputs = {"out": _fixed_name(self.train, number, self.suffix)}
+            return {"out": ("split" if step.verb == "split" else "ready") + _numbered(number)}
+        outputs = {"out": _fixed_name(str(self.train), number, self.suffix)}
         for part, path in (("test", self.test), ("valid", self.valid)) if isinstance(step, ColumnStep) else ():
             if isinstance(path, str) or part in self.implied:
-                name = _fixed_name(path if isinstance(path, str) else self.train, number, self.suffix)
+                name = _fixed_name(path if isinstance(path, str) else str(self.train), number, self.suffix)
                 outputs[f"{part}_out"] = f"{part}.{name}" if name in outputs.values() else name
         return outputs
 

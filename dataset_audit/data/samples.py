@@ -9,7 +9,8 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.table import Table
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.sampling import Key
-from dataset_audit.stats.ranks import dense_codes
+from dataset_audit.stats.association import roughness
+from dataset_audit.stats.ranks import dense_codes, midranks
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 from dataset_audit.utils.caching import memoised
 
@@ -105,6 +106,13 @@ def adjacent_pairs(data: Dataset, sample: Batch) -> tuple[Ints, Ints]:
     order = np.lexsort([sample.ids, order_of(data, sample)])
     places = np.argsort(order)
     return np.flatnonzero(places), order[places[places > 0] - 1]
+
+
+def label_jumps(data: Dataset, sample: Batch) -> float:
+    """How much the label changes from one labelled row to the next: 0 never, 1 as by chance."""
+    labels, classes = data.label.values(sample), len(data.label.counts)
+    order = np.argsort(np.lexsort([sample.ids, order_of(data, sample)])).astype(float)
+    return float(roughness(order[None], labels if classes else midranks(labels), classes)[0])
 
 
 def run_key(data: Dataset, length: float) -> Key:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dataset_audit.io.read.parts import Cells, Part
 from dataset_audit.scan.batch import Batch
-from dataset_audit.stats.ranks import run_starts
+from dataset_audit.stats.ranks import packed_sort, run_starts
 from dataset_audit.utils.arrays import Hashes
 
 Summary = TypeVar("Summary")
@@ -46,12 +46,8 @@ def partition_by_key(records: Hashes, buckets: int) -> list[Hashes]:
 
 def in_key_order(records: Hashes) -> Hashes:
     """Sort records by their key, and equal keys by the columns after it."""
-    # Sorting keys whose low bits hold the record's position is several times as fast as an argsort.
-    bits = np.uint64(len(records).bit_length())
-    packed = records[:, 0] >> bits << bits | np.arange(len(records), dtype=np.uint64)
-    packed.sort()
-    leading = packed >> bits
-    ordered = records.take((packed - (leading << bits)).view(np.int64), axis=0)
+    leading, order = packed_sort(records[:, 0])
+    ordered = records.take(order, axis=0)
     repeats = ~run_starts(leading)
     tied = np.flatnonzero(repeats | np.roll(repeats, -1))
     ordered[tied] = ordered[tied[np.lexsort(ordered[tied].T[::-1])]]

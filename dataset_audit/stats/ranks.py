@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dataset_audit.utils.arrays import Floats, Ints, Mask
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
 
 def run_starts(ordered: NDArray[Any]) -> Mask:
@@ -69,3 +69,15 @@ def pairs_within(keys: NDArray[Any]) -> tuple[Ints, Ints]:
     earlier[order[1:]] = np.where(run_starts(keys[order])[1:], -1, order[:-1])
     rows = np.flatnonzero(earlier >= 0)
     return rows, earlier[rows]
+
+
+def packed_sort(keys: Hashes) -> tuple[Hashes, Ints]:
+    """The keys less their lowest bits, in order, and where each came from.
+
+    Sorting keys whose low bits hold their position is several times as fast as an argsort.
+    """
+    bits = np.uint64(len(keys).bit_length())
+    packed = keys >> bits << bits | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    leading = packed >> bits << bits
+    return leading, (packed - leading).view(np.int64)

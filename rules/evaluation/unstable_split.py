@@ -10,7 +10,6 @@ from dataset_audit.findings import Finding, Remedy, Severity
 from dataset_audit.remedies.steps import Split
 from dataset_audit.rule import Role, Skip, rule
 from dataset_audit.stats.folds import TEST_SIZE
-from dataset_audit.stats.significance import Z_95
 from dataset_audit.utils import words
 
 NOTABLE, WIDE = 0.05, 0.15
@@ -27,8 +26,8 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
     ## How it is measured
     From how the errors of out-of-sample predictions vary, the range is worked out in which 19 of 20 random splits
     would score, if each held out a fifth of the rows or of the declared sources. It is a note from ±0.05 and a
-    warning if it is surely over ±0.15, or twice these for R².
-    Given a labelled test set, `small-test-set` checks that instead.
+    warning from ±0.15, or twice these for R². A range that only the most extreme 1% of rows make so wide stays a
+    note. Given a labelled test set, `small-test-set` checks that instead.
 
     ## What to do
     Cross-validate, and report the spread with the mean.
@@ -48,16 +47,16 @@ def unstable_split(data: Dataset) -> Iterator[Finding]:
         source_rows = counts.rows[0] / counts.sources[0]
     margin = score_margin(data, TEST_SIZE * (label.counts if label.classes else np.array([rows])), source_rows)
     # From useless to perfect, R² runs twice as far as AUC.
-    half_width = margin.half_width if label.classes else margin.half_width / 2
-    if half_width < NOTABLE:
+    scale = 1 if label.classes else 2
+    if margin.half_width < scale * NOTABLE:
         return
     yield Finding(
-        Severity.WARNING if half_width * (1 - Z_95 * margin.relative_error) >= WIDE else Severity.INFO,
+        Severity.WARNING if margin.robust_width >= scale * WIDE else Severity.INFO,
         f"The {margin.metric} of about {margin.score:.2f} moves by ±{margin.half_width:.2f} with the fifth of the "
         f"{'sources' if data.groupings else 'rows'} that a split holds out; about "
         f"{words.counted(margin.rows_needed / TEST_SIZE, 'row')} in all would hold it to ±{ENOUGH}.",
         rows_affected=rows,
-        size=5 * half_width,
+        size=5 * margin.robust_width / scale,
         basis="sampled",
         evidence=(margin.chart(TEST_SIZE),),
         remedies=(Remedy("Cross-validate, and report the spread with the mean.", Split(folds=5)),),

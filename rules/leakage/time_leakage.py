@@ -106,7 +106,9 @@ def _runs(data: Dataset) -> Iterator[Finding]:
     experiment = block_gap(data)
     if not inflates_in_runs(data):
         if experiment.gap.inflates(LIKELY_Z):
-            message = "Adjacent rows are alike, and the data cannot tell for sure what a random split gains from that."
+            message = "Adjacent rows are alike, and a random split may gain a little from that."
+            if not experiment.gap.inflates():
+                message = "Adjacent rows are alike, and the data cannot tell for sure what a random split gains by it."
             impact = experiment.impact(*_IN_BLOCKS)
             yield Finding(Severity.INFO, message, subject="runs", basis="sampled", impact=impact, remedies=(_BLOCKS,))
         return

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dataset_audit.models.characters import Characters, Codes, in_chunks, without_urls
+from dataset_audit.stats.ranks import packed_sort
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.threads import read_ahead
 
@@ -67,17 +68,15 @@ def likely_pairs(sketches: Sketches, candidates: Mask) -> Iterator[tuple[Ints, I
     Sorted by a few of their bins, similar sketches are often adjacent; over many sortings, almost surely.
     """
     usable = np.flatnonzero(_count(_is_rare(sketches)) >= FEWEST_RARE_BINS)
-    bits = np.uint64(len(sketches).bit_length())
     for keys in read_ahead(_sort_keys(sketches)):
-        # Sorting keys whose last bits hold the row is several times as fast as an argsort, and five bins remain.
-        packed = np.sort(keys[usable] >> bits << bits | usable.astype(np.uint64))
-        order: Ints = (packed - (packed >> bits << bits)).astype(np.intp)
+        leading, places = packed_sort(keys[usable])
+        order: Ints = usable[places]
         is_listed = candidates[order]
-        listed, earlier = np.flatnonzero(is_listed), np.cumsum(is_listed) - is_listed
+        listed, earlier = np.flatnonzero(is_listed), np.asarray(np.cumsum(is_listed) - is_listed)
         # Each row meets the candidate before it. The candidate after it has met it already, if it is one itself.
         before, after = np.flatnonzero(earlier > 0), np.flatnonzero(~is_listed & (earlier < len(listed)))
         for places, met in ((before, listed[earlier[before] - 1]), (after, listed[earlier[after]])):
-            alike = (packed[places] ^ packed[met]) < 2 ** _bits_free(len(usable))
+            alike = (leading[places] ^ leading[met]) < 2 ** _bits_free(len(usable))
             rows, others = order[places[alike]], order[met[alike]]
             for start in range(0, len(rows), PAIRS_AT_ONCE):
                 some, theirs = rows[start : start + PAIRS_AT_ONCE], others[start : start + PAIRS_AT_ONCE]

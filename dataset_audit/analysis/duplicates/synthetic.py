@@ -117,6 +117,9 @@ def _by_precision(data: Dataset) -> Oversampling | None:
     is_coded = any(2 < len(np.unique(values)) <= MOST_CODES for values in matrix[~made].T)
     if shares.max() < LEAST_SHARE or not (is_spared or (is_coded and made.mean() < 1 - LEAST_SHARE / 2)):
         return None
+    # Made rows have real parents in their class. Classes without any were merely measured in another way.
+    if np.median(shares[shares > 0]) == 1:
+        return None
     return Oversampling(tuple(decimals), tuple(decimals.values()), shares, np.sort(sample.ids[made]))
 
 

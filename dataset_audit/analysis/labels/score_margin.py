@@ -17,20 +17,21 @@ from dataset_audit.utils.arrays import Floats
 
 # A margin that is fine enough to choose between models by.
 ENOUGH = 0.03
+WINSORISED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Margin:
     """A score measured on `rows` rows lies within `half_width` of the true one 19 times in 20.
 
-    `relative_error` is the standard error of that width, over the width. A few extreme rows make it large.
+    `robust_width` is that width with the most extreme rows winsorised, which one draw has and the next has not.
     """
 
     metric: str
     score: float
     half_width: float
     rows: float
-    relative_error: float
+    robust_width: float
 
     @property
     def rows_needed(self) -> float:
@@ -71,5 +72,6 @@ def score_margin(data: Dataset, sizes: Floats, source_rows: float = 1.0) -> Marg
         effective_rows = rows if predicted.metric == "accuracy" else 4 * max(float(sizes.min()), 1)
         low, high = share_interval(predicted.score * effective_rows, effective_rows)
         half_width = min(max(half_width, (high - low) / 2), 0.5)
-    error = float(np.linalg.norm(np.square(influences)) / (2 * np.square(influences).sum() or 1))
-    return Margin(METRIC_NAMES[predicted.metric], predicted.score, half_width, rows, error)
+    capped = np.minimum(np.abs(influences), np.quantile(np.abs(influences), 1 - WINSORISED_SHARE))
+    kept = float(np.linalg.norm(capped) / (np.linalg.norm(influences) or 1)) if predicted.metric == "r2" else 1.0
+    return Margin(METRIC_NAMES[predicted.metric], predicted.score, half_width, rows, half_width * kept)

@@ -10,12 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from dataset_audit.analysis.leakage.leak import CLOSE, FEW_LEVELS, FEWEST_ROWS, Kind, Leak
 from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.group_counts import group_counts
-from dataset_audit.data.samples import MODEL_ROWS, order_of, run_key
+from dataset_audit.data.samples import MODEL_ROWS, label_jumps, order_of, run_key
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.linear import least_squares
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
-from dataset_audit.stats.ranks import dense_codes, midranks, run_starts
+from dataset_audit.stats.ranks import dense_codes, run_starts
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 from dataset_audit.utils.caching import memoised
@@ -164,5 +164,4 @@ def moves_slowly(data: Dataset) -> bool:
     if data.roles.time is None or data.label.classes:
         return False
     rows = data.label.labelled(_runs(data))
-    labels = midranks(data.label.values(rows))[np.lexsort([rows.ids, order_of(data, rows)])]
-    return len(labels) >= FEWEST_ROWS and bool(np.square(np.diff(labels)).mean() / 2 <= CLOSE * labels.var())
+    return len(rows) >= FEWEST_ROWS and label_jumps(data, rows) <= CLOSE

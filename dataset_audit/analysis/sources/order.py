@@ -4,7 +4,7 @@ import numpy as np
 
 from dataset_audit.analysis.duplicates.exact import has_copies
 from dataset_audit.analysis.duplicates.identity import identity
-from dataset_audit.analysis.experiments import FEWEST_SCORED, HeldOut, Units
+from dataset_audit.analysis.experiments import FEWEST_SCORED, LEAST_GAP, HeldOut, Units
 from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.sources.detection import PAST_SHARE, is_contiguous, known_sources
 from dataset_audit.analysis.sources.likeness import LEAST_CORRELATION, likeness
@@ -12,14 +12,13 @@ from dataset_audit.data.dataset import Dataset
 from dataset_audit.data.samples import (
     MODEL_ROWS,
     adjacent_pairs,
+    label_jumps,
     order_of,
     run_sample,
 )
 from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.rule import Skip
-from dataset_audit.stats.association import roughness
 from dataset_audit.stats.folds import contiguous_blocks
-from dataset_audit.stats.ranks import midranks
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.caching import memoised
 
@@ -28,6 +27,8 @@ PERIODS = 40
 SURE_Z = critical_z(alpha=0.01)
 # A file that is sorted by a column is cut finely, or its blocks would only test how a model extrapolates.
 BLOCKS, BLOCKS_IF_SORTED, MOSTLY_RISING = 10, 120, 0.85
+# Many a file is listed by region or kind, which a model will meet again, and loses a little in blocks.
+LEAST_BLOCK_GAP = 2 * LEAST_GAP
 # A file that lists combinations of levels in order is no recording.
 FEWEST_VALUES = 10
 
@@ -62,11 +63,7 @@ def has_runs(data: Dataset) -> bool:
     if data.roles.time or data.train.rows < FEWEST_ROWS or not measured:
         return False
     sample = identity(data).distinct(run_sample(data, MODEL_ROWS))
-    if len(sample) < FEWEST_ROWS:
-        return False
-    labels, classes = data.label.values(sample), len(data.label.counts)
-    jumps = roughness(order_of(data, sample)[None], labels if classes else midranks(labels), classes)[0]
-    if jumps > 1 - LEAST_CORRELATION:
+    if len(sample) < FEWEST_ROWS or label_jumps(data, sample) > 1 - LEAST_CORRELATION:
         return False
     alike = (
         likeness(data, sample, measured, *adjacent_pairs(data, sample), _sorted_by(data)).mean() >= LEAST_CORRELATION
@@ -107,11 +104,11 @@ def block_gap(data: Dataset) -> HeldOut:
             ),
         )
 
-    return HeldOut(data, draw)
+    return HeldOut(data, draw, LEAST_BLOCK_GAP)
 
 
 def inflates_in_runs(data: Dataset) -> bool:
-    return has_runs(data) and block_gap(data).gap.inflates()
+    return has_runs(data) and block_gap(data).gap.inflates(least=LEAST_BLOCK_GAP)
 
 
 def order_inflates(data: Dataset) -> bool:
