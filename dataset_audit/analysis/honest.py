@@ -2,13 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from dataset_audit.analysis.duplicates.exact import repeats
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.duplicates.near import find_near_duplicates
-from dataset_audit.analysis.duplicates.near_contents import find_near_duplicate_contents, identifying_contents
+from dataset_audit.analysis.duplicates.near_contents import (
+    MOST_OF_A_CLUSTER,
+    find_near_duplicate_contents,
+    identifying_contents,
+)
 from dataset_audit.analysis.duplicates.near_overlap import near_overlap
 from dataset_audit.analysis.duplicates.synthetic import synthetic_ids
 from dataset_audit.analysis.experiments import FEWEST_SCORED, SECOND_EFFORT, probe_inputs, random_folds
@@ -18,8 +23,17 @@ from dataset_audit.analysis.sources.history import source_means
 from dataset_audit.analysis.sources.loose_copies import loose_copies
 from dataset_audit.analysis.sources.order import PERIODS, block_count
 from dataset_audit.analysis.sources.scenario import Scenario, scenario
+from dataset_audit.data.columns import SPATIAL
 from dataset_audit.data.dataset import Dataset
-from dataset_audit.data.samples import MODEL_ROWS, class_counts, learning_sample, order_of, run_sample, unit_sample
+from dataset_audit.data.samples import (
+    MODEL_ROWS,
+    class_counts,
+    first_units,
+    learning_sample,
+    order_of,
+    run_sample,
+    unit_sample,
+)
 from dataset_audit.data.table import Table
 from dataset_audit.models.cross_validation import Predicted, cross_validate_inputs, hold_out_inputs
 from dataset_audit.models.neighbours import joined
@@ -27,6 +41,7 @@ from dataset_audit.models.probe import Inputs
 from dataset_audit.rule import Skip
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
+from dataset_audit.scan.sampling import Key, only_keys
 from dataset_audit.stats import metrics
 from dataset_audit.stats.folds import TEST_SIZE, assign_folds, contiguous_blocks
 from dataset_audit.stats.ranks import dense_codes, first_of_each, run_starts
@@ -200,8 +215,7 @@ def _on_test(data: Dataset, setup: Setup, final: Setup, table: Table) -> Predict
 def _originals(data: Dataset, table: Table) -> Batch:
     """The training rows that the sampled test rows are exact or near copies of."""
     same, test = identity(data, table), learning_sample(data, MODEL_ROWS, table)
-    wanted = same.keys(test)
-    parts = [data.train.draw(lambda batch: np.where(np.isin(keys := same.keys(batch), wanted), keys, 0), cap=3)]
+    parts = [data.train.draw(only_keys(same.keys, same.keys(test)), cap=3)]
     if copies := near_overlap(data, table):
         ids, nearest = copies.found.ids, copies.found.nearest
         parts.append(data.train.fetch(np.unique(ids[nearest[copies.near & np.isin(ids, test.ids)]])))
@@ -227,11 +241,16 @@ def _whole_copies(data: Dataset) -> Batch:
 @memoised
 def _clustered(data: Dataset) -> tuple[Batch, Ints]:
     """A labelled sample of whole clusters of near duplicates, and each row's cluster."""
+    key: Key
     if identifying_contents(data) and (texts := find_near_duplicate_contents(data)).near.any():
         sample, places = texts.probe_sample(data)
-        clusters = dense_codes(texts.clusters[places])
+        key, clusters = identity(data).keys, dense_codes(texts.clusters[places])
     else:
-        points = find_near_duplicates(data)
+        points, key = find_near_duplicates(data), partial(Batch.key, columns=data.features(*SPATIAL))
         sample, clusters = points.sample, loose.clusters if (loose := loose_copies(data)) else points.clusters
-    kept = data.label.known(sample) & (clusters <= np.searchsorted(np.cumsum(np.bincount(clusters)), MODEL_ROWS))
-    return sample.take(kept), clusters[kept]
+    # The searches see each row once, but its exact copies belong to the score as the data stands.
+    wanted = key(sample)
+    order, rows = np.argsort(wanted), data.train.draw(only_keys(key, wanted), cap=MOST_OF_A_CLUSTER)
+    clusters = clusters[order[np.searchsorted(wanted[order], key(rows))]]
+    kept = data.label.known(rows) & first_units(clusters, MODEL_ROWS)
+    return rows.take(kept), clusters[kept]

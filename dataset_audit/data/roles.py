@@ -215,9 +215,8 @@ def _counts_periods(name: set[str], profile: Profile) -> bool:
 def _is_listed_by_year(column: str, table: Table) -> bool:
     """A `year` may be that of a car's making. It dates the rows if the file is in its order."""
     profile = table.profiles[column]
-    if name_words(column) not in ({"year"}, {"yr"}) or not (
-        profile.whole and 1800 <= profile.low < profile.high <= 2100
-    ):
+    is_year = 1800 <= profile.low < profile.high <= 2100 or 50 <= profile.low < profile.high <= 99
+    if name_words(column) not in ({"year"}, {"yr"}) or not (profile.whole and is_year):
         return False
     years = table.sample.numbers(column)[np.argsort(table.sample.ids)]
     return profile.distinct >= 10 and not (np.diff(years) < 0).any()

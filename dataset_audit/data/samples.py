@@ -11,7 +11,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.sampling import Key
 from dataset_audit.stats.association import roughness
 from dataset_audit.stats.ranks import dense_codes, midranks
-from dataset_audit.utils.arrays import Floats, Hashes, Ints
+from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
 MODEL_ROWS = 4_500
@@ -75,6 +75,11 @@ def unit_sample(data: Dataset, key: Key, units: float, size: int = MODEL_ROWS) -
     cap = size if data.train.rows <= size else round(max(size / 20, 3 * size / (units * key_rate)))
     drawn = data.train.draw(key, key_rate=key_rate, row_rate=class_rates(data, size / key_rate), cap=cap)
     return data.target.labelled(drawn) if data.target else drawn
+
+
+def first_units(codes: Ints, size: int) -> Mask:
+    """About `size` rows. Where units are numbered in random order, the first few are a sample of whole ones."""
+    return np.asarray(codes <= np.searchsorted(np.cumsum(np.bincount(codes)), size))
 
 
 def class_rates(data: Dataset, size: float) -> Callable[[Batch], Floats]:

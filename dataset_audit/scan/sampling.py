@@ -42,6 +42,11 @@ def ids_by_key(runner: Runner, table: str, key: Key, *, key_rate: float, row_rat
     return _capped(keys, draws, ids, cap)[2]
 
 
+def only_keys(key: Key, wanted: Hashes) -> Key:
+    """The key of the rows that have one of these, and 0, which is never drawn, for the others."""
+    return lambda batch: np.where(np.isin(keys := key(batch), wanted), keys, np.uint64(0))
+
+
 def fetch(runner: Runner, tables: Collection[str], ids: Ints) -> Batch:
     """The rows with these ids, in the order given."""
     wanted = np.sort(ids)

@@ -25,6 +25,7 @@ from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.scan.profile import Profile
+from dataset_audit.scan.sampling import only_keys
 from dataset_audit.stats.ranks import first_of_each
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 from dataset_audit.utils.caching import memoised
@@ -197,13 +198,7 @@ def local_sample(data: Dataset, table: Table) -> Batch:
     def cell(batch: Batch) -> Hashes:
         return mix_bits(codes(batch).astype(np.uint64) + np.uint64(1))
 
-    drawn = cell(data.train.sample.head(CELLS_DRAWN))
-
-    def drawn_cell(batch: Batch) -> Hashes:
-        cells = cell(batch)
-        return np.where(np.isin(cells, drawn), cells, np.uint64(0))
-
-    return table.draw(drawn_cell, cap=3 * CELL_ROWS)
+    return table.draw(only_keys(cell, cell(data.train.sample.head(CELLS_DRAWN))), cap=3 * CELL_ROWS)
 
 
 def _tabular_cells(data: Dataset, columns: list[str], halvings: float) -> Callable[[Batch], Ints]:

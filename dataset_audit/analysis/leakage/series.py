@@ -15,6 +15,7 @@ from dataset_audit.io.types.schema import ColumnType
 from dataset_audit.models.linear import least_squares
 from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.grouping import Grouping
+from dataset_audit.scan.sampling import only_keys
 from dataset_audit.stats.ranks import dense_codes, run_starts
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
@@ -140,7 +141,7 @@ def _runs(data: Dataset) -> Batch:
         return data.train.sample
     key = run_key(data, RUN_ROWS)
     drawn = key(data.train.sample.head(MODEL_ROWS // RUN_ROWS))
-    return data.train.draw(lambda batch: np.where(np.isin(keys := key(batch), drawn), keys, 0), cap=4 * RUN_ROWS)
+    return data.train.draw(only_keys(key, drawn), cap=4 * RUN_ROWS)
 
 
 def regular_step(data: Dataset, rows: Batch, series: Ints) -> float | None:

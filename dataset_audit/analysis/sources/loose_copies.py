@@ -9,6 +9,7 @@ from dataset_audit.analysis.duplicates.exact import is_coarse
 from dataset_audit.analysis.duplicates.near import find_near_duplicates, has_measurements
 from dataset_audit.analysis.experiments import LEAST_GAP, LEAST_SEARCHED_GAP, HeldOut, Units
 from dataset_audit.data.dataset import Dataset
+from dataset_audit.data.samples import first_units
 from dataset_audit.models.neighbours import SPACING_RANK, WIDE_RANK, Neighbours
 from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.metrics import unexplained
@@ -66,10 +67,8 @@ def _stands_out(found: Neighbours, radius: Radius) -> bool:
 
 
 def kept_together(data: Dataset, sample: Batch, clusters: Ints, least: float = LEAST_GAP) -> HeldOut:
-    """Clusters are numbered in random order, so the first few are a sample of whole ones."""
-
     def draw(size: int) -> Units:
-        rows = clusters <= np.searchsorted(np.cumsum(np.bincount(clusters)), size)
+        rows = first_units(clusters, size)
         return Units(sample.take(rows), clusters[rows])
 
     return HeldOut(data, draw, least)

@@ -5,6 +5,7 @@ import numpy as np
 from dataset_audit.analysis.duplicates.exact import has_copies
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.experiments import FEWEST_SCORED, LEAST_GAP, HeldOut, Units
+from dataset_audit.analysis.leakage.leak import CLOSE
 from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.sources.detection import PAST_SHARE, is_contiguous, known_sources
 from dataset_audit.analysis.sources.likeness import LEAST_CORRELATION, likeness
@@ -77,18 +78,22 @@ def block_count(data: Dataset) -> int:
 
 @memoised
 def _sorted_by(data: Dataset) -> str | None:
+    """The number that mostly rises or falls through the file. In a series, that is merely its clock."""
     sample = run_sample(data, MODEL_ROWS)
     later, earlier = adjacent_pairs(data, sample)
-    for column in (
-        *data.features(ColumnType.NUMBER),
-        *([data.target.column] if data.target and data.target.task == "regression" else ()),
-    ):
+
+    def is_monotone(column: str) -> bool:
         steps = np.sign(np.nan_to_num(sample.numbers(column)[later] / 2 - sample.numbers(column)[earlier] / 2))
-        if np.count_nonzero(steps) > len(steps) / 10 and abs(steps.sum()) >= (2 * MOSTLY_RISING - 1) * np.count_nonzero(
-            steps
-        ):
-            return column
-    return None
+        moves = np.count_nonzero(steps)
+        return bool(moves > len(steps) / 10 and abs(steps.sum()) >= (2 * MOSTLY_RISING - 1) * moves)
+
+    columns = data.features(ColumnType.NUMBER)
+    if data.target and data.target.task == "regression":
+        if is_monotone(data.target.column):
+            columns = (*columns, data.target.column)
+        elif label_jumps(data, sample) <= CLOSE:
+            return None
+    return next(filter(is_monotone, columns), None)
 
 
 @memoised
