@@ -120,3 +120,9 @@ def test_a_count_is_no_set_of_rare_classes(mean):
 def test_numbered_classes_of_uneven_size_are_no_count():
     label = np.repeat(range(6), [700, 100, 250, 40, 100, 10])
     assert types_and_task(sound_table().assign(label=label))[1] == "classification"
+
+
+@pytest.mark.parametrize(("first", "is_time"), [(1970, True), (70, True), (1, False)])
+def test_a_file_that_is_listed_by_year_is_dated_by_it(first, is_time):
+    report = audit(sound_table().assign(year=first + np.arange(1200) // 100), select="constant-column")
+    assert (report.datasets[0].columns[-1].role == "time") is is_time

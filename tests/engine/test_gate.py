@@ -210,3 +210,9 @@ def test_rules_come_from_an_entry_point(tmp_path, monkeypatch, cli):
     Path("team-1.0.dist-info/entry_points.txt").write_text("[dataset_audit.rules]\nteam = team_rules\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert "brittle" in cli("rules", "custom").out
+
+
+@pytest.mark.parametrize(("rule", "is_covered"), [("duplicate-rows", True), ("train-test-overlap", False)])
+def test_copies_of_test_rows_may_grow_only_by_chance(rule, is_covered):
+    then, now = (Finding(Severity.ERROR, "", rows_affected=rows, rule=rule) for rows in (1_000, 1_400))
+    assert Accepted.of(then, 10_000).covers(now, 10_000) is is_covered

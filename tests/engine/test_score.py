@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dataset_audit import AuditError, audit, prepare
-from tables import halves, panel, rare, recording, sound_table, stays, timed, wander
+from tables import grouped, halves, panel, rare, recording, sound_table, stays, timed, wander
 
 
 def test_each_fault_is_taken_out_on_top_of_the_last():
@@ -158,3 +158,66 @@ def test_copies_within_train_call_for_no_new_split():
     train, test = halves(sound_table(2000))
     report = audit(pd.concat([train, train.head(400)]), test)
     assert ("duplicate-rows" in str(report), "prepare" in str(report)) == (True, False)
+
+
+def scenario_of(train, test=None, **options):
+    return json.loads(audit(train, test, **options).to_json())["tables"][0]["scenario"]["name"]
+
+
+def with_sources(name):
+    table, groups = grouped(1200, 10)
+    return table.assign(**{name: [f"s{each}" for each in groups]})
+
+
+@pytest.mark.parametrize("change", [lambda test: test.assign(label=None), lambda test: test.assign(usage="public")])
+def test_a_benchmark_shows_that_the_model_will_meet_its_sources_again(change):
+    train, test = halves(with_sources("customer"))
+    assert scenario_of(train, change(test)) == "same"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "scenario"),
+    [
+        ("customer", {}, "future"),
+        ("customer", {"group": "customer"}, "new-sources"),
+        ("patient", {}, "new-sources"),
+        ("patient", {"time": "seen"}, "both"),
+    ],
+)
+def test_only_declared_sources_and_the_subjects_of_a_study_are_taken_to_be_new(name, options, scenario):
+    assert scenario_of(timed(with_sources(name)), **options) == scenario
+
+
+def test_sources_that_keep_arriving_will_be_new():
+    assert scenario_of(timed(with_sources("customer").sort_values("customer"))) == "both"
+
+
+def test_a_given_split_in_time_is_the_scenario():
+    assert scenario_of(*halves(timed(sound_table()))) == "future"
+
+
+def test_a_few_dates_call_for_no_split_in_time():
+    assert scenario_of(sound_table().assign(seen=pd.date_range("2024-01-01", periods=6).repeat(200))) == "same"
+
+
+def test_classes_of_ordinary_size_and_events_at_random_times_get_no_extra_scores():
+    seconds = np.random.default_rng(0).choice(10**7, 1200, replace=False)
+    score = audit(sound_table().assign(seen=pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s"))).score
+    assert (score.average_precision, score.naive) == (None, None)
+
+
+def test_exact_copies_count_as_the_data_stands_also_beside_near_ones():
+    table = sound_table(500).assign(label=np.random.default_rng(1).choice(["a", "b"], 500))
+    table = table.drop(columns=["age", "region", "plan"])
+    near = table.head(150).apply(lambda column: column if column.name == "label" else column * 1.0001)
+    score = audit(pd.concat([table, near, *[table.tail(350)] * 4]).sample(frac=1, random_state=0)).score
+    assert [step.rule for step in score.steps] == ["duplicate-rows", "near-duplicates"]
+    assert score.apparent > 0.95
+    assert score.honest < 0.62
+
+
+def test_near_copies_in_train_count_as_the_data_stands_in_a_large_table():
+    table = sound_table(15_000).assign(label=np.random.default_rng(1).choice(["a", "b"], 15_000))
+    score = audit(table, table.head(500).assign(income=table["income"] * 1.001, height=table["height"] + 0.02)).score
+    assert score.apparent > 0.85
+    assert score.honest < 0.6

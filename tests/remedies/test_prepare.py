@@ -151,3 +151,12 @@ def test_no_row_is_lost_and_each_that_is_left_out_has_its_reason(seed):
 def test_a_table_without_labels_is_a_clear_error():
     with pytest.raises(AuditError, match="too few rows have a label"):
         prepare(sound_table().assign(label=None))
+
+
+def test_the_printed_command_still_runs_beside_an_earlier_result(cli, shell):
+    stays(600).to_csv("stays.csv", index=False)
+    commands = []
+    for _ in range(2):
+        commands.append(cli("stays.csv", "--format", "json").json["tables"][0]["prepare"]["command"])
+        assert shell(commands[-1]).status == 0
+    assert [command.split()[-1] for command in commands] == ["ready", "ready-2"]

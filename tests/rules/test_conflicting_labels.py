@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 from tables import Case, findings, sound_table
 
@@ -31,3 +32,10 @@ def test_gives_the_ceiling_of_a_regression():
 def test_conflicts_at_chance_level_are_only_noted():
     (finding,) = findings(RULE, sound_table()[["region", "plan", "label"]])
     assert finding.severity == "info"
+
+
+@pytest.mark.parametrize(("step", "severity"), [(15, "warning"), (0.5, "info")])
+def test_other_amounts_for_one_finely_measured_case_matter_by_their_size(step, severity):
+    table = sound_table(task="regression")
+    again = table.head(400).assign(label=table["label"] + step)
+    assert [each.severity for each in findings(RULE, pd.concat([table, again]))] == [severity]

@@ -92,3 +92,20 @@ def test_a_kindred_name_is_only_asked_about_where_it_tells_little():
     school, other, noise = rng.normal(size=(3, 2000))
     table = pd.DataFrame({"school_marks": school, "age": other, "college_marks": school + 1.5 * noise})
     assert [each.severity for each in findings(RULE, table, target="college_marks")] == ["info"]
+
+
+def test_a_column_is_named_if_the_error_triples_without_it():
+    rng = np.random.default_rng(0)
+    table = sound_table(2000, task="regression")
+    parts = rng.normal(size=(2000, 2))
+    table["label"] = 2.2 * parts[:, 0] + parts[:, 1] + 0.3 * rng.normal(size=2000)
+    table = table.assign(exact=parts[:, 0], rough=parts[:, 0] + 0.55 * rng.normal(size=2000), other=parts[:, 1])
+    assert [each.columns for each in findings(RULE, table)] == [("exact",)]
+
+
+def test_many_columns_that_stand_in_for_each_other_are_an_ordinary_table():
+    rng = np.random.default_rng(0)
+    cause = rng.normal(size=2000)
+    table = pd.DataFrame(cause[:, None] + 0.1 * rng.normal(size=(2000, 5))).add_prefix("gauge")
+    table = table.join(sound_table(2000)[["height", "tenure"]])
+    assert findings(RULE, table.assign(label=cause + 0.7 * rng.normal(size=2000))) == []

@@ -1,3 +1,6 @@
+import numpy as np
+import pytest
+
 from tables import Case, findings, sound_table
 
 RULE = "duplicate-columns"
@@ -24,3 +27,10 @@ def test_finds_copies_reversals_and_recodings():
 def test_flags_that_are_almost_never_set_match_by_chance():
     table = sound_table()
     assert findings(RULE, table.assign(first=table.index == 5, second=table.index == 5)) == []
+
+
+@pytest.mark.parametrize(("levels", "count"), [(300, 1), (600, 0)])
+def test_two_columns_of_names_match_only_by_their_repeats(levels, count):
+    codes = np.arange(600) % levels
+    table = sound_table(600).assign(a=[f"Big {each}" for each in codes], b=[f"Old {each * 7}" for each in codes])
+    assert len(findings(RULE, table)) == count

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tables import Case, findings, rare, sound_table, timed
+from tables import Case, findings, halves, rare, sound_table, timed
 
 RULE = "duplicate-rows"
 
@@ -75,3 +75,8 @@ def test_repeats_within_the_test_set_alone():
     table = sound_table(1500)
     (finding,) = findings(RULE, table[:1000], pd.concat([table[1000:], table[1400:]]))
     assert (finding.dataset, finding.severity, finding.rows_affected) == ("test", "warning", 100)
+
+
+def test_a_test_set_that_lacks_the_telling_columns_has_no_repeats():
+    train, test = halves(sound_table())
+    assert findings(RULE, train, test[["region", "plan", "label"]]) == []

@@ -99,3 +99,40 @@ def test_weights_are_not_offered_where_they_would_leave_few_rows():
 
     assert offered(test.assign(height=test["height"] + 4))
     assert not offered(test.assign(height=moved["height"], score=moved["score"], income=test["income"] * 1.6))
+
+
+def test_a_small_shift_is_a_note():
+    train, test = halves(sound_table(12_000), 0.5)
+    assert [each.severity for each in findings(RULE, train, test.assign(height=test["height"] + 2.9))] == ["info"]
+
+
+def test_a_code_for_missing_in_train_and_nulls_in_test_are_no_shift():
+    table = sound_table(3000)
+    train, test = halves(table.assign(height=table["height"].mask(table.index % 3 == 0)))
+    assert findings(RULE, train.fillna({"height": -999}), test) == []
+
+
+def test_columns_that_shift_apart_have_causes_of_their_own():
+    train, test = halves(sound_table(3000))
+    found = findings(RULE, train, test.assign(height=test["height"] + 8, score=test["score"] + 0.8))
+    assert len({each.cause for each in found}) == 2
+
+
+def test_a_column_that_nearly_always_has_one_value_may_have_only_that_in_test():
+    train, test = halves(sound_table(3000))
+    train["score"] = (train["score"] > -0.6).astype(int)
+    (finding,) = findings(RULE, train, test.assign(score=1))
+    assert "one value there" not in finding.message
+
+
+def test_a_split_in_time_may_leave_a_column_one_value():
+    train, test = halves(timed(sound_table(3000)))
+    (finding,) = findings(RULE, train, test.assign(age=40))
+    assert finding.severity == "warning"
+
+
+def test_a_joint_shift_that_is_hard_to_tell_is_a_note():
+    train, test = halves(sound_table(8000), 0.5)
+    for table, tie in ((train, 0.38), (test, -0.38)):
+        table["height"] = 170 + 9 * tie * table["score"] + (table["height"] - 170) * (1 - tie**2) ** 0.5
+    assert [(each.subject, each.severity) for each in findings(RULE, train, test)] == [("joint", "info")]

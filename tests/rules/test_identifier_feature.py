@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tables import Case, findings, sound_table
 
@@ -29,3 +30,10 @@ def test_a_name_that_spells_the_label_is_a_warning():
     table = sound_table()
     (finding,) = findings(RULE, table.assign(file="scan-" + table["label"] + "-" + table.index.astype(str)))
     assert finding.severity == "warning"
+
+
+@pytest.mark.parametrize(("options", "severity"), [({}, "warning"), ({"known": "file"}, "info")])
+def test_a_name_that_spells_the_label_is_a_warning_unless_it_is_known(options, severity):
+    table = sound_table(400)
+    (finding,) = findings(RULE, table.assign(file=table["label"] + "_" + table.index.astype(str)), **options)
+    assert (finding.severity, "explains" in finding.message) == (severity, severity == "warning")

@@ -48,3 +48,24 @@ def test_a_log_of_events_is_no_series():
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, 3000), "D")
     table = sound_table(3000).assign(day=days, customer=[f"C{each}" for each in rng.integers(0, 200, 3000)])
     assert findings(RULE, table) == []
+
+
+def test_events_that_now_and_then_share_a_moment_are_no_series():
+    seconds = np.random.default_rng(0).integers(0, 40_000, 2000)
+    table = sound_table(2000).assign(seen=pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s"))
+    assert Case(table).report(RULE).rules[0].status == "skipped"
+
+
+@pytest.mark.parametrize(("members", "weeks"), [(1, 1), (12, 5)], ids=["short", "common"])
+def test_only_a_long_gap_that_few_members_have_is_a_warning(members, weeks):
+    table = panel()
+    store, week = table.index % 30, table.index // 30
+    lacking = (store < members) & (week >= 10 + 6 * store) & (week < 10 + 6 * store + weeks)
+    assert [each.severity for each in findings(RULE, table[~lacking])] == ["info"]
+
+
+def test_a_member_who_is_a_person_is_not_named():
+    table = panel().rename(columns={"store": "patient"})
+    lacking = (table["patient"] == "S7") & (table.index // 30).isin(range(20, 30))
+    (finding,) = findings(RULE, table[~lacking])
+    assert finding.message.startswith("One series of patient")

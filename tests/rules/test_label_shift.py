@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from tables import Case, findings, halves, sound_table
+from tables import Case, findings, halves, rare, sound_table, timed
 
 RULE = "label-shift"
 
@@ -44,3 +45,55 @@ def test_other_spellings_and_unseen_classes_are_left_to_their_rules():
 def test_is_skipped_without_test_labels():
     train, test = halves(sound_table())
     assert Case(train, test.drop(columns="label")).report(RULE).rules[0].status == "skipped"
+
+
+def test_missing_labels_in_test_are_no_shift():
+    train, test = halves(sound_table(3000))
+    assert findings(RULE, train, test.assign(label=test["label"].mask(test.index % 2 == 0))) == []
+
+
+@pytest.mark.parametrize(("classes", "share", "count"), [(2, 0.045, 1), (2, 0.026, 0)])
+def test_a_rare_class_must_double(classes, share, count):
+    train, test = rare(sound_table(20_000), 0.018), rare(sound_table(20_000, 1), share, 1)
+    assert len(findings(RULE, train, test)) == count
+
+
+def more_of_one_class(table):
+    train, test = halves(table, 0.5)
+    return train, test[(test["label"] == "yes") | (test.index % 4 == 0)]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "advice"),
+    [
+        (sound_table(3000), {}, "pool the tables"),
+        (timed(sound_table(3000)), {}, "moves with time"),
+        (sound_table(3000), {"keep_test": True}, "from one test set to the next"),
+        (sound_table(3000).assign(site=np.arange(3000) // 10), {"group": "site"}, "from one test set to the next"),
+    ],
+    ids=["random", "in time", "benchmark", "by source"],
+)
+def test_only_a_random_split_is_told_to_split_again(table, options, advice):
+    (finding,) = findings(RULE, *more_of_one_class(table), **options)
+    assert advice in finding.remedies[0].text
+
+
+def links(train, test):
+    return [each.message for each in findings(RULE, train, test) if each.subject == "link"]
+
+
+def test_later_labels_may_lose_their_link_but_not_mirror_it():
+    train, test = halves(timed(sound_table(4000)))
+    assert links(train, test.assign(label=np.roll(test["label"], 1))) == []
+    (message,) = links(train, test.assign(label=test["label"].map({"yes": "no", "no": "yes"})))
+    assert "inverted" in message
+
+
+def test_labels_are_sound_while_one_feature_keeps_its_link():
+    train, test = halves(sound_table(6000))
+    assert links(train, test.assign(score=-test["score"])) == []
+
+
+def test_a_lone_feature_that_loses_its_link_does_not_blame_the_labels():
+    train, test = halves(sound_table(4000).drop(columns="age"))
+    assert links(train, test.assign(score=np.roll(test["score"], 1))) == []

@@ -78,3 +78,39 @@ def test_a_column_that_another_fixes_leaves_no_combination_out():
     day = rng.integers(0, 1460, 3000)
     table = table.assign(sold=day, season=day % 365 // 31)
     assert [each.message for each in findings(RULE, table) if each.severity != "info"] == []
+
+
+def test_a_small_hole_is_a_note():
+    table = sound_table(8000)
+    table = table[~(table["tenure"].between(4, 5.9) & table["age"].between(42, 53))]
+    assert [each.severity for each in findings(RULE, table)] == ["info"]
+
+
+def test_a_band_of_a_few_settings_is_a_note():
+    table = sound_table(6000).assign(setting=np.random.default_rng(1).integers(0, 16, 6000) / 4)
+    table = table[~(table["setting"].between(1.5, 2.5) & table["tenure"].between(3, 7))]
+    assert [each.severity for each in findings(RULE, table)] == ["info"]
+
+
+def test_a_copy_of_a_column_does_not_show_its_hole_again():
+    table = sound_table(6000)
+    table = table[~(table["tenure"].between(3, 7) & table["age"].between(38, 60))]
+    noise = np.random.default_rng(1).normal(0, 0.05, len(table))
+    assert len(findings(RULE, table.assign(months=12 * (table["tenure"] + noise)))) == 1
+
+
+def test_a_column_that_is_empty_for_some_rows_leaves_no_hole():
+    table = sound_table(4000)
+    assert findings(RULE, table.assign(tenure=table["tenure"].mask((table["age"] < 40) & (table.index % 2 == 0)))) == []
+
+
+def test_an_amount_that_is_never_zero_for_some_rows_leaves_no_hole():
+    table = sound_table(4000)
+    assert (
+        findings(RULE, table.assign(tenure=table["tenure"].mask((table["age"] < 55) & (table.index % 3 == 0), 0))) == []
+    )
+
+
+def test_two_clusters_of_one_column_leave_no_band():
+    table = sound_table(4000)
+    assert findings(RULE, table.assign(score=table["score"] + 12 * (table.index % 2))) == []

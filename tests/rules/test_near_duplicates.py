@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from corpora import texts
 from dataset_audit import split
-from tables import Case, findings, sound_table, visits
+from tables import Case, findings, recording, sound_table, visits
 
 RULE = "near-duplicates"
 
@@ -60,3 +61,29 @@ def test_neighbours_on_a_fine_pattern_are_no_copies():
     table = pd.DataFrame(np.random.default_rng(0).random((4000, 3))).add_prefix("m")
     report = Case(table.assign(label=(table * 3).astype(int).sum(axis=1) % 2)).report(RULE)
     assert list(report.findings) == []
+
+
+def with_near_copies(table, count):
+    again = table.head(count).assign(income=table["income"] * 1.001, height=table["height"] + 0.02)
+    return pd.concat([table, again], ignore_index=True).sample(frac=1, random_state=0)
+
+
+def test_a_few_near_copies_are_a_note():
+    table = sound_table(4000).drop(columns=["age", "region", "plan"])
+    near = table.head(120).apply(lambda column: column if column.name == "label" else column * 1.0001)
+    assert [each.severity for each in findings(RULE, pd.concat([table, near]))] == ["info"]
+
+
+def test_rows_along_a_curve_cannot_be_told_from_copies():
+    along = np.random.default_rng(0).uniform(0, 1, 1500)
+    table = pd.DataFrame({"x": along, "y": along**2, "z": np.sin(3 * along)})
+    assert Case(table).report(RULE).rules[0].status == "skipped"
+
+
+def test_rows_with_other_texts_are_no_copies_however_close_their_numbers():
+    table = with_near_copies(sound_table(500), 300)
+    assert findings(RULE, table.assign(note=texts(800)["text"].to_numpy())) == []
+
+
+def test_the_windows_of_a_recording_are_left_to_time_leakage():
+    assert [each for each in findings(RULE, recording()) if "share its label" in each.message] == []

@@ -193,3 +193,69 @@ def test_one_stray_row_of_an_inferred_source_is_a_note():
     train, test = train[1:], pd.concat([test, train[:1]])
     assert [each.severity for each in findings(RULE, train, test)] == ["info"]
     assert [each.severity for each in findings(RULE, train, test, group="patient")] == ["error"]
+
+
+def by_level(name, levels, values=None, rows=2400):
+    """Each level has an outcome of its own, which no other column shows."""
+    table, groups = grouped(rows, rows // levels)
+    return table.assign(**{name: [f"v{each}" for each in groups] if values is None else np.asarray(values)[groups]})
+
+
+def sources_of(table, **options):
+    return [each.columns for each in findings(RULE, table, **options) if each.severity != "info"]
+
+
+def test_a_declared_subgroup_is_no_source():
+    assert sources_of(by_level("origin", 120)) == [("origin",)]
+    assert sources_of(by_level("origin", 120), subgroup="origin") == []
+
+
+def test_a_date_or_a_part_of_the_calendar_is_no_source():
+    assert sources_of(by_level("day_of_year", 120, np.arange(120) * 3)) == []
+    assert sources_of(timed(by_level("born", 120, pd.date_range("1970-01-01", periods=120, freq="97D")))) == []
+
+
+def test_an_id_names_sources_even_if_neighbouring_numbers_are_alike():
+    rng, shop = np.random.default_rng(0), np.random.default_rng(1).permutation(2400) // 12
+    table = sound_table(2400, task="regression").assign(shop_id=shop)
+    table["label"] += shop / 3.5 + 11 * rng.normal(size=200)[shop]
+    assert sources_of(table) == [("shop_id",)]
+
+
+def test_a_closed_set_of_numbered_ids_is_noted_as_a_category():
+    (finding,) = findings(RULE, by_level("shop_id", 30, np.arange(30), rows=3000))
+    assert (finding.subject, finding.columns) == ("category", ("shop_id",))
+
+
+def test_a_closed_set_is_noted_where_its_rows_are_alike():
+    table = visits(12, 200).rename(columns={"patient": "farm"}).astype({"farm": str})
+    table = table.assign(farm="F" + table["farm"], label=np.random.default_rng(0).integers(0, 2, len(table)))
+    assert [each.subject for each in findings(RULE, table)] == ["category"]
+
+
+def test_a_measurement_that_holds_for_a_while_is_left_to_time_leakage():
+    table, groups = grouped(2400, 12)
+    table = table.assign(rate=np.random.default_rng(0).normal(size=200).round(4)[groups]).iloc[np.argsort(groups)]
+    assert sources_of(table.reset_index(drop=True)) == []
+
+
+def test_a_found_source_that_inflates_a_given_split_much_is_an_error():
+    assert [each.severity for each in findings(RULE, *halves(by_level("patient", 200)))] == ["error"]
+
+
+def test_a_found_source_that_inflates_a_given_split_a_little_is_a_warning():
+    table = sound_table(4000).assign(patient=np.random.default_rng(0).integers(0, 200, 4000))
+    risk = table["score"] + 1.1 * np.random.default_rng(1).normal(size=200)[table["patient"]]
+    table["label"] = risk + np.random.default_rng(2).logistic(size=4000) > 0
+    assert [each.severity for each in findings(RULE, *halves(table))] == ["warning"]
+
+
+def test_a_few_shared_rows_of_a_found_source_are_a_note():
+    table = by_level("patient", 200).sort_values("patient")
+    train, test = halves(table)
+    assert [each.severity for each in findings(RULE, train, pd.concat([test, train.tail(3).assign(age=1)]))] == ["info"]
+
+
+def test_sources_are_found_without_a_target_where_the_features_identify_them():
+    table = visits().drop(columns="label").rename(columns={"patient": "unit"})
+    assert [each.columns for each in findings(RULE, table)] == [("unit",)]

@@ -94,3 +94,33 @@ def test_amounts_that_one_class_never_has_are_not_interpolated():
     table, _ = counted(["yes"])
     table.loc[table["label"] == "no", ["weight", "pulse"]] = 0
     assert findings(RULE, table) == []
+
+
+def test_large_whole_numbers_still_lie_on_their_lines():
+    table = oversampled()
+    table[MEASURED] = (table[MEASURED] * 20_000).round()
+    assert len(findings(RULE, table)) == 1
+
+
+def rounded_but_for(rows, values):
+    table = sound_table(2000, task="multiclass").round({"height": 0, "tenure": 0})
+    chosen = rows(table)
+    return table.assign(**{name: table[name].mask(chosen, values(table[name])) for name in ("height", "tenure")})
+
+
+def jittered(column):
+    return column + np.random.default_rng(0).uniform(0, 1, len(column))
+
+
+@pytest.mark.parametrize(
+    ("rows", "values", "count"),
+    [
+        (lambda table: (table["label"] == "mid") & (table.index % 3 > 0), jittered, 1),
+        (lambda table: table["label"] == "mid", jittered, 0),
+        (lambda table: (table["label"] == "mid") & (table.index % 8 == 0), jittered, 0),
+        (lambda table: (table["label"] == "mid") & (table.index % 3 > 0), lambda column: column.mean() / 0.997, 0),
+    ],
+    ids=["made", "a whole class measured otherwise", "a few rows", "one imputed mean"],
+)
+def test_long_fractions_are_made_rows_only_if_many_and_varied_and_beside_real_ones(rows, values, count):
+    assert len(findings(RULE, rounded_but_for(rows, values))) == count

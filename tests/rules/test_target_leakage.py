@@ -406,3 +406,76 @@ def test_a_lookup_of_many_cells_in_an_easy_task_is_no_leak():
     species = pd.DataFrame(rng.integers(0, 4, (24, 16))).add_prefix("trait").assign(label=["a", "b"] * 12)
     table = species.sample(3000, replace=True, random_state=0).assign(size=rng.normal(size=3000))
     assert [each for each in leaks(table) if each[1] == "error"] == []
+
+
+def test_a_weight_of_evidence_is_a_target_encoding():
+    table, groups = grouped(3000, 12)
+    table["label"] = np.random.default_rng(1).permutation(table["label"])
+    share = ((table["label"] == "yes").groupby(groups).transform("sum") + 0.5) / 13
+    table = table.assign(shop=[f"s{each}" for each in groups], woe=np.log(share / (1 - share)) + 5)
+    assert [each.columns for each in findings(RULE, table) if "target encoding" in each.message] == [("woe",)]
+
+
+def test_a_mean_that_leaves_its_row_out_is_found_under_a_numbered_key():
+    table, groups = grouped(3000, 12)
+    yes = (table["label"] == "yes").astype(float)
+    table = table.assign(shop=groups, rate=(yes.groupby(groups).transform("sum") - yes) / 11)
+    assert ("rate",) in [each.columns for each in findings(RULE, table)]
+
+
+def test_a_fitted_weighted_sum_that_comes_close_is_an_easy_task():
+    table = sound_table(task="regression")
+    noise = np.random.default_rng(1).normal(size=len(table))
+    table["label"] = 0.37 * table["height"] + 1.3 * table["tenure"] + 3.1 * table["score"] + 0.45 * noise
+    assert findings(RULE, table[["height", "tenure", "score", "plan", "label"]]) == []
+
+
+def test_the_factors_of_a_full_design_may_give_the_label_exactly():
+    table = pd.DataFrame(itertools.product(range(4), repeat=5), columns=list("abcde"))
+    for label in (table["a"] > 1, table["a"] + table["b"] > 3):
+        assert findings(RULE, table.assign(label=label).sample(frac=1, random_state=0)) == []
+
+
+def test_one_of_two_columns_of_a_lookup_does_not_take_the_blame_by_its_name():
+    rng = np.random.default_rng(0)
+    table = sound_table().assign(churn_code=rng.integers(0, 2, 1200), shift=rng.integers(0, 2, 1200))
+    table = table.drop(columns="label").assign(churn=table["churn_code"] ^ table["shift"])
+    (finding,) = findings(RULE, table, target="churn")
+    assert (finding.columns, finding.severity) == (("churn_code", "shift"), "error")
+
+
+def test_a_column_that_is_mostly_empty_does_not_give_the_whole_target():
+    table = sound_table(task="regression")
+    assert findings(RULE, table.assign(checked=table["label"].where(table.index % 10 == 0) * 2)) == []
+
+
+def test_a_trend_that_a_slow_target_follows_is_no_leak():
+    table = timed(sound_table(2000, task="regression"))
+    level = wander(2000, 0.999)
+    table = table.assign(label=level + 4 * np.linspace(0, 1, 2000), mileage=np.cumsum(table["tenure"]))
+    assert findings(RULE, table) == []
+
+
+@pytest.mark.parametrize("name", ["patient", "patientid", "patient_name"])
+def test_people_with_one_label_each_are_sources_however_few(name):
+    table = sound_table()
+    people = np.random.default_rng(0).integers(0, 12, len(table))
+    table = table.assign(label=people % 2)
+    assert findings(RULE, table.assign(**{name: [f"p{each}" for each in people]})) == []
+
+
+@pytest.mark.parametrize("name", ["patient_type", "stage_name"])
+def test_a_few_levels_that_name_no_people_are_a_leak(name):
+    table = sound_table()
+    levels = np.random.default_rng(0).integers(0, 12, len(table))
+    table = table.assign(label=levels % 2, **{name: [f"p{each}" for each in levels]})
+    assert [each.columns for each in findings(RULE, table)] == [(name,)]
+
+
+def test_a_closed_code_is_a_leak_even_where_its_rows_are_alike():
+    table = sound_table(3000)
+    code = np.random.default_rng(0).integers(0, 25, len(table))
+    own = np.random.default_rng(1).normal(size=(25, 3))[code]
+    table[["height", "tenure", "score"]] += own * table[["height", "tenure", "score"]].std().to_numpy()
+    table = table.assign(label=code % 2, reason=[f"r{each}" for each in code])
+    assert ("reason",) in [each.columns for each in findings(RULE, table)]

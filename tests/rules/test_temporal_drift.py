@@ -108,3 +108,55 @@ def test_a_trend_is_a_warning_in_the_target_or_where_later_rows_are_harder():
     found = findings(RULE, table)
     assert {(each.columns[0], str(each.severity)) for each in found} == {("height", "warning"), ("label", "warning")}
     assert len({each.cause for each in found}) == 1
+
+
+def hourly(days, start="2024-01-05"):
+    seen = pd.date_range(start, periods=24 * days * 4, freq="15min")
+    return sound_table(len(seen)).assign(seen=seen), np.sin(seen.hour / 24 * 2 * np.pi).to_numpy()
+
+
+@pytest.mark.parametrize(("strength", "count"), [(0.25, 0), (1.5, 1)])
+def test_only_a_strong_daily_cycle_is_reported(strength, count):
+    table, wave = hourly(100)
+    assert len(findings(RULE, table.assign(height=table["height"] + 9 * strength * wave))) == count
+
+
+def test_a_weekend_beside_a_daily_cycle_is_no_trend():
+    table, wave = hourly(8)
+    table["height"] += 30 * wave + 12 * (table["seen"].dt.dayofweek >= 5)
+    assert ["has a season" in each.message for each in findings(RULE, table)] == [True]
+
+
+@pytest.mark.parametrize("years", [1.8, 3])
+def test_growth_shows_behind_a_season(years):
+    days = np.linspace(0, 365 * years, 3000)
+    table = sound_table(3000).assign(seen=pd.Timestamp("2020-01-01") + pd.to_timedelta(days.round(), "D"))
+    table["height"] += 25 * np.sin(days / 365.25 * 2 * np.pi) + 12 * days / 365
+    assert ["follows a trend" in each.message for each in findings(RULE, table)] == [True]
+
+
+@pytest.mark.parametrize(("column", "severity"), [("height", "info"), ("label", "warning")])
+def test_a_long_swing_that_comes_back_matters_only_in_the_target(column, severity):
+    table = timed(sound_table(3000, task="regression"))
+    table.loc[700:2100, column] += 1.2 * table[column].std()
+    (finding,) = findings(RULE, table)
+    assert (finding.severity, "swings over time" in finding.message) == (severity, True)
+
+
+def test_a_small_step_is_a_note():
+    table = timed(sound_table(8000))
+    table.loc[4000:, "height"] += 2.9
+    assert [each.severity for each in findings(RULE, table)] == ["info"]
+
+
+@pytest.mark.parametrize(("rows", "late"), [(12_000, 50), (150, 3)], ids=["too small a share", "within chance"])
+def test_a_few_late_levels_are_no_turnover(rows, late):
+    table = timed(sound_table(rows))
+    table["make"] = np.random.default_rng(1).choice([f"m{each}" for each in range(12)], rows)
+    table.loc[np.linspace(0.72 * rows, rows - 1, late).astype(int), "make"] = "new"
+    assert not [each for each in findings(RULE, table) if "keep appearing" in each.message]
+
+
+def test_the_name_of_each_month_is_no_new_level():
+    table = timed(sound_table(2800))
+    assert findings(RULE, table.assign(month=table["seen"].dt.month_name())) == []

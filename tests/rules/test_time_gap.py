@@ -55,3 +55,10 @@ def test_the_ends_are_exact_in_a_sampled_table():
     steps = np.arange(60_000)
     (found,) = findings(RULE, at(steps[(steps <= 20_000) | (steps >= 30_000)]), time="seen")
     assert "between seen 20,000 and seen 30,000" in found.message
+
+
+def test_a_month_that_other_years_have_is_a_gap():
+    seen = pd.date_range("2021-01-01", "2023-12-31")
+    table = sound_table(len(seen)).assign(seen=seen)
+    assert findings(RULE, table[(seen.month != 8)]) == []
+    assert len(findings(RULE, table[(seen.month != 8) | (seen.year != 2022)])) == 1

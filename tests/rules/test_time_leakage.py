@@ -103,3 +103,32 @@ def test_runs_that_are_a_known_source_or_have_a_clock_are_not_reported_as_runs()
     table = recording()
     assert findings(RULE, table.assign(take=table.index // 200), group="take") == []
     assert [finding.columns for finding in findings(RULE, timed(table))] == [("seen",)]
+
+
+def test_a_slow_series_with_a_rising_price_index_is_no_sorted_file():
+    rows = 600
+    table = pd.DataFrame({"index": np.cumsum(np.random.default_rng(0).uniform(0, 1, rows)), "a": wander(rows, 0.9, 1)})
+    table = table.assign(b=wander(rows, 0.9, 2), label=wander(rows, 0.99, 3)).round(4)
+    assert [each.severity for each in findings(RULE, table)] == ["warning"]
+
+
+def test_a_file_that_is_listed_by_district_and_loses_a_little_is_a_note():
+    rng, district = np.random.default_rng(0), np.arange(4000) // 100
+    table = sound_table(4000, task="regression")
+    for column in ("height", "tenure", "income"):
+        table[column] += 4 * table[column].std() * rng.normal(size=40)[district]
+    table["label"] += 6 * rng.normal(size=40)[district]
+    (finding,) = findings(RULE, table)
+    assert (finding.severity, "may gain a little" in finding.message) == ("info", True)
+
+
+def test_a_stray_date_in_a_forward_split_is_a_note():
+    train, test = halves(timed(sound_table(2000)))
+    train.loc[0, "seen"] = test["seen"].max()
+    assert [each.severity for each in findings(RULE, train, test, time="seen")] == ["info"]
+
+
+def test_no_scenario_excuses_a_test_set_without_the_declared_time():
+    train, test = halves(timed(sound_table()))
+    (finding,) = findings(RULE, train, test.drop(columns="seen"), time="seen", scenario="same")
+    assert (finding.severity, "has no such column" in finding.message) == ("error", True)

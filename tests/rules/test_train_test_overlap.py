@@ -103,3 +103,20 @@ def test_rows_beyond_the_end_of_a_counter_are_no_copies():
     table = pd.DataFrame({"seconds": seconds, "days": seconds // 20_000, "a": rng.random(9000), "b": rng.random(9000)})
     table = table.assign(c=table["seconds"] ** 2, label=rng.integers(0, 2, 9000))
     assert findings(RULE, table[:7000], table[7000:]) == []
+
+
+def test_a_few_near_copies_are_a_note():
+    train, test = halves(sound_table(8000), 0.5)
+    near = train.head(60).assign(income=train["income"] * 1.001, height=train["height"] + 0.02)
+    assert [each.severity for each in findings(RULE, train, pd.concat([test, near]))] == ["info"]
+
+
+def test_many_copies_are_an_error_even_if_train_repeats_itself_as_much():
+    table = sound_table(1500)
+    train, test = halves(pd.concat([table, table.head(400)]).sample(frac=1, random_state=0))
+    assert "error" in [each.severity for each in findings(RULE, train, test)]
+
+
+def test_a_few_copies_are_an_error_where_train_has_no_repeats():
+    train, test = halves(sound_table(4000), 0.5)
+    assert [each.severity for each in findings(RULE, train, pd.concat([test, train.head(60)]))] == ["error"]

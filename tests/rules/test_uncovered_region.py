@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tables import Case, findings, halves, sound_table, timed, visits
+from tables import Case, findings, halves, sound_table, timed, visits, wander
 
 RULE = "uncovered-region"
 CUTS = {
@@ -73,3 +73,34 @@ def test_later_years_and_new_sources_are_no_regions():
     patients = visits(40, 50).sort_values("patient")
     assert findings(RULE, *halves(patients), group="patient") == []
     assert findings(RULE, *halves(patients.assign(patient="p" + patients["patient"].astype(str)))) == []
+
+
+def test_months_that_train_has_not_reached_are_no_region():
+    table = timed(sound_table(2800))
+    table["month"] = table["seen"].dt.month_name()
+    assert findings(RULE, *halves(table)) == []
+
+
+def test_a_counter_that_goes_on_in_test_is_no_region():
+    assert findings(RULE, *halves(sound_table(3000).assign(batch=np.arange(3000) // 10))) == []
+
+
+def test_an_odometer_that_goes_on_in_a_later_test_set_is_no_region():
+    table = timed(sound_table(3000))
+    assert findings(RULE, *halves(table.assign(mileage=table["tenure"].cumsum()))) == []
+
+
+def test_nulls_that_only_test_has_are_left_to_feature_shift():
+    train, test = halves(sound_table(3000))
+    assert findings(RULE, train, test.assign(height=test["height"].mask(test.index % 4 == 0))) == []
+
+
+def test_a_split_by_an_undeclared_category_leaves_out_its_attributes_by_chance():
+    rng, make = np.random.default_rng(0), np.arange(3000) // 100
+    table = sound_table(3000).assign(make=[f"m{each}" for each in make], power=rng.normal(size=30).round(2)[make])
+    assert [each.columns for each in findings(RULE, *halves(table)) if "power" in each.columns] == []
+
+
+def test_a_slow_series_visits_new_values_by_chance():
+    table = timed(sound_table(3000)).assign(a=wander(3000, 0.995, 1), b=wander(3000, 0.995, 2))
+    assert findings(RULE, *halves(table)) == []

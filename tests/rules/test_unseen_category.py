@@ -36,3 +36,9 @@ def test_new_sources_are_no_new_levels():
     assert (
         findings(RULE, *halves(sound_table().assign(site=[f"s{row // 60}" for row in range(1200)])), group="site") == []
     )
+
+
+def test_a_column_of_names_is_left_to_identifier_feature():
+    codes = np.where(np.arange(1200) % 2, np.arange(1200), np.arange(1200) // 100 * 100)
+    table = sound_table().assign(name=[f"Shop {each}" for each in codes])
+    assert findings(RULE, *halves(table)) == []

@@ -44,3 +44,9 @@ def test_one_extreme_row_makes_no_warning():
     table = sound_table(3000, task="regression")
     table.loc[0, "label"] += 40 * table["label"].std()
     assert [each.severity for each in findings(RULE, table)] == ["info"]
+
+
+def test_a_few_extreme_rows_make_no_warning():
+    table = sound_table(3000, task="regression")
+    table.loc[:14, "label"] += 25 * table["label"].std() * (table["score"][:15] + 3) / 3
+    assert "warning" not in [each.severity for each in findings(RULE, table)]

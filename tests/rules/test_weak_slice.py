@@ -50,3 +50,10 @@ def test_judges_by_the_users_predictions():
     (finding,) = findings(RULE, table, predictions=pd.DataFrame({"prediction": predicted}))
     assert finding.message.startswith("Where region is east")
     assert "your model" in finding.message
+
+
+def test_a_slice_whose_values_are_far_off_is_a_warning_and_one_a_bit_off_a_note():
+    table = sound_table(4000, task="regression")
+    noise = np.random.default_rng(1).normal(size=4000) * (table["tenure"] > 8.5)
+    severities = [findings(RULE, table.assign(label=table["label"] + size * noise))[0].severity for size in (45, 17)]
+    assert severities == ["warning", "info"]

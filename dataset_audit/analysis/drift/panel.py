@@ -47,7 +47,7 @@ def irregularities(data: Dataset) -> tuple[Grouping | None, Irregularities]:
     moments, counts = np.unique(data.sorted_values(time.column), return_counts=True)
     if key is None:
         rows, series = series_rows(data)
-        if data.train.profiles[time.column].distinct < 0.9 * data.train.rows or not regular_step(data, rows, series):
+        if not regular_step(data, rows, series):
             raise Skip("the rows are no regular series")
 
     # Times that are not negative sort as their bits do.

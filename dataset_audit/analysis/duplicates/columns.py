@@ -41,7 +41,7 @@ def _canonical_codes(sample: Batch, column: str) -> Ints | None:
     if len(sample) - sizes.max() < FEWEST_INFORMATIVE_ROWS:
         return None
     if strings or len(sizes) * ROWS_PER_LEVEL <= len(sample):
-        is_telling = len(sizes) * ROWS_PER_LEVEL <= len(sample) or len(sample) - len(sizes) >= FEWEST_INFORMATIVE_ROWS
+        is_telling = len(sample) - len(sizes) >= FEWEST_INFORMATIVE_ROWS
         return np.unique(codes, return_index=True)[1][codes] if is_telling else None
     last = len(sizes) - 1 - int(sample.nulls(column).any())
     return min(codes, np.where(codes > last, codes, last - codes), key=lambda ranks: ranks.tobytes())

@@ -72,7 +72,7 @@ def likely_pairs(sketches: Sketches, candidates: Mask) -> Iterator[tuple[Ints, I
         leading, places = packed_sort(keys[usable])
         order: Ints = usable[places]
         is_listed: Mask = candidates[order]
-        listed, earlier = np.flatnonzero(is_listed), np.cumsum(is_listed) - is_listed
+        listed, earlier = np.flatnonzero(is_listed), is_listed.cumsum() - is_listed
         # Each row meets the candidate before it. The candidate after it has met it already, if it is one itself.
         before, after = np.flatnonzero(earlier > 0), np.flatnonzero(~is_listed & (earlier < len(listed)))
         for places, met in ((before, listed[earlier[before] - 1]), (after, listed[earlier[after]])):

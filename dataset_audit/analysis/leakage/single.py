@@ -79,7 +79,7 @@ def bands(data: Dataset, column: str) -> Leak | None:
     codes, labels = value_codes(data, column), _ranked_labels(data)
     sizes = np.bincount(codes)
     levels = np.count_nonzero(sizes)
-    if data.label.classes or len(codes) - sizes.max() < FEWEST_ROWS or 3 * levels > len(codes):
+    if data.label.classes or len(codes) - sizes.max() < FEWEST_ROWS:
         return None
     order = _label_order(data)
     new_level, new_label = run_starts(codes[order]), run_starts(labels[order])

@@ -156,7 +156,7 @@ def effect_size(data: Dataset, binned: BinnedColumn, change: Change) -> float:
     shares = np.array([change.before, change.after])
     lesser, greater = np.sort(shares if shares.sum() <= 1 else 1 - shares)
     # However rare one of two classes is, twice as many of it is a large change.
-    doubles = len(data.target.classes) == 2 and greater >= 2 * lesser and greater > 0
+    doubles = len(data.target.classes) == 2 and greater > 2 * lesser
     return max(change.size * (TARGET_WEIGHT if data.target.classes else 1), LARGE if doubles else 0.0)
 
 

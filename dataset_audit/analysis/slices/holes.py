@@ -114,7 +114,7 @@ def in_valley(ordered: Floats, bound: float) -> bool:
     if at < 3 * window or at + 3 * window >= len(ordered):
         return False
     before, across, after = np.diff(ordered[at + window * np.array([-3, -1, 1, 3])] / 2)
-    return bool(across > 2 * max(before, after) and before > 0 and after > 0)
+    return bool(across > 2 * max(before, after) > 0)
 
 
 def find_gap(ordered: Floats) -> tuple[float, float, float] | None:

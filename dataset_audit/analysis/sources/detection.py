@@ -272,7 +272,7 @@ def is_identified(data: Dataset, grouping: Grouping) -> bool:
         searches.append(find_neighbours(points(data, sample, others), data.random("sources")).nearest)
     share = max(np.mean((codes[nearest] == codes[: len(nearest)]) & (nearest >= 0)) for nearest in searches)
     chance = collision_rate(codes)
-    return bool(share >= chance + 0.15 and share >= 3 * chance)
+    return bool(share >= chance + 0.15)
 
 
 def _content_similarity(data: Dataset, sample: Batch, column: str, first: Ints, second: Ints) -> float:

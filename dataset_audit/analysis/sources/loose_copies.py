@@ -48,7 +48,7 @@ def loose_copies(data: Dataset) -> LooseCopies | None:
         clusters = clusters_within(found.points, radius, data.random("copies"), found=found.neighbours)
         experiment = kept_together(data, found.sample, clusters, LEAST_SEARCHED_GAP)
         is_small = np.bincount(clusters).max() <= LARGEST_SHARE * len(clusters)
-        if is_small and experiment.gap.inflates() and experiment.gap.size >= LEAST_SEARCHED_GAP:
+        if is_small and experiment.gap.inflates(least=LEAST_SEARCHED_GAP):
             return LooseCopies(radius, near, clusters, experiment)
     return None
 

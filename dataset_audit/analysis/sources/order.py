@@ -61,7 +61,7 @@ def inflates_forward(data: Dataset) -> bool:
 def has_runs(data: Dataset) -> bool:
     """With no time column, adjacent rows of the file are alike: in their label, and in measurements beyond that."""
     measured = [name for name in non_leaking_features(data) if data.train.profiles[name].distinct > FEWEST_VALUES]
-    if data.roles.time or data.train.rows < FEWEST_ROWS or not measured:
+    if data.roles.time or not measured:
         return False
     sample = identity(data).distinct(run_sample(data, MODEL_ROWS))
     if len(sample) < FEWEST_ROWS or label_jumps(data, sample) > 1 - LEAST_CORRELATION:
