@@ -165,7 +165,9 @@ def roles(verdict: Verdict) -> list[tuple[str, str, str]]:
 def target_advice(verdict: Verdict) -> str | None:
     results = verdict.results
     columns = results.datasets[0].columns
-    if not columns or any(column.role == "target" for column in columns):
+    has_chats = any(rule.name == "chat-quality" and rule.status is not Status.SKIPPED for rule in results.rules)
+    # A chat holds its own answer, and needs no label.
+    if not columns or has_chats or any(column.role == "target" for column in columns):
         return None
     likely = f" Likely targets: {listing(results.target_candidates)}." if results.target_candidates else ""
     return f"There is no target, so the rules about labels were skipped. Name it with --target.{likely}"

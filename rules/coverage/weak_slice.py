@@ -155,7 +155,7 @@ def _loses_skill(predicted: Predicted, within: Mask) -> bool:
 
 def _finding(data: Dataset, predicted: Predicted, errors: Floats, region: Region, severity: Severity) -> Finding:
     within, rows = region.holds(predicted.sample), data.train.matches(region.holds)
-    model = "the probe" if data.settings.predictions is None else "your model"
+    model = "a quick model" if data.settings.predictions is None else "your model"
     name = "mean absolute error" if predicted.metric == "r2" else "Brier score"
     inner, outer = float(errors[within].mean()), float(errors[~within].mean())
     message = (

@@ -44,7 +44,7 @@ def test_names_say_which_part_a_file_is(names, given, cli):
 
 def test_other_files_beside_the_parts_are_named_and_left_out(cli):
     saved("d/train.csv", "d/test.csv", "d/sample_submission.csv")
-    assert "no part: sample_submission.csv" in cli("d", "--select", "duplicates").out
+    assert "valid nor test: sample_submission.csv" in cli("d", "--select", "duplicates").out
 
 
 @pytest.mark.parametrize(

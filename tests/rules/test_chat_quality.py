@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from corpora import chat, questions
-from dataset_audit import fix, prepare
-from tables import Case, findings
+from dataset_audit import audit, fix, prepare
+from tables import Case, findings, sound_table
 
 RULE = "chat-quality"
 
@@ -76,3 +76,8 @@ def test_roles_of_ones_own_can_be_declared():
 
 def test_broken_chats_are_left_out():
     assert len(fix(faulty().train, drop_unusable=True)) == sum(map(len, prepare(faulty().train))) == 304 - 22
+
+
+def test_a_set_of_chats_is_not_told_to_name_a_target():
+    assert "--target" not in str(audit(sound().train, config=False))
+    assert "--target" in str(audit(sound_table().drop(columns="label"), config=False))

@@ -75,7 +75,11 @@ def image_sources(data: Dataset) -> ImageSources | None:
             return ImageSources(column, kind=kind, ids=images.ids, codes=codes)
     numbers = np.array([int(found[2]) if (found := _LAST_NUMBER.match(name)) else -1 for name in names])
     bursts = search.bursts(search.by_class(stems[0]), numbers, image_copies(data).scenes[images.distinct])
-    return None if bursts is None else ImageSources(column, kind="bursts of like frames", ids=images.ids, codes=bursts)
+    return (
+        None
+        if bursts is None
+        else ImageSources(column, kind="frames of nearly the same view", ids=images.ids, codes=bursts)
+    )
 
 
 class _Search:

@@ -173,7 +173,7 @@ def _by_split(pieces: list[_Piece], whole: str) -> tuple[dict[str, list[_Piece]]
 
     others = parts.pop(None)
     notes = ["; ".join(f"{name} is {named(own)}" for name, own in parts.items() if own)]
-    notes += [f"not read, since the name is that of no part: {named(others)}"] if others else []
+    notes += [f"not read, since the name says neither train, valid nor test: {named(others)}"] if others else []
     return {name: own for name, own in parts.items() if name and own}, notes
 
 
