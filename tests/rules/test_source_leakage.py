@@ -6,7 +6,7 @@ import pytest
 
 from corpora import texts
 from dataset_audit import AuditError, split
-from tables import Case, findings, grouped, halves, rare, sound_table, timed, visits
+from tables import Case, findings, grouped, halves, panel, rare, sound_table, timed, visits
 
 RULE = "source-leakage"
 
@@ -259,3 +259,13 @@ def test_a_few_shared_rows_of_a_found_source_are_a_note():
 def test_sources_are_found_without_a_target_where_the_features_identify_them():
     table = visits().drop(columns="label").rename(columns={"patient": "unit"})
     assert [each.columns for each in findings(RULE, table)] == [("unit",)]
+
+
+def test_a_quarterly_figure_of_each_store_is_no_source():
+    table, rng = panel(60, 78), np.random.default_rng(1)
+    store, quarter = table.index % 60, table.index // 60 // 13
+    table = table.join(pd.DataFrame(rng.normal(size=(len(table), 6))).add_prefix("weather"))
+    table = table.assign(store=store + 1, unemployment=rng.normal(7, 2, (60, 6)).round(3)[store, quarter])
+    table["cpi"] = rng.normal(size=(60, 6))[store, quarter] + rng.normal(0, 0.01, len(table))
+    table["label"] += 30 * rng.normal(size=(60, 6))[store, quarter]
+    assert sources_of(table) == []

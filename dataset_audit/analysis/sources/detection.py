@@ -11,7 +11,7 @@ from dataset_audit.analysis.duplicates.columns import duplicate_column_groups
 from dataset_audit.analysis.duplicates.identity import identity
 from dataset_audit.analysis.experiments import LEAST_GAP, LEAST_SEARCHED_GAP, HeldOut, Units
 from dataset_audit.analysis.images.sources import image_sources
-from dataset_audit.analysis.leakage.series import is_panel
+from dataset_audit.analysis.leakage.series import is_panel, series_key
 from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.analysis.sources.candidates import distinct_sample, joint_candidates, single_candidates
 from dataset_audit.analysis.sources.likeness import (
@@ -109,9 +109,11 @@ def is_contiguous(data: Dataset, grouping: Grouping) -> bool:
 def _is_plausible(data: Dataset, each: Candidate) -> bool:
     if not each.is_searched:
         return not _is_category(data, each)
-    # Measurements repeat in many a sound table, and in every slow series, whose order is the better unit.
+    # Measurements repeat in many a sound table, and in every slow series or panel, whose order is the better unit.
     is_measured = not all(data.train.profiles[name].whole for name in each.grouping.columns)
-    return each.moves_target and _is_open(data, each) and not (is_measured and is_contiguous(data, each.grouping))
+    if not each.moves_target or (is_measured and (series_key(data) or is_contiguous(data, each.grouping))):
+        return False
+    return _is_open(data, each)
 
 
 def closed_categories(data: Dataset) -> list[Grouping]:
