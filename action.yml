@@ -12,8 +12,8 @@ inputs:
     description: The folder to run in.
     default: "."
   python-version:
-    description: The Python to run on, 3.11 or later. The job's own Python is left as it is.
-    default: "3.12"
+    description: The Python to run on, 3.15 or later. The job's own Python is left as it is.
+    default: "3.15"
 
 outputs:
   html:

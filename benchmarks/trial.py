@@ -105,7 +105,7 @@ def main():
         if options.write_only:
             return
         results = pool.map(lambda table, path: warnings_of(path, table["target"], options.seed), tables, paths)
-        tally = sum(map(score, tables, results), Counter())
+        tally = sum(map(score, tables, results, strict=True), Counter())
     print(f"\nFaults found: {tally['found']} of {tally['faults']}")
     print(f"Sound tables with an error, or a warning of leakage or duplicates: {tally['alarmed']} of {tally['sound']}")
     print(f"Causes of warnings and errors: {tally['explained']} expected, {tally['worth']} more worth acting on,")

@@ -28,6 +28,8 @@ def run() -> None:
         # Reuse the memory of freed arrays, rather than have the system clear new pages for each.
         libc.mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
         libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+    # Half of the time that scikit-learn takes to import goes to parts of scipy that an audit does not use.
+    system.deferred.add("scipy")
     # A cancelled CI job cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(OSError):

@@ -15,6 +15,8 @@ from dataset_audit.errors import AuditError
 from dataset_audit.reporting.progress import progress_bar
 from dataset_audit.reporting.report import Report
 from dataset_audit.utils.progress import Progress
+lazy from dataset_audit.engine.conclusion import concluded
+lazy from dataset_audit.engine.run import run
 
 
 @with_keywords(CHECK)
@@ -71,9 +73,6 @@ def run_jobs(jobs: Sequence[Job], progress: Progress | None = None) -> Report:
 
 
 def _verdict(job: Job, progress: Progress | None) -> Verdict:
-    # Imported late, so that a mistake in the options or the config is reported at once.
-    from dataset_audit.engine.conclusion import concluded
-    from dataset_audit.engine.run import run
 
     rules = catalog.discover(job.rule_files)
     gate.check_against_rules(job, rules)

@@ -87,7 +87,7 @@ def check_faulty(rule: Rule, case: Case) -> tuple[Finding, ...]:
         all(each.message.endswith((".", "?")) for each in found), f"each message of {rule.name} must be a sentence"
     )
     _require(len({each.fingerprint for each in found}) == len(found), f"findings of {rule.name} need distinct subjects")
-    _require(all(map(pd.DataFrame.equals, frames, originals)), f"{rule.name} changed its input")
+    _require(all(map(pd.DataFrame.equals, frames, originals, strict=True)), f"{rule.name} changed its input")
 
     rows = min(173, results.datasets[0].rows // 4 + 1)
     with (

@@ -76,7 +76,7 @@ class Gap:
     error: float
 
     @classmethod
-    def of(cls, apparent: Predicted, corrected: Predicted, *, forward: bool) -> "Gap":
+    def of(cls, apparent: Predicted, corrected: Predicted, *, forward: bool) -> Gap:
         (before, gains), (after, losses) = (explained(each.answers, each.predictions) for each in (apparent, corrected))
         # Folds of unlike sources push even a useless model below a guess. In time, that is the drift itself.
         if after < 0 and not forward:

@@ -74,7 +74,7 @@ def main(args: Sequence[str] | None = None) -> int:
     replace_closed_streams()
     try:
         return int(commands.main(args, standalone_mode=False, windows_expand_args=False) or 0)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         return 130
     except SystemExit as error:
         # click's own, after shell completion or when the reader of the help has gone.

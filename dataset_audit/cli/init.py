@@ -14,6 +14,7 @@ from dataset_audit.findings import Results
 from dataset_audit.io.atomic import check_outputs, write_text
 from dataset_audit.reporting.progress import progress_bar
 from dataset_audit.utils import system
+lazy from dataset_audit.engine.run import run
 
 _HEAD = f"""\
 version = {VERSION}
@@ -37,7 +38,6 @@ _TAIL = """
 @with_parts
 def init(file: str, force: bool | None, **keywords: Any) -> None:
     """Write dataset-audit.toml here, with the roles of FILE's columns as given or inferred."""
-    from dataset_audit.engine.run import run
 
     if file == "-":
         raise AuditError("a config needs the table's path, so `audit init` cannot read stdin")

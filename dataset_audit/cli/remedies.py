@@ -18,6 +18,11 @@ from dataset_audit.config.remedy_options import (
 )
 from dataset_audit.errors import AuditError
 from dataset_audit.reporting.progress import progress_bar
+lazy from dataset_audit.remedies.compare.run import run_compare
+lazy from dataset_audit.remedies.fix.run import run_fix
+lazy from dataset_audit.remedies.prepare.run import run_prepare
+lazy from dataset_audit.remedies.profile import run_profile
+lazy from dataset_audit.remedies.split.run import run_split
 
 
 @command(PREPARE, "Write train and test sets on which the honest score holds.")
@@ -27,7 +32,6 @@ def prepare(file: str, **keywords: Any) -> int:
 
     It never changes a label. The exit status is 0 only if the result passes, and scores no higher than it should.
     """
-    from dataset_audit.remedies.prepare.run import run_prepare
 
     if not keywords["out"] and not keywords["dry_run"]:
         raise AuditError("name a folder with --out, or see the plan with --dry-run")
@@ -44,7 +48,6 @@ def split(file: str, **keywords: Any) -> int:
 
     With a test set, both tables are pooled and split again.
     """
-    from dataset_audit.remedies.split.run import run_split
 
     with progress_bar() as progress:
         outcome, _ = run_split(file, keywords, progress)
@@ -59,7 +62,6 @@ def fix(file: str, **keywords: Any) -> None:
 
     Nothing changes without its option, and test rows are never removed, relabelled or resampled.
     """
-    from dataset_audit.remedies.fix.run import run_fix
 
     with progress_bar() as progress:
         outcome, _ = run_fix(file, keywords, progress)
@@ -73,7 +75,6 @@ def compare(file: str, **keywords: Any) -> None:
 
     A winner is named only where the difference exceeds the noise, and doing nothing can win.
     """
-    from dataset_audit.remedies.compare.run import run_compare
 
     outputs = Outputs(COMPARISON_FORMATS, keywords)
     outputs.check(job_and_options(file, keywords, COMPARE)[0].inputs)
@@ -89,7 +90,6 @@ def profile(file: str, **keywords: Any) -> None:
 
     It holds counts, and no row or value that a report may not show.
     """
-    from dataset_audit.remedies.profile import run_profile
 
     with progress_bar() as progress:
         out = run_profile(file, keywords, progress)

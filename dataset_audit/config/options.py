@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from dataset_audit.errors import AuditError, unknown
 
 PathLike = str | os.PathLike[str]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def checked(given: Mapping[str, Any], options: Options) -> dict[str, Any]:
     return result
 
 
-def with_keywords(options: Options) -> Callable[[Function], Function]:
+def with_keywords[Function: Callable[..., Any]](options: Options) -> Callable[[Function], Function]:
     """Show `options` in place of a function's `**keywords`, to `help` and `inspect.signature`."""
 
     def decorate(function: Function) -> Function:

@@ -23,7 +23,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Binning, Levels, Ranges
 from dataset_audit.scan.grouping import JOINER, Grouping
 from dataset_audit.scan.hashing import salt
-from dataset_audit.scan.runner import Runner, Summary
+from dataset_audit.scan.runner import Runner
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
 from dataset_audit.utils.caching import memoised
 
@@ -55,21 +55,21 @@ class Dataset:
         return self.tables[1:]
 
     @property
-    def comparable(self) -> "Dataset":
+    def comparable(self) -> Dataset:
         """As the rules see it: without the benchmarks among its tables, since no column of theirs can be compared."""
         return self._without_benchmarks() if set(self.benchmarks) & set(self.tables) else self
 
     @memoised
-    def _without_benchmarks(self) -> "Dataset":
+    def _without_benchmarks(self) -> Dataset:
         return replace(self, tables=tuple(table for table in self.tables if table not in self.benchmarks))
 
     @property
-    def by_target(self) -> tuple["Dataset", ...]:
+    def by_target(self) -> tuple[Dataset, ...]:
         """The same rows with each target in turn as `target`."""
         return tuple(self if each is self.target else self._focused(each) for each in self.targets) or (self,)
 
     @memoised
-    def _focused(self, target: Target) -> "Dataset":
+    def _focused(self, target: Target) -> Dataset:
         # Predictions are those of the first target.
         settings, roles = replace(self.settings, predictions=None), replace(self.roles, focus=target.column)
         return replace(self, target=target, roles=roles, settings=settings)
@@ -80,12 +80,12 @@ class Dataset:
         return len(self.targets) == 1 and self.targets[0].task != "multi-label"
 
     @property
-    def listing_all_rows(self) -> "Dataset":
+    def listing_all_rows(self) -> Dataset:
         """The same rows, of which findings list every one at fault."""
         return self if self.train.rows_listed is None else self._listing_all_rows()
 
     @memoised
-    def _listing_all_rows(self) -> "Dataset":
+    def _listing_all_rows(self) -> Dataset:
         tables = {table: table.listing_all_rows() for table in self.tables}
         return replace(
             self, tables=tuple(tables.values()), benchmarks=tuple(tables.get(each, each) for each in self.benchmarks)
@@ -199,7 +199,7 @@ class Dataset:
     def basis(self, sample: Batch, table: Table | None = None) -> Basis:
         return "exact" if len(sample) == (table or self.train).rows else "sampled"
 
-    def shuffle(
+    def shuffle[Summary](
         self, emit: Callable[[Batch], Hashes], digest: Callable[[Hashes], Summary], *tables: Table
     ) -> Iterator[Summary]:
         """Bring equal keys of these tables together; see `Runner.shuffle`."""

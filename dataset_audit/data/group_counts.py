@@ -1,7 +1,5 @@
 """Exact counts of sources, and the cost of mixing them across a split."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """A target of which a row may have several labels, or none."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -63,7 +61,9 @@ class MultiLabel(Target):
 
     def values(self, batch: Batch) -> Floats:
         """Equal for equal cells, and close for those that share their rarest label."""
-        return np.where(self.known(batch), self.strata(batch) + uniform(batch.hashes(self.column), 0), np.nan)
+        return np.asarray(
+            np.where(self.known(batch), self.strata(batch) + uniform(batch.hashes(self.column), 0), np.nan)
+        )
 
     def answers(self, batch: Batch) -> Floats:
         cells, scored = batch.cells.column(self.column), self.labels[:LABELS_SCORED]

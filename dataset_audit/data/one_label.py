@@ -14,7 +14,7 @@ from dataset_audit.io.read.parts import Part
 from dataset_audit.io.types.convert import ColumnFormat, ColumnType
 from dataset_audit.io.types.distinct import Notation
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.runner import Prepare, Runner, Summary
+from dataset_audit.scan.runner import Prepare, Runner
 from dataset_audit.utils.arrays import Hashes
 
 
@@ -50,14 +50,14 @@ class _Deriving:
     runner: Runner
     derive: Callable[[Batch], Batch]
 
-    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+    def load[Summary](self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
         return self.runner.load(parts, prepare)
 
-    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+    def map[Summary](self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
         derive = self.derive
         return self.runner.map(lambda batch: compute(derive(batch)), tables)
 
-    def shuffle(
+    def shuffle[Summary](
         self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
         derive = self.derive

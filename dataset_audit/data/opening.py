@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,9 +29,11 @@ from dataset_audit.scan import row_ids
 from dataset_audit.scan.loading import Decode, guess_schema, head_rows, likely_targets, load
 from dataset_audit.scan.runner import Runner
 from dataset_audit.scan.threads import ThreadRunner
-from dataset_audit.utils import words
+from dataset_audit.utils import system, words
 from dataset_audit.utils.progress import Progress, no_progress
 from dataset_audit.utils.threads import job_count
+lazy from dataset_audit.io.images.decoding import decoded
+lazy from dataset_audit.scan.cluster import ClusterRunner
 
 IMAGE_ROWS_TRIED = 100
 
@@ -61,7 +62,7 @@ def open_dataset(
 
         # Importing scikit-learn takes about as long as reading a million rows, so the two go side by side.
         reading = background.submit(_read, inputs, schema, settings, taggings, runner, scratch, progress)
-        import_module("sklearn.tree")
+        system.import_library("sklearn.tree")
         # Fits run side by side, one thread each: nested thread pools cost far more than they gain.
         stack.enter_context(threadpool_limits(1))
         yield reading.result()
@@ -117,7 +118,6 @@ def _with_images(train: TableInput, settings: Settings) -> tuple[Settings, Table
 def _decoder(settings: Settings) -> Decode | None:
     if (column := settings.image) is None:
         return None
-    from dataset_audit.io.images.decoding import decoded
 
     threads, previews = job_count(settings.jobs), bool(settings.examples)
     return lambda cells, folder: decoded(cells, column, folder, threads, previews=previews)
@@ -150,11 +150,12 @@ def _is_benchmark(table: Table, schema: Schema, assigned: roles.Roles, settings:
 def _runner(settings: Settings, scratch: Path, has_dask_frame: bool) -> Runner:
     if settings.scheduler and not find_spec("distributed"):
         raise AuditError("--scheduler needs dask.distributed; install dataset-audit with its `cluster` extra")
-    if settings.scheduler or (has_dask_frame and find_spec("distributed")):
-        from dataset_audit.scan.cluster import ClusterRunner
-
-        if cluster := ClusterRunner.connect(settings.scheduler) if settings.scheduler else ClusterRunner.current():
-            return cluster.computing_frames() if has_dask_frame else cluster
+    if settings.scheduler:
+        cluster: ClusterRunner | None = ClusterRunner.connect(settings.scheduler)
+    else:
+        cluster = ClusterRunner.current() if has_dask_frame and find_spec("distributed") else None
+    if cluster:
+        return cluster.computing_frames() if has_dask_frame else cluster
     return ThreadRunner(job_count(settings.jobs), scratch)
 
 

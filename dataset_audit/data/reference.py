@@ -71,7 +71,7 @@ def read_profile(given: object) -> TableProfile | None:
                 f"{file}: this release reads profile version {VERSION}, not {version!r}; upgrade dataset-audit"
             )
         return _parsed(document)
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError:
         raise AuditError(f"the profile {file} is damaged; restore it, or write it again with `audit profile`") from None
 
 

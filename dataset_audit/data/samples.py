@@ -130,7 +130,7 @@ def run_key(data: Dataset, length: float) -> Key:
 
     def key(batch: Batch) -> Hashes:
         times = time.values(batch)
-        return np.where(np.isnan(times), 0, np.interp(times, moments, places) + 1).astype(np.uint64)
+        return np.asarray(np.where(np.isnan(times), 0, np.interp(times, moments, places) + 1).astype(np.uint64))
 
     return key if len(moments) else lambda batch: np.zeros(len(batch), np.uint64)
 

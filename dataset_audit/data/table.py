@@ -15,7 +15,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.scan.binning import Binning, contingency_table
 from dataset_audit.scan.loading import Scan
 from dataset_audit.scan.profile import Profile, profile
-from dataset_audit.scan.runner import Runner, Summary
+from dataset_audit.scan.runner import Runner
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 from dataset_audit.utils.caching import memoised
 
@@ -68,12 +68,12 @@ class Table:
         size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.profiles))
         return self.fetch(sampling.uniform_ids(self._runner, self.name, max(size, 2_000), self._seed))
 
-    def listing_all_rows(self) -> "Table":
+    def listing_all_rows(self) -> Table:
         other = copy(self)
         other.rows_listed = None
         return other
 
-    def with_column(self, runner: Runner, derive: Callable[[Batch], Batch], name: str) -> "Table":
+    def with_column(self, runner: Runner, derive: Callable[[Batch], Batch], name: str) -> Table:
         """With the column `name`, which `derive` adds to a batch, and `runner` to all that it holds."""
         other = copy(self)
         vars(other).pop("_answers", None)
@@ -92,7 +92,7 @@ class Table:
     def fetch(self, ids: Ints) -> Batch:
         return sampling.fetch(self._runner, [self.name], ids)
 
-    def fold(
+    def fold[Summary](
         self, compute: Callable[[Batch], Summary], merge: Callable[[Summary, Summary], Summary] = operator.add
     ) -> Summary:
         """One exact pass over all rows. `compute` may run on a cluster: it must not capture a Table or Dataset."""

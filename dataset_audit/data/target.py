@@ -1,7 +1,5 @@
 """The target: its task, its classes, and its values as numbers."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from difflib import get_close_matches

@@ -1,7 +1,5 @@
 """What the values of a time column mean, and how its moments and lengths are read and said."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import timedelta

@@ -97,7 +97,7 @@ def read_baseline(file: Path, *, to_update: bool = False) -> dict[str, tuple[Acc
         raise AuditError(f"cannot read the baseline {file}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise AuditError(f"{file} is not a baseline: not valid JSON at line {error.lineno}") from None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise AuditError(f"{file} is not a baseline that --update-baseline wrote") from None
 
 

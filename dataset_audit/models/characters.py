@@ -1,7 +1,5 @@
 """Many texts as one array of characters, so that work on them runs in numpy, in any script."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Probes of the target, and their scores."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Rows as matrices, put together from what each column's class makes of its cells."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -66,7 +64,7 @@ def standardised(data: Dataset, sample: Batch, columns: Sequence[str]) -> tuple[
 def screening_matrix(data: Dataset, sample: Batch, columns: Sequence[str]) -> tuple[list[str], Floats]:
     """For screens by correlation: the numbers and flags for common levels, with the name of the column of each."""
     names: list[str] = []
-    blocks = [np.empty((len(sample), 0), np.float32)]
+    blocks: list[Floats] = [np.empty((len(sample), 0), np.float32)]
     for column in map(data.column, columns):
         if isinstance(column, Category):
             blocks.append(column.one_hot(sample, min(data.train.profiles[column.name].distinct - 1, LEVELS_SCREENED)))

@@ -8,6 +8,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
+lazy from imblearn.ensemble import RUSBoostClassifier
 
 BINS = 63
 CLASSIFIERS_ONLY = ("discriminant", "naive-bayes", "rusboost")
@@ -20,8 +21,6 @@ def new_model(name: str, *, classifies: bool, seed: int) -> Any:
         return getattr(module, stem + ("Classifier" if classifies else "Regressor"))(random_state=seed, **parameters)
 
     if name == "rusboost":
-        from imblearn.ensemble import RUSBoostClassifier
-
         return RUSBoostClassifier(made(tree, "DecisionTree", max_depth=2), learning_rate=0.1, random_state=seed)
     size = {"max_iter": 20, "max_leaf_nodes": 15, "max_bins": BINS, "early_stopping": False}
     # The dual solvers draw from one generator that all threads share, so no seed would repeat them.

@@ -1,11 +1,13 @@
 """Linear models: ridge regression, LSA and PCA, and the blending of their predictions with others."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import minimize, nnls
+lazy from scipy.sparse import csr_array, hstack
+lazy from scipy.special import log_softmax, softmax
+lazy from sklearn.utils.extmath import randomized_svd
 
 from dataset_audit.models.neighbours import squared_distances
 from dataset_audit.models.tokens import Sparse, idf, tf_idf
@@ -43,7 +45,6 @@ class LSA:
 
 def design(ngrams: Sparse | None, vectors: Floats | None, known: int) -> Sparse | Floats:
     """One matrix for all rows, with n-grams weighted by the first `known` of them."""
-    from scipy.sparse import csr_array, hstack
 
     if ngrams is None:
         return vectors
@@ -83,7 +84,6 @@ def ridge(known: Sparse | Floats, targets: Floats, new: Sparse | Floats) -> Floa
 
 def blend_values(validation: Sequence[Floats], values: Floats, new: Sequence[Floats]) -> Floats:
     """Stacking: add up the predictions for the new rows, with the weights that best gave the validation `values`."""
-    from scipy.optimize import nnls
 
     weights = nnls(np.stack([each.ravel() for each in validation], axis=1), values.ravel())[0]
     blended: Floats = np.stack(new, axis=-1) @ np.minimum(weights, 2.0)
@@ -92,8 +92,6 @@ def blend_values(validation: Sequence[Floats], values: Floats, new: Sequence[Flo
 
 def blend_classes(validation: Sequence[Floats], targets: Floats, new: Sequence[Floats]) -> Floats:
     """Turn the models' class scores into probabilities, with the weights that best fitted the one-hot `targets`."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax, softmax
 
     scores = np.stack(validation, axis=-1).astype(float)
 
@@ -110,7 +108,6 @@ def blend_classes(validation: Sequence[Floats], targets: Floats, new: Sequence[F
 
 def principal_axes(matrix: Sparse | Floats, count: int, rng: np.random.Generator) -> Floats:
     """Up to `count` directions in which the rows spread most, as columns, by randomised SVD."""
-    from sklearn.utils.extmath import randomized_svd
 
     options = {"n_oversamples": 0, "n_iter": 2, "power_iteration_normalizer": "LU"}
     _, spreads, axes = randomized_svd(matrix, min(count, *matrix.shape), random_state=rng.integers(2**32), **options)
@@ -122,7 +119,7 @@ def least_squares(design: Floats, answers: Floats) -> tuple[Floats, Floats]:
     """The coefficients and the residuals of a fit without a penalty. Columns that repeat each other share theirs."""
     scale, wanted = np.maximum(design.std(axis=0), 1e-100), answers - answers.mean(axis=0)
     eigenvalues, axes, rotated = _decorrelated(design / scale)
-    real = eigenvalues > 1e-12 * max(eigenvalues.max(), 1.0)
+    real = eigenvalues > 1e-12 * eigenvalues.max(initial=1.0)
     weights = rotated[:, real].T @ wanted / eigenvalues[real, None]
     return axes[:, real] @ weights / scale[:, None], wanted - rotated[:, real] @ weights
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from pandas import factorize
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from dataset_audit.stats.ranks import pairs_within
 from dataset_audit.utils.arrays import Floats, Ints, Mask
@@ -71,8 +74,6 @@ def nearest_among(points: Floats, rows: Ints, count: int) -> Ints:
 
 def components(count: int, first: Ints, second: Ints) -> Ints:
     """Number the sets of rows that these edges join (connected components)."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
 
     edges = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
     return np.asarray(connected_components(edges, directed=False)[1], np.intp)
@@ -92,7 +93,6 @@ def leaves(points: Floats, rows: Ints, rng: np.random.Generator, leaf_rows: int)
 
 def joined(keys: Sequence[NDArray[Any]], edges: Sequence[tuple[Ints, Ints]] = ()) -> Ints:
     """One code for each set of rows that equal keys, or edges between positions, hold together."""
-    from pandas import factorize
 
     # The values of the coarsest key are the nodes, which leaves few edges to follow.
     nodes, *others = sorted(
@@ -101,4 +101,4 @@ def joined(keys: Sequence[NDArray[Any]], edges: Sequence[tuple[Ints, Ints]] = ()
     first, second = np.concatenate(
         [np.empty((2, 0), np.intp), *edges, *(pairs_within(codes) for codes in others)], axis=1
     )
-    return components(nodes.max(initial=-1) + 1, nodes[first], nodes[second])[nodes]
+    return components(int(nodes.max(initial=-1) + 1), nodes[first], nodes[second])[nodes]

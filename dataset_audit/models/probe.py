@@ -1,13 +1,14 @@
 """The probe: a quick model that stands in for the user's own."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+lazy from scipy.sparse import vstack
+lazy from sklearn import config_context
+lazy from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from dataset_audit.models.linear import blend_classes, blend_values, design, ridge
 from dataset_audit.models.tokens import Sparse
@@ -84,7 +85,6 @@ def level_means(keys: Hashes, answers: Floats, seed: int) -> Floats:
 
 def linear_design(train: Inputs, unseen: Inputs) -> Sparse | Floats:
     """The n-grams and vectors of `train`, then of `unseen`, as one matrix for a linear model."""
-    from scipy.sparse import vstack
 
     ngrams = None if train.ngrams is None else vstack([train.ngrams, unseen.ngrams], format="csr")
     vectors = None if train.vectors is None or unseen.vectors is None else np.vstack([train.vectors, unseen.vectors])
@@ -143,8 +143,6 @@ def extra_trees(
     people train, remember what they have seen. They are grown one by one because a forest's own bookkeeping costs
     more than trees this small, and holds the GIL.
     """
-    from sklearn import config_context
-    from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
     outputs, state = answers.shape[1], np.random.RandomState(seed % 2**32)
     # A fold may lack some classes; two classes are quicker fitted as a number.

@@ -1,19 +1,18 @@
 """Words, phrases and the hashed n-grams that a linear probe learns from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from scipy.sparse import csr_array, vstack
 
 from dataset_audit.models.characters import DIGIT, LETTER, MARK, SIGN, Characters, in_chunks
 from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
-Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which is imported late
+type Sparse = Any  # scipy.sparse.csr_array, which is imported late
 
 SLOTS = 2**20
 # A long text is cut to its two ends, where headers and footers are.
@@ -89,7 +88,6 @@ def word_counts(texts: pa.Array) -> Ints:
 
 def hashed_ngrams(texts: pa.Array, salt: np.uint64) -> Sparse:
     """Which words, word bigrams and character 4-grams each text has, by feature hashing with a column's `salt`."""
-    from scipy.sparse import csr_array, vstack
 
     blocks = [csr_array((0, SLOTS), dtype=bool)]
     for characters in in_chunks(shortened(texts)):
@@ -116,7 +114,6 @@ def idf(ngrams: Sparse) -> Floats:
 
 def tf_idf(ngrams: Sparse, weights: Floats) -> Sparse:
     """Rows of length one, in which each n-gram counts by its weight."""
-    from scipy.sparse import csr_array
 
     values = weights[ngrams.indices]
     rows = np.repeat(np.arange(ngrams.shape[0]), np.diff(ngrams.indptr))

@@ -1,7 +1,6 @@
 """The audit as the remedies see it. They act on the gate's findings, and decide nothing again."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +21,6 @@ from dataset_audit.utils.arrays import Ints
 from dataset_audit.utils.caching import memoised
 from dataset_audit.utils.progress import Progress, no_progress
 
-Kind = TypeVar("Kind", bound=Step)
 UNUSABLE_RULES = ("chat-quality", "image-quality")
 
 
@@ -47,7 +45,7 @@ class Audit:
         found = self.unfiltered(*(name for name in names if not self.ignores(name)))
         return [finding for finding in found if not self.ignores(finding.rule, *finding.columns)]
 
-    def calling_for(self, kind: type[Kind], rule: str) -> list[tuple[Finding, Kind]]:
+    def calling_for[Kind: Step](self, kind: type[Kind], rule: str) -> list[tuple[Finding, Kind]]:
         """A rule's findings that recommend a step of this kind, each with its step."""
         steps = ((finding, remedy.step) for finding in self.findings(rule) for remedy in finding.remedies)
         return [(finding, step) for finding, step in steps if isinstance(step, kind)]

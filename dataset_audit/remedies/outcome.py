@@ -98,7 +98,7 @@ def malformed_note(outputs: Sequence[OutputSchema], files: Sequence[Path]) -> li
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows]
 
 
 def output_settings(data: Dataset, output: Path | None, dropped: Collection[str] = ()) -> Settings:

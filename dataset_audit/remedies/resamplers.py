@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 import numpy as np
+lazy from imblearn import under_sampling as under
+lazy from imblearn.over_sampling import ADASYN, SMOTE
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.metrics import pairwise_distances_argmin, silhouette_score
 
 from dataset_audit.config.remedy_options import UNDER_SAMPLERS
 from dataset_audit.errors import AuditError
@@ -38,14 +42,15 @@ def require_library(what: str) -> None:
 
 def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
     """Undersample every class but the rarest, or oversample every class to the size of the commonest."""
-    from sklearn.metrics import pairwise_distances_argmin
 
     everyone = np.arange(len(labels))
     classes, counts = np.unique(labels, return_counts=True)
     if len(classes) < 2:
         raise AuditError("resampling needs two classes")
     if method in UNDER_SAMPLERS:
-        return Resampled(np.unique(_undersampled(method, matrix, labels, counts.min(), seed)), matrix[:0], everyone[:0])
+        return Resampled(
+            np.unique(_undersampled(method, matrix, labels, int(counts.min()), seed)), matrix[:0], everyone[:0]
+        )
     points, donors = [matrix[:0]], [everyone[:0]]
     for klass, wanted in zip(classes, counts.max() - counts, strict=True):
         if wanted:
@@ -60,7 +65,6 @@ def resample(method: str, matrix: Floats, labels: Ints, seed: int) -> Resampled:
 
 
 def _undersampled(method: str, matrix: Floats, labels: Ints, fewest: int, seed: int) -> Ints:
-    from imblearn import under_sampling as under
 
     if method == "condensed":
         return _condensed(matrix, labels, seed)
@@ -122,7 +126,6 @@ def _synthesised(method: str, matrix: Floats, members: Ints, wanted: int, seed: 
 
 
 def _smote(own: Floats, wanted: int, seed: int) -> Floats:
-    from imblearn.over_sampling import SMOTE
 
     sampler = SMOTE(sampling_strategy={1: len(own) + wanted}, k_neighbors=min(NEIGHBOURS, len(own) - 1))
     # SMOTE looks at one class only, but insists on a second. New rows follow the given ones.
@@ -132,13 +135,12 @@ def _smote(own: Floats, wanted: int, seed: int) -> Floats:
 
 
 def _adasyn(matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
-    from imblearn.over_sampling import ADASYN
 
     sampler = ADASYN(sampling_strategy={1: len(members) + wanted}, n_neighbors=min(NEIGHBOURS, len(members) - 1))
     labels = np.isin(np.arange(len(matrix)), members).astype(int)
     try:
         points: Floats = sampler.set_params(random_state=seed).fit_resample(matrix, labels)[0][len(matrix) :]
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         # No row borders on another class, or each one's quota rounds to none. Then all rows count alike.
         return _smote(matrix[members], wanted, seed)
     return points
@@ -146,8 +148,6 @@ def _adasyn(matrix: Floats, members: Ints, wanted: int, seed: int) -> Floats:
 
 def _clusters(own: Floats, seed: int) -> list[Floats]:
     """The k-means clusters with the best silhouette, less those of a single row."""
-    from sklearn.cluster import KMeans
-    from sklearn.metrics import silhouette_score
 
     scored = np.random.default_rng(seed).permutation(len(own))[:SILHOUETTE_ROWS]
     best, assigned = 0.0, np.zeros(len(own), int)

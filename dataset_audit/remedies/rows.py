@@ -1,7 +1,6 @@
 """A few bytes for each row of some tables, in file order."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,6 @@ from dataset_audit.scan import row_ids
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
-Scalar = TypeVar("Scalar", bound=np.generic)
 # A row id less its table: raw cells know their part and number, but not what a split column makes of them.
 _PLACE = row_ids.first_id(row_ids.TABLES[1], 0) - 1
 
@@ -31,9 +29,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def gather(self, compute: Callable[[Batch], NDArray[Scalar]]) -> NDArray[Scalar]:
+    def gather[Scalar: np.generic](self, compute: Callable[[Batch], NDArray[Scalar]]) -> NDArray[Scalar]:
         """One value for each row. `compute` must not capture a Table or Dataset."""
-        return self._unordered(compute)[self._order]
+        return np.asarray(self._unordered(compute)[self._order])
 
     def labels(self) -> Floats:
         """Each row's class number or value. Without a target, the array is empty."""
@@ -50,5 +48,5 @@ class Rows:
         chosen[self.positions(ids)] = True
         return chosen[:-1]
 
-    def _unordered(self, compute: Callable[[Batch], NDArray[Scalar]]) -> NDArray[Scalar]:
+    def _unordered[Scalar: np.generic](self, compute: Callable[[Batch], NDArray[Scalar]]) -> NDArray[Scalar]:
         return np.concatenate(list(self.data.runner.map(compute, [table.name for table in self.tables])))

@@ -13,7 +13,7 @@ class Cause:
 
     finding: Finding
     duplicates: list[Finding] = field(default_factory=list)
-    related: list["Cause"] = field(default_factory=list)
+    related: list[Cause] = field(default_factory=list)
 
     @property
     def duplicate_columns(self) -> list[str]:

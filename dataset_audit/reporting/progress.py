@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+lazy from rich.progress import Progress as Bar
+
 from dataset_audit.utils.progress import Progress
 
 # A notebook's cell is not worth disturbing for less, nor more often.
@@ -42,9 +46,6 @@ def _in_notebook(handle: Any) -> Iterator[Progress]:
 
 @contextmanager
 def _in_terminal() -> Iterator[Progress]:
-    from rich.console import Console
-    from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Bar
 
     columns = (TextColumn("{task.description:<24}", markup=False), BarColumn(), TimeElapsedColumn())
     with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:

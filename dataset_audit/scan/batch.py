@@ -1,11 +1,9 @@
 """Some typed rows of one table. A sample is a batch too, so one function serves an estimate and an exact count."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +13,6 @@ from dataset_audit.io.images.thumbnails import PREVIEWS, THUMBNAIL, THUMBNAILS
 from dataset_audit.scan.hashing import mix_bits, number_keys, salt, string_keys
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
-Scalar = TypeVar("Scalar", bound=np.generic)
 _NULL_KEY = number_keys(np.array([np.nan]))[0]
 
 
@@ -105,12 +102,14 @@ class Batch:
         empty: Mask = cells.is_null().to_numpy(zero_copy_only=False)
         return empty
 
-    def by_level(self, column: str, compute: Callable[[pa.Array], NDArray[Scalar]], null: Any) -> NDArray[Scalar]:
+    def by_level[Scalar: np.generic](
+        self, column: str, compute: Callable[[pa.Array], NDArray[Scalar]], null: Any
+    ) -> NDArray[Scalar]:
         """A value for each row of a string column, computed once for each distinct string."""
         cells = self.cells.column(column)
         values = compute(cells.dictionary)
         codes: Ints = cells.indices.fill_null(len(values)).to_numpy()
-        return np.append(values, np.array(null, values.dtype)).take(codes)
+        return np.asarray(np.append(values, np.array(null, values.dtype)).take(codes))
 
     def hashes(self, column: str) -> Hashes:
         """Equal cells of this column hash alike, in any batch or table. Null is a value."""

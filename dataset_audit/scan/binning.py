@@ -1,7 +1,5 @@
 """Turn a column into small integer codes, the same way in every batch and table."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

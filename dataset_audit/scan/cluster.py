@@ -1,7 +1,5 @@
 """Run batch functions on a dask.distributed cluster. Rows stay on the workers; only summaries come back."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections import Counter
@@ -21,7 +19,7 @@ from dataset_audit.io.read.dask import Partition, as_part
 from dataset_audit.io.read.parts import Part
 from dataset_audit.scan import runner
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.runner import Prepare, Summary, partition_by_key
+from dataset_audit.scan.runner import Prepare, partition_by_key
 from dataset_audit.utils.arrays import Hashes
 
 TIMEOUT_SECONDS = 5
@@ -70,7 +68,7 @@ class ClusterRunner:
         self._exits.enter_context(dask.config.set(scheduler=self._client))
         return self
 
-    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+    def load[Summary](self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
         read = _task(partial(_load, prepare=prepare))
         tasks = [read(number, _on_worker(part)) for number, part in enumerate(parts)]
         loaded = self._client.compute(tasks)
@@ -81,12 +79,12 @@ class ClusterRunner:
                 sizes[table] += rows
                 yield table, summary
 
-    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+    def map[Summary](self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
         apply = partial(_apply, compute=compute, tables=tuple(tables))
         for results in self._results(self._client.map(apply, self._futures_of(tables), pure=False, key="pass")):
             yield from results
 
-    def shuffle(
+    def shuffle[Summary](
         self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
         rows = sum(sizes[table] for _, sizes in self._stored for table in tables)
@@ -144,7 +142,7 @@ def _summaries(loaded: Loaded) -> list[tuple[str, int, Any]]:
     return [(table, len(batch), summary) for table, batch, summary in loaded]
 
 
-def _apply(loaded: Loaded, compute: Callable[[Batch], Summary], tables: Collection[str]) -> list[Summary]:
+def _apply[Summary](loaded: Loaded, compute: Callable[[Batch], Summary], tables: Collection[str]) -> list[Summary]:
     return [compute(batch) for table, batch, _ in loaded if table in tables]
 
 
@@ -154,5 +152,5 @@ def _partitioned(
     return partition_by_key(np.concatenate(_apply(loaded, emit, tables)), buckets)
 
 
-def _reduced(reduce: Callable[[Hashes], Summary], *records: Hashes) -> Summary:
+def _reduced[Summary](reduce: Callable[[Hashes], Summary], *records: Hashes) -> Summary:
     return reduce(np.concatenate(records))

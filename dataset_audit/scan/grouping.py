@@ -27,7 +27,7 @@ class Grouping:
     others: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, columns: Sequence[str]) -> "Grouping":
+    def of(cls, columns: Sequence[str]) -> Grouping:
         return cls(columns[0], None, tuple(columns[1:]))
 
     @property

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pandas.util import hash_array
 
 from dataset_audit.utils.arrays import Floats, Hashes
 
@@ -32,7 +33,6 @@ def number_keys(values: Floats) -> Hashes:
 
 def string_keys(strings: pa.Array) -> Hashes:
     """Spaces around a string make no difference: a padded copy of a row is still a copy."""
-    from pandas.util import hash_array
 
     return hash_array(pc.utf8_trim_whitespace(strings).to_numpy(zero_copy_only=False), categorize=False)
 

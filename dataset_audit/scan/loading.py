@@ -1,7 +1,5 @@
 """The one pass over the input: type each batch, keep it, and summarise it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

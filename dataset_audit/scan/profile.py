@@ -1,7 +1,5 @@
 """Exact facts about one column, which merge across batches."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,7 @@
 """What it takes to run batch functions, here or on a cluster."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -10,22 +10,21 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.stats.ranks import packed_sort, run_starts
 from dataset_audit.utils.arrays import Hashes
 
-Summary = TypeVar("Summary")
 # A part's number and some of its cells -> for each table that they hold: its name, typed rows and their summary.
-Prepare = Callable[[int, Cells], Iterable[tuple[str, Batch, Summary]]]
+type Prepare[Summary] = Callable[[int, Cells], Iterable[tuple[str, Batch, Summary]]]
 BUCKET_ROWS = 1_000_000
 
 
 class Runner(Protocol):
     """Holds the typed batches of every table. Results come in a fixed order."""
 
-    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+    def load[Summary](self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
         """Read the parts, replacing whatever was held, and give each batch's table and summary."""
 
-    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+    def map[Summary](self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
         """Apply a function to each batch of the named tables."""
 
-    def shuffle(
+    def shuffle[Summary](
         self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
         """Hash-partition records into buckets that fit in memory, and reduce each bucket.

@@ -1,7 +1,5 @@
 """Run batch functions on this machine's threads, spilling to a scratch folder past a memory budget."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -9,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +14,9 @@ import pyarrow as pa
 from dataset_audit.io.read.parts import Part
 from dataset_audit.scan import runner
 from dataset_audit.scan.batch import Batch
-from dataset_audit.scan.runner import Prepare, Summary, partition_by_key
+from dataset_audit.scan.runner import Prepare, partition_by_key
 from dataset_audit.utils.arrays import Hashes
 
-Item = TypeVar("Item")
 MEMORY_BUDGET = 300 * 2**20
 
 
@@ -54,7 +50,7 @@ class ThreadRunner:
         self._pool = ThreadPoolExecutor(jobs, "scan")
         self._stored: list[tuple[str, Batch | _Spilled]] = []
 
-    def load(self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
+    def load[Summary](self, parts: Sequence[Part], prepare: Prepare[Summary]) -> Iterator[tuple[str, Summary]]:
         self._stored = []
         size = spilled = 0
         batches = ((number, cells) for number, part in enumerate(parts) for cells in part.read())
@@ -70,14 +66,14 @@ class ThreadRunner:
                     spilled += 1
                 yield table, summary
 
-    def map(self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
+    def map[Summary](self, compute: Callable[[Batch], Summary], tables: Collection[str]) -> Iterator[Summary]:
         def apply(stored: Batch | _Spilled) -> Summary:
             return compute(stored if isinstance(stored, Batch) else stored.read())
 
         chosen = [stored for table, stored in self._stored if table in tables]
         return map(apply, chosen) if len(chosen) <= 2 else self._in_order(apply, chosen)
 
-    def shuffle(
+    def shuffle[Summary](
         self, emit: Callable[[Batch], Hashes], reduce: Callable[[Hashes], Summary], tables: Collection[str]
     ) -> Iterator[Summary]:
         buckets = math.ceil(sum(len(stored) for table, stored in self._stored if table in tables) / runner.BUCKET_ROWS)
@@ -98,7 +94,7 @@ class ThreadRunner:
         self._pool.shutdown(cancel_futures=True)
         self._stored = []
 
-    def _in_order(self, compute: Callable[[Item], Summary], items: Iterable[Item]) -> Iterator[Summary]:
+    def _in_order[Item, Summary](self, compute: Callable[[Item], Summary], items: Iterable[Item]) -> Iterator[Summary]:
         """Like `Executor.map`, but with few items in flight, so that memory stays bounded."""
         pending: deque[Future[Summary]] = deque()
         for item in items:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from dataset_audit.stats.metrics import spread
 from dataset_audit.utils.arrays import Floats, Ints
@@ -28,7 +29,6 @@ class Association:
 
     @property
     def p(self) -> float:
-        from scipy.special import chdtrc
 
         return float(chdtrc(self.freedom, self.statistic)) if self.freedom else 1.0
 

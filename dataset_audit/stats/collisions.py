@@ -26,7 +26,8 @@ def row_chances(columns: Sequence[Hashes], rng: np.random.Generator) -> Floats:
         few = (
             codes.max() < np.clip(len(codes) / ROWS_PER_LEVEL, FEW_LEVELS, MOST_LEVELS) and len(drawn) < MOST_DEPENDENT
         )
-        parent, parent_draws = np.zeros(len(codes), np.intp), np.zeros(DRAWS, np.intp)
+        parent: Ints = np.zeros(len(codes), np.intp)
+        parent_draws: Ints = np.zeros(DRAWS, np.intp)
         if few and drawn:
             parent, parent_draws = max(drawn, key=lambda earlier: _information(earlier[0], codes))
         sizes = np.bincount(parent)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.sparse import coo_array, hstack
 
 from dataset_audit.errors import AuditError
 from dataset_audit.stats.ranks import dense_codes, midranks
@@ -57,7 +58,6 @@ def _cut_at_shares(units: Ints, strata: Ints, shares: Sequence[float], rng: np.r
 
 def _balance(folds: Ints, units: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> None:
     """Greedy local search: move or swap units for as long as that brings the folds nearer to their shares."""
-    from scipy.sparse import coo_array, hstack
 
     sizes = np.bincount(units)
     counts = hstack([coo_array((np.ones(len(units)), (units, strata))), coo_array(sizes[:, None])], "csr")

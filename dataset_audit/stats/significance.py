@@ -4,9 +4,10 @@ import math
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import gammaln
 
 from dataset_audit.evidence import Interval
-from dataset_audit.utils.arrays import Floats, Mask
+from dataset_audit.utils.arrays import Floats, Ints, Mask
 
 # The chance that one rule raises a false alarm on one dataset. Some forty rules run, so it is small.
 ALPHA = 0.001
@@ -38,11 +39,16 @@ def share_gap_z(count: float, total: float, other_count: float, other_total: flo
 
 def fisher_neg_log_p(inside: Mask, kind: Mask) -> float:
     """Minus the logarithm of the chance that so few rows inside are of this kind, by Fisher's exact test."""
-    from scipy.stats import hypergeom
 
-    if not len(kind):
-        return 0.0
-    return -float(hypergeom.logcdf(np.count_nonzero(inside & kind), len(kind), kind.sum(), inside.sum()))
+    rows, of_kind, drawn = len(kind), int(kind.sum()), int(inside.sum())
+    counts = np.arange(max(drawn + of_kind - rows, 0), np.count_nonzero(inside & kind) + 1)
+
+    def log_ways(total: int, chosen: Ints | int) -> Floats:
+        return np.asarray(gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1))
+
+    # scipy's hypergeom gives the same, but scipy.stats takes a tenth of a small audit's time to import.
+    ways = np.logaddexp.reduce(log_ways(of_kind, counts) + log_ways(rows - of_kind, drawn - counts))
+    return max(float(log_ways(rows, drawn) - ways), 0.0)
 
 
 def absence_gains(kind: Mask, left: float = 0.02) -> Floats:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import chdtrc, xlogy
 
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
@@ -27,7 +28,6 @@ class Change:
 
 def compare_histograms(before: Floats, after: Floats, rows: tuple[float, float], *, ordered: bool) -> Change:
     """Pearson's chi-squared and the G-test of two histograms that are worth this many independent `rows` each."""
-    from scipy.special import chdtrc, xlogy
 
     used = before + after > 0
     if used.sum() < 2 or not before.sum() or not after.sum():

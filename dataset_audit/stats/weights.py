@@ -14,7 +14,7 @@ def balancing_weights(counts: Floats | Ints) -> Floats:
     A group without rows gets 0.
     """
     present = counts > 0
-    even = counts.sum() / max(np.count_nonzero(present), 1)
+    even = counts.sum() / max(int(np.count_nonzero(present)), 1)
     weights: Floats = np.divide(even, counts, out=np.zeros(counts.shape), where=present)
     return weights
 

@@ -3,14 +3,10 @@
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
-
-Owner = TypeVar("Owner")
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
+from typing import Any, Concatenate, cast
 
 
-def memoised(
+def memoised[Owner, **Arguments, Answer](
     compute: Callable[Concatenate[Owner, Arguments], Answer],
 ) -> Callable[Concatenate[Owner, Arguments], Answer]:
     """Keep the answer, or the exception, on the first argument, so that it is freed with it."""

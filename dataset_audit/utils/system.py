@@ -7,12 +7,37 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 
 from dataset_audit.utils import urls
 
 # The words that start this program in a printed command. A process of our own sets them.
 program = ["audit"]
+# The packages that a library may load only when it uses them. A process of our own sets them too.
+deferred: set[str] = set()
+
+
+def import_library(name: str) -> None:
+    """Import a module of a library, which imports the `deferred` packages lazily."""
+    if not deferred:
+        import_module(name)
+        return
+    library = name.partition(".")[0]
+
+    def is_lazy(importer: str | None, imported: str, _names: object) -> bool:
+        # Other threads go on importing our own modules, whose optional libraries must stay lazy.
+        owner = (importer or "").partition(".")[0]
+        return owner == "dataset_audit" or (owner == library and imported.partition(".")[0] in deferred)
+
+    mode, earlier = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
+    sys.set_lazy_imports_filter(is_lazy)
+    sys.set_lazy_imports("all")
+    try:
+        import_module(name)
+    finally:
+        sys.set_lazy_imports(mode)
+        sys.set_lazy_imports_filter(earlier)
 
 
 def relative(path: str | Path, start: str | Path = ".") -> str:

@@ -3,10 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # One thread parses a file and each other holds a batch, so more than this cost memory and gain little.
 MOST_JOBS = 4
 
@@ -16,7 +13,9 @@ def job_count(jobs: int | None) -> int:
     return jobs or min(cores, MOST_JOBS)
 
 
-def side_by_side(compute: Callable[[Item], Result], items: Sequence[Item], jobs: int | None) -> list[Result]:
+def side_by_side[Item, Result](
+    compute: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
+) -> list[Result]:
     """One thread more than the jobs, so that three folds share two cores evenly."""
     if (count := job_count(jobs)) == 1 or len(items) < 2:
         return list(map(compute, items))
@@ -24,7 +23,7 @@ def side_by_side(compute: Callable[[Item], Result], items: Sequence[Item], jobs:
         return list(pool.map(compute, items))
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """The next item is made while the caller works on this one. None ends them."""
     with ThreadPoolExecutor(1, "read") as pool:
         coming = pool.submit(next, items, None)

@@ -49,7 +49,7 @@ def moment(seconds: float, *, clock: bool = False) -> str:
     """Seconds since 1970 as a date, with the time of day if asked."""
     try:
         when = _EPOCH + timedelta(seconds=math.floor(seconds))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return number(seconds)
     return when.isoformat(" ", "minutes") if clock else when.date().isoformat()
 

@@ -139,7 +139,9 @@ def _weight_table(groups: Shares, weights: Floats) -> Listing:
     between = lines[CLASSES_LISTED // 2 : -CLASSES_LISTED // 2]
     del lines[CLASSES_LISTED // 2 : -CLASSES_LISTED // 2]
     note = f"Not listed: {words.counted(len(between), 'class', 'classes')} of middling size." if between else ""
-    title = f"Balanced weights, which leave an effective sample size of about {words.counted(effective_rows, 'row')}"
+    title = (
+        f"Balanced weights, which leave an effective sample size of about {words.counted(float(effective_rows), 'row')}"
+    )
     return Listing(title, ("class", "rows", "share", "weight"), tuple(lines), note)
 
 
@@ -160,7 +162,7 @@ def _thin_ranges(data: Dataset, ranges: Shares, range_ratio: float) -> Iterator[
     yield Finding(
         Severity.INFO,
         f"{column} is {ranges.names[crowded]} in {words.percent(ranges.shares[crowded])} of rows, but "
-        f"{words.listed(names, joiner='or')} in only {words.percent(ranges.shares[thin].sum())}.",
+        f"{words.listed(names, joiner='or')} in only {words.percent(float(ranges.shares[thin].sum()))}.",
         columns=(column,),
         rows_affected=int(ranges.rows[thin].sum()),
         evidence=(Bars(f"Ranges of {column}", ranges.names, shares, "share", marked, ordered=True),),

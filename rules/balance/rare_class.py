@@ -46,10 +46,10 @@ def rare_class(data: Dataset, *, fewest_rows: int = RARE_ROWS) -> Iterator[Findi
     named = [f"{classes.names[index]} ({words.counted(classes.rows[index], 'row')})" for index in rarest_first]
     rare_codes = np.isin(privacy.names(data, levels), np.array(classes.names)[rare])[usual_codes(data, levels)]
     rows = data.train.matches(lambda batch: rare_codes[levels.codes(batch)])
-    lacking = words.counted((fewest_rows - classes.rows[rare]).sum(), "more row")
+    lacking = words.counted(float((fewest_rows - classes.rows[rare]).sum()), "more row")
     yield Finding(
         Severity.WARNING,
-        f"{label.column} has {words.counted(rare.sum(), 'class', 'classes')} with under {fewest_rows} rows, too few "
+        f"{label.column} has {words.counted(int(rare.sum()), 'class', 'classes')} with under {fewest_rows} rows, too few "
         f"to learn or to score: {words.listed(named)}.",
         columns=(label.column,),
         rows_affected=rows.count,

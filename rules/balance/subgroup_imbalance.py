@@ -109,7 +109,7 @@ def _thin_intersections(data: Dataset, pair: tuple[str, str], ratio: float) -> I
         return
     total, shares = rows.sum(), (weights / weights.sum())[np.ix_(*kept)]
     rows = rows[np.ix_(*kept)]
-    highs = np.array([[share_interval(share * total, total)[1] for share in line] for line in shares])
+    highs = np.array([[share_interval(share * total, float(total))[1] for share in line] for line in shares])
     thin = (shares * ratio <= shares.max()) & (highs < OF_EVEN * shares.mean())
     if not thin.any():
         return

@@ -116,7 +116,7 @@ def _finding(data: Dataset, column: str, names: list[str], found: Outcomes, gaps
         f"is {names[low]}.",
         columns=(column,),
         rows_affected=data.train.rows,
-        size=gaps.max() / found.spread,
+        size=float(gaps.max() / found.spread),
         basis=data.basis(data.train.sample),
         evidence=(chart,),
     )

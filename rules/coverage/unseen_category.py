@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+lazy from scipy.special import pdtrc
+
 from dataset_audit.analysis.shift.binned import source_columns
 from dataset_audit.analysis.shift.unseen_levels import Unseen, unseen_levels
 from dataset_audit.analysis.values.contents import rows_with, with_rows
@@ -67,7 +69,6 @@ def unseen_category(data: Dataset, *, warning_share: float = 0.01) -> Iterator[F
 
 
 def _beyond_chance(ours: Profile, theirs: Profile, unseen: Unseen, singleton_rate: float, tests: int) -> bool:
-    from scipy.special import pdtrc
 
     # The singleton levels are themselves a noisy count.
     singletons = singleton_rate * ours.filled

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+lazy from scipy.special import log_ndtr
 
 from dataset_audit.analysis.labels.predictions import model_predictions
 from dataset_audit.analysis.leakage.target import non_leaking_features
@@ -122,7 +123,6 @@ def _space(data: Dataset, predicted: Predicted, adjusted: Floats) -> Space:
 
 def _welch_neg_log_p(values: Floats, within: Mask) -> float:
     """From Welch's test that the values inside are higher, which allows for their greater spread."""
-    from scipy.special import log_ndtr
 
     if min(within.sum(), (~within).sum()) < FEWEST_SLICE_ROWS / 6:
         return 0.0
@@ -137,14 +137,14 @@ def _beyond_ordinary(data: Dataset, predicted: Predicted, adjusted: Floats, with
     A probe fitted outside the slice is unsure of rows near a class boundary, but sure and wrong in a weak slice.
     """
     if predicted.metric == "r2":
-        return float(adjusted[within].mean() / max(adjusted[~within].mean(), 0.001))
+        return float(adjusted[within].mean() / max(float(adjusted[~within].mean()), 0.001))
     ordinary = predicted.sample.take(~within).head(ORDINARY_ROWS)
     try:
         fitted_outside = hold_out(data, ordinary, predicted.sample.take(within), non_leaking_features(data))
     except Skip:
         return 0.0
     error = max(fitted_outside.errors.mean(), predicted.errors[within].mean())
-    return float(error / max(_expected_brier(fitted_outside).mean(), 0.001))
+    return float(error / max(float(_expected_brier(fitted_outside).mean()), 0.001))
 
 
 def _loses_skill(predicted: Predicted, within: Mask) -> bool:

@@ -53,7 +53,7 @@ def irregular_series(data: Dataset) -> Iterator[Finding]:
         yield Finding(
             Severity.WARNING if is_exception and periods >= LONG_GAP else Severity.INFO,
             f"{_member(data, key, found)} lacks {words.counted(periods, 'period')} between {data.time.format(start)} "
-            f"and {data.time.format(end)}. In all, {words.counted(found.gaps[:, 0].sum(), 'row')} that the other "
+            f"and {data.time.format(end)}. In all, {words.counted(float(found.gaps[:, 0].sum()), 'row')} that the other "
             f"series would suggest {'is' if found.gaps[:, 0].sum() == 1 else 'are'} missing, from "
             f"{found.members_with_gaps:,} of {found.members:,} series.",
             columns,

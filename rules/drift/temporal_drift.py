@@ -86,7 +86,7 @@ def _drift_finding(data: Dataset, column: str, drift: Drift) -> Finding:
     times = dated(data)[1].times
     format_time, statistic = data.time.format, drift.statistic
     base, moved = statistic.format(drift.base), statistic.format(drift.moved)
-    first, last = format_time(times[drift.moved].min()), format_time(times[drift.moved].max())
+    first, last = format_time(float(times[drift.moved].min())), format_time(float(times[drift.moved].max()))
     verb = "rises" if statistic.compute(drift.moved) > statistic.compute(drift.base) else "falls"
     turn = last if times[drift.moved].min() == times.min() else first
     check = f"Find out what changed at {turn}; if it was the recording of {column}, repair the column."
@@ -161,7 +161,7 @@ def _chart(data: Dataset, column: str, drift: Drift) -> Series | Bars:
         Shape.TREND: {"at first": base, "in the end": moved},
     }.get(drift.shape, {"then": moved, "at other times": base})
     times = timeline.times[drift.moved]
-    periods = [(drift.since if drift.shape is Shape.TREND else times.min(), times.max())]
+    periods = [(drift.since if drift.shape is Shape.TREND else float(times.min()), float(times.max()))]
     chart = time_chart(
         data, f"{statistic.name} in {column}", timeline.times, statistic.compute, statistic.unit, periods
     )
@@ -173,7 +173,7 @@ def _new_level_finding(data: Dataset, column: str, new: NewLevels, *, is_source:
     advice = "Score the model on sources" if is_source else "Give the model a way to treat levels"
     name = f"share of rows with a new {column}"
     chart = time_chart(
-        data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", [(new.cut, new.times.max())]
+        data, name, new.times, lambda rows: new.is_new[rows].mean(), "share", [(new.cut, float(new.times.max()))]
     )
     chart = replace(chart, references={f"from {cut} on": new.share, "by chance": round(new.chance, 3)})
     return Finding(

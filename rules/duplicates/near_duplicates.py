@@ -109,7 +109,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     if found.crowded:
         raise Skip("too few independent columns to distinguish copies from neighbours")
     near, beside = found.near, (found.closeness >= NEAR) & (found.closeness < 2 * NEAR)
-    if not _is_significant(near.sum(), beside.sum()):
+    if not _is_significant(int(near.sum()), int(beside.sum())):
         return
     if not has_measurements(data) or is_coarse(data):
         raise Skip("the columns have so few values that rows lie close by chance")
@@ -119,7 +119,7 @@ def _of_points(data: Dataset, warning_share: float) -> Iterator[Finding]:
     if member := series_key(data):
         keys = member.keys(found.sample) + found.sample.hashes(data.time.column)
         near = near & (keys == keys[found.nearest])
-    if not _is_significant(near.sum(), beside.sum()):
+    if not _is_significant(int(near.sum()), int(beside.sum())):
         return
     share = _copy_share(near, found.nearest)
     damage = kept_together(data, found.sample, found.clusters).impact(*_WHEN) if share >= warning_share else None

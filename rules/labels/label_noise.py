@@ -133,4 +133,6 @@ def _chart(data: Dataset, issues: LabelIssues) -> Bars:
             swaps[words.counted(len(rest), "other pair")] = sum(rows for _, rows in rest)
         return count_chart(f"{title}, by given and suggested label", swaps)
     above = np.array(issues.given, float) > np.array(issues.suggestions, float)
-    return count_chart(title, {"far below similar rows": (~above).sum(), "far above similar rows": above.sum()})
+    return count_chart(
+        title, {"far below similar rows": int((~above).sum()), "far above similar rows": int(above.sum())}
+    )

@@ -62,7 +62,7 @@ def _leak(data: Dataset, known: Mask, held: Mask, name: str, warning_gain: float
     share, damage = linked.sum() / held.sum(), _neighbours_alone(data, found, known, held)
     # The share of a guess's error that the neighbours make up.
     gain = (damage.apparent - damage.corrected) / max(1 - damage.corrected, 1e-9) if damage else share * mixing.strength
-    rows = f"{words.out_of(linked.sum(), held.sum(), f'{name} row')} have"
+    rows = f"{words.out_of(linked.sum(), int(held.sum()), f'{name} row')} have"
     if name == "train":
         rows = f"After a random split, {words.percent(share)} of test rows would have"
     agreement = f"Linked rows' {data.label.column} correlates at {mixing.seen:.2f}."

@@ -193,7 +193,7 @@ def _contained(data: Dataset, table: Table, serious_share: float) -> Iterator[Fi
         rows_affected=count,
         basis="exact" if found.drawn == table.rows else "sampled",
         remedies=(Remedy("Remove those rows from the training data.", DropOverlap()),),
-        rows=data.flagged(copies),
+        rows=data.flagged(copies.astype(np.int64)),
     )
 
 

@@ -102,6 +102,6 @@ def _class_that_differs(data: Dataset, sample: Batch, empty: Mask) -> int | None
 
 def _contrast(data: Dataset, sample: Batch, empty: Mask, klass: int | None) -> str:
     values, name, unit = outcome(data, sample, klass)
-    means = values[empty].mean(), values[~empty].mean()
+    means = float(values[empty].mean()), float(values[~empty].mean())
     if_empty, if_filled = map(words.percent if unit == "share" else words.number, means)
     return f"the {name} is {if_empty} where it is empty and {if_filled} where not"

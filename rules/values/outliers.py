@@ -169,7 +169,7 @@ def _gap(table: Table, column: str, sign: int, codes: list[float], tests: int) -
     index = np.flatnonzero(is_gap[:most])[-1]
     return Gap(
         float(sign * tail[index + 1]),
-        math.exp(min(steps[: index + 1].max(), 700)),
+        math.exp(min(float(steps[: index + 1].max()), 700)),
         tuple((sign * tail[: index + 1]).tolist()),
     )
 

@@ -17,7 +17,7 @@ def training(planted, layout="chat"):
     prompts = questions(500, 2) + planted
     answers = questions(len(prompts), 3, 50)
     if layout == "chat":
-        return pd.DataFrame({"messages": list(map(chat, prompts, answers))})
+        return pd.DataFrame({"messages": list(map(chat, prompts, answers, strict=True))})
     if layout == "page":
         return pd.DataFrame(
             {"text": [f"{answer * 9} {prompt} {answer}" for prompt, answer in zip(prompts, answers, strict=True)]}

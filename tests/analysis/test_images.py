@@ -97,7 +97,7 @@ def frame(number):
     [
         (lambda n: f"clip{n // 20}_{n % 20}.jpg", "stems"),
         (lambda n: f"take {n // 20}/{n % 20}.jpg", "folders"),
-        (lambda n: f"IMG_{n:04}.jpg", "bursts"),
+        (lambda n: f"IMG_{n:04}.jpg", "nearly the same view"),
     ],
 )
 def test_frames_of_one_scene_are_a_source_and_stay_together(name, how, cli):
@@ -109,7 +109,7 @@ def test_frames_of_one_scene_are_a_source_and_stay_together(name, how, cli):
         {scenes[Path("ready", each).resolve()] for each in pd.read_csv(f"ready/{part}.csv")["image"]}
         for part in ("train", "test")
     )
-    assert len(train & test) <= (how == "bursts")
+    assert len(train & test) <= (how == "nearly the same view")
 
 
 def test_names_alone_make_no_source():

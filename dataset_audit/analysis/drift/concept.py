@@ -1,7 +1,5 @@
 """Concept drift: does what a model learns in one period hold in the other?"""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from dataclasses import dataclass

@@ -36,6 +36,7 @@ def new_levels(data: Dataset, grouping: Grouping, tests: int) -> NewLevels | Non
     """Screened on the uniform sample. A large table is then measured on whole levels, whose first row is known."""
     sample, timeline = dated(data)
     cut = float(timeline.starts[int(PAST_SHARE * len(timeline.starts))])
+    codes: Ints
     if grouping == Grouping(grouping.column) and sample.holds_strings(grouping.column):
         codes = sample.by_level(grouping.column, lambda levels: np.arange(1, len(levels) + 1), 0)
     else:
@@ -66,6 +67,6 @@ def _measured(codes: Ints, times: Floats, cut: float, tests: int) -> NewLevels |
     sizes = np.bincount(codes)[1:]
     expected = float((sizes * late[named].mean() ** sizes).sum())
     excess = (is_new.sum() - expected) / rows
-    if excess < LEAST_EXCESS or share_gap_z(is_new.sum(), rows, expected, rows) < critical_z(tests):
+    if excess < LEAST_EXCESS or share_gap_z(int(is_new.sum()), rows, expected, rows) < critical_z(tests):
         return None
     return NewLevels(cut, is_new.sum() / rows, expected / rows, times, is_new)

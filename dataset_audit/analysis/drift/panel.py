@@ -34,7 +34,7 @@ class Irregularities:
     resumed: Ints
 
     @classmethod
-    def joined(cls, parts: Sequence["Irregularities"]) -> "Irregularities":
+    def joined(cls, parts: Sequence[Irregularities]) -> Irregularities:
         members, with_gaps, *arrays = zip(*(vars(part).values() for part in parts), strict=True)
         repeats, gaps, resumed = map(np.concatenate, arrays)
         order = np.lexsort([resumed, -gaps[:, 0]])

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from dataset_audit.utils.arrays import Floats, Ints, Mask
 
@@ -45,7 +46,6 @@ def scan_window(periods: Ints, codes: Ints, size: int, alpha: float) -> Mask | N
 
     None if its p-value is over `alpha`. A code of -1 is not counted.
     """
-    from scipy.special import chdtrc
 
     count = int(periods.max()) + 1
     table = np.bincount(periods * (size + 1) + codes + 1, minlength=count * (size + 1)).reshape(count, -1)[:, 1:]

@@ -32,7 +32,8 @@ def clusters_within(
 ) -> Ints:
     """Each search joins a row to its nearest neighbour alone, and misses a few. The next merges those clusters."""
     found = found or find_neighbours(points, rng, leaf_rows=leaf_rows)
-    clusters, heads, reach = np.arange(len(points)), np.arange(len(points)), radius.of(found)
+    clusters: Ints = np.arange(len(points))
+    heads, reach = clusters, radius.of(found)
     for search in range(SEARCHES):
         if search:
             heads = first_of_each(clusters)

@@ -118,14 +118,14 @@ class CopiedClass:
 def most_copied_class(copies: Ints, rows: Ints, chance: float) -> CopiedClass | None:
     """The class that is copied far more than the other rows are. In a rare class, the table's share would hide that."""
     others = np.maximum((copies.sum() - copies) / np.maximum(rows.sum() - rows, 1), chance)
-    each = map(CopiedClass, range(len(rows)), copies.tolist(), rows.tolist(), (others * rows).tolist())
+    each = map(CopiedClass, range(len(rows)), copies.tolist(), rows.tolist(), (others * rows).tolist(), strict=True)
 
     def stands_out(one: CopiedClass) -> bool:
         # Where most rows repeat anyway, their copies cannot double. Then it shows in how few rows are distinct.
         is_thin = one.rows <= rows.sum() / 2 and beyond_chance(
             round(one.rows - one.expected), 2 * (one.rows - one.copies)
         )
-        return one.copies >= FEWEST_CLASS_COPIES and (beyond_chance(one.copies, 2 * one.expected) or is_thin)
+        return one.copies >= FEWEST_CLASS_COPIES and bool(beyond_chance(one.copies, 2 * one.expected) or is_thin)
 
     found = filter(stands_out, each)
     return max((one for one in found if one.excess >= LEAST_CLASS_SHARE), key=lambda one: one.excess, default=None)

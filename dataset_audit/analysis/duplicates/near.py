@@ -224,7 +224,7 @@ def _vector_cells(data: Dataset, column: Vector, halvings: float) -> Callable[[B
     edges = np.quantile(components, np.arange(1, cuts) / cuts, axis=0)
 
     def cell(batch: Batch) -> Ints:
-        places = map(np.searchsorted, edges.T, project(batch).T)
+        places = map(np.searchsorted, edges.T, project(batch).T, strict=True)
         return np.asarray(np.ravel_multi_index(tuple(places), [cuts] * width))
 
     return cell

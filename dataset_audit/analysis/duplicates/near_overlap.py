@@ -42,7 +42,7 @@ class NearOverlap:
 
     def exceeds(self, z: float) -> bool:
         held, usual = self.near[~self.found.trained], self.near[self.found.trained]
-        is_significant = held.any() and share_gap_z(held.sum(), len(held), usual.sum(), len(usual)) >= z
+        is_significant = held.any() and share_gap_z(int(held.sum()), len(held), int(usual.sum()), len(usual)) >= z
         return bool(is_significant) and self.held_out_share >= 1.5 * self.training_share
 
 

@@ -94,7 +94,7 @@ def _by_lines(data: Dataset) -> Oversampling | None:
         between = bends.min(axis=1) < STRAIGHT
         # Rows in a plane line up by chance, but then even more of them almost do.
         straight, almost = np.histogram(bends, [0, STRAIGHT, 3 * STRAIGHT])[0]
-        is_real |= between.mean() < LEAST_SHARE / 4
+        is_real |= float(between.mean()) < LEAST_SHARE / 4
         if between.mean() >= LEAST_SHARE and straight > 2 * almost:
             shares[klass] = between.mean()
             ids.append(sample.ids[rows[:ROWS_TRIED][between]])

@@ -6,6 +6,8 @@
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.special import softmax
 
 from dataset_audit.analysis.graph.structure import degrees
 from dataset_audit.models.tokens import Sparse
@@ -66,8 +68,6 @@ def classify_iteratively(
 
 def propagate_beliefs(adjacency: Sparse, seeds: Floats, known: Mask, priors: Floats) -> Floats:
     """Loopy belief propagation, with how classes attract each other counted on the edges between known nodes."""
-    from scipy.sparse import csr_array
-    from scipy.special import softmax
 
     pairs = seeds.T @ (adjacency @ seeds) + 1
     affinity = pairs / np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) * pairs.sum()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
+lazy from scipy.sparse.csgraph import connected_components
 
 from dataset_audit.analysis import privacy
 from dataset_audit.analysis.graph.edges import edges
@@ -103,7 +104,7 @@ def placeholders(data: Dataset) -> Mask:
     degrees = np.bincount(found.ends.ravel(), minlength=len(found.names))
     names = pc.utf8_lower(found.names)
     worded, numbered = among(names, _NO_ONE), among(names, _PLACEHOLDER_NUMBERS)
-    usual = degrees[~worded & ~numbered].max(initial=0)
+    usual = float(degrees[~worded & ~numbered].max(initial=0))
     hubs: Mask = worded | (numbered & (degrees >= max(_HUB_RATIO * usual, _HUB_EDGES)))
     return hubs & (degrees > 0)
 
@@ -128,7 +129,6 @@ def homophily(data: Dataset) -> Homophily:
 @memoised
 def why_propagation_fails(data: Dataset) -> str | None:
     """Why labels carried along the edges would mean little, if they would."""
-    from scipy.sparse.csgraph import connected_components
 
     found = graph(data)
     linked = degrees(found.adjacency) > 0

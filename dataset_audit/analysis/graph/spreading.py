@@ -31,7 +31,7 @@ def edges_predict_labels(data: Dataset) -> bool:
 
 def spread_predictions(data: Dataset, rows: Batch) -> Floats:
     """Label spreading's prediction for some labelled training rows: one column a class, or a single value."""
-    return _spread(data)[graph(data).places(rows.ids)]
+    return np.asarray(_spread(data)[graph(data).places(rows.ids)])
 
 
 def spread_alone(data: Dataset) -> Predicted:

@@ -1,6 +1,8 @@
 """The shape of a graph: its adjacency matrix, each node's centrality, and its communities."""
 
 import numpy as np
+lazy from scipy.sparse import csr_array, diags_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from dataset_audit.models.tokens import Sparse
 from dataset_audit.stats.ranks import dense_codes
@@ -14,7 +16,6 @@ LEVELS, MOVES = 6, 24
 
 def adjacency_matrix(count: int, first: Ints, second: Ints) -> Sparse:
     """1 for each pair of different nodes that an edge joins, in either direction."""
-    from scipy.sparse import csr_array
 
     apart = first != second
     adjacency = csr_array((np.ones(apart.sum(), bool), (first[apart], second[apart])), shape=(count, count))
@@ -49,7 +50,6 @@ def clustering(adjacency: Sparse, rng: np.random.Generator) -> Floats:
 
 def communities(adjacency: Sparse, sizes: Floats, whole: float, largest: float, rng: np.random.Generator) -> Ints:
     """Number the components. One whose `sizes` add up to over `whole` is cut into parts of up to `largest`."""
-    from scipy.sparse.csgraph import connected_components
 
     parts = connected_components(adjacency, directed=False)[1].astype(np.intp)
     large = np.flatnonzero(np.bincount(parts, sizes)[parts] > whole)
@@ -66,7 +66,7 @@ def contracted(adjacency: Sparse, groups: Ints) -> Sparse:
 
 def _merged(adjacency: Sparse, sizes: Floats, largest: float, rng: np.random.Generator) -> Ints:
     """Louvain's method: nodes gather into communities, which are the nodes of the next level."""
-    groups = np.arange(len(sizes))
+    groups: Ints = np.arange(len(sizes))
     for _ in range(LEVELS):
         moved = _gathered(adjacency, sizes, largest, rng)
         if moved.max() + 1 == len(sizes):
@@ -77,7 +77,6 @@ def _merged(adjacency: Sparse, sizes: Floats, largest: float, rng: np.random.Gen
 
 def _gathered(adjacency: Sparse, sizes: Floats, largest: float, rng: np.random.Generator) -> Ints:
     """In each round, half of the nodes join the neighbouring community that most raises modularity and has room."""
-    from scipy.sparse import diags_array
 
     count, volumes = len(sizes), adjacency.sum(axis=1, dtype=float) + 1e-9
     others, groups = (adjacency - diags_array(adjacency.diagonal())).tocsr(), np.arange(count)
@@ -102,6 +101,5 @@ def _gathered(adjacency: Sparse, sizes: Floats, largest: float, rng: np.random.G
 
 
 def _membership(groups: Ints, count: int) -> Sparse:
-    from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)), shape=(len(groups), count))

@@ -27,7 +27,7 @@ class Gallery:
     def places(self, ids: Ints) -> Ints:
         """Among the thumbnails; -1 for a row that has none."""
         found = np.searchsorted(self.ids, ids)
-        return np.where(np.append(self.ids, -1)[found] == ids, np.append(self.distinct, -1)[found], -1)
+        return np.asarray(np.where(np.append(self.ids, -1)[found] == ids, np.append(self.distinct, -1)[found], -1))
 
 
 @dataclass(frozen=True, eq=False)

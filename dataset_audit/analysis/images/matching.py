@@ -45,7 +45,7 @@ def descriptors(thumbnails: Thumbnails, zoom: float = 1.0) -> Floats:
     down, across = cosines @ _interpolation(np.array([abs(zoom), zoom], np.float32), np.zeros(2, np.float32))
     # In photographs the lowest frequencies would drown the others.
     weights = np.sqrt(np.hypot(*np.meshgrid(steps, steps))).astype(np.float32)
-    parts = [np.empty((0, FREQUENCIES**2), np.float32)]
+    parts: list[Floats] = [np.empty((0, FREQUENCIES**2), np.float32)]
     for start in range(0, len(thumbnails), 5_000):
         some = thumbnails[start : start + 5_000].astype(np.float32)
         found = ((down @ some @ across.T) * weights).reshape(len(some), -1)
@@ -72,7 +72,8 @@ def like_pairs(thumbnails: Thumbnails, rng: np.random.Generator) -> tuple[Ints, 
 
 def _proposed(points: Floats, rng: np.random.Generator) -> tuple[Ints, Ints, Floats, Mask]:
     """Each pair once, the zoom that fits the second to the first, and whether they stand out from their neighbours."""
-    count, found = len(points) // len(ZOOMS), [np.empty((3, 0), np.intp)]
+    count = len(points) // len(ZOOMS)
+    found: list[Ints] = [np.empty((3, 0), np.intp)]
     for _ in range(TREES if len(points) > LEAF_ROWS else 1):
         for leaf in leaves(points, np.arange(len(points)), rng, LEAF_ROWS):
             found += _within(points, leaf, count)
@@ -105,7 +106,7 @@ def _detail(images: Floats) -> Floats:
 
 def _blurred(images: Floats, sigma: float) -> Floats:
     weights = _gaussian(sigma, np.size(images, 1))
-    return weights @ images @ weights.T
+    return np.asarray(weights @ images @ weights.T)
 
 
 @cache
@@ -155,7 +156,9 @@ def _warps(images: Floats, templates: Floats, zooms: Floats) -> Floats:
 
 
 def _warped(images: Floats, warps: Floats) -> Floats:
-    return _interpolation(warps[:, 0], warps[:, 1]) @ images @ _interpolation(warps[:, 2], warps[:, 3]).swapaxes(1, 2)
+    return np.asarray(
+        _interpolation(warps[:, 0], warps[:, 1]) @ images @ _interpolation(warps[:, 2], warps[:, 3]).swapaxes(1, 2)
+    )
 
 
 def _interpolation(scales: Floats, shifts: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Images from one source: those whose names share a stem, or bursts of like frames."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

@@ -48,15 +48,15 @@ def label_chart(
     label = data.label
     sizes = np.bincount(codes, minlength=len(names))
     shown = np.sort(np.argsort(-sizes, kind="stable")[: min(len(names) if ordered else MOST_BARS, (sizes > 0).sum())])
-    ticks = tuple(names[code] for code in shown)
+    ticks = tuple(names[code] for code in shown.tolist())
     notes = (
         [f"Counted on a sample of {len(sample):,} rows."]
         if len(sample) < data.train.profiles[label.column].filled
         else []
     )
     if left := (sizes > 0).sum() - len(shown):
-        rows = words.counted(sizes.sum() - sizes[shown].sum(), "row")
-        notes.append(f"Not shown: {words.counted(left, 'smaller group')}, with {rows}.")
+        rows = words.counted(int(sizes.sum() - sizes[shown].sum()), "row")
+        notes.append(f"Not shown: {words.counted(int(left), 'smaller group')}, with {rows}.")
     if len(label.classes) > 2 and klass is None:
         table = np.zeros((len(label.classes), len(sizes)))
         np.add.at(table, (label.strata(sample), codes), 1)

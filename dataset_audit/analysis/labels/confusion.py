@@ -49,7 +49,7 @@ def find_overlaps(labels: Ints, predictions: Floats) -> list[Overlap]:
     found = []
     for cell in np.argsort(-mutual, axis=None, kind="stable")[:PAIRS_TRIED]:
         first, second = map(int, np.unravel_index(cell, mutual.shape))
-        rows = 4 / (1 / max(sizes[first], 1) + 1 / max(sizes[second], 1))
+        rows = 4 / (1 / max(float(sizes[first]), 1) + 1 / max(float(sizes[second]), 1))
         confusion = float(mutual[first, second])
         if confusion >= LEAST_CONFUSION and share_interval(confusion * rows, rows)[0] >= LEAST_CONFUSION / 2:
             found.append(_measured(labels, predictions, first, second, confusion))

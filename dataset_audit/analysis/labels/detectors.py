@@ -74,14 +74,14 @@ def _undecided_classes(classes: Ints, found: Assessment, count: int) -> list[int
     sizes, issues = (np.bincount(classes, weights, count) for weights in (None, found.issues))
     others = len(classes) - np.bincount(found.suggestions.astype(np.intp), minlength=count)
     small = sizes < SMALL_CLASS * sizes[sizes > 0].mean()
-    usual = issues[~small].sum(), others[~small].sum()
+    usual = float(issues[~small].sum()), float(others[~small].sum())
     low, high = share_interval(*usual)
 
     def is_one_way(klass: int) -> bool:
         rate = issues[klass] / others[klass]
         if sizes[klass] >= RARE_CLASS * len(classes):
             return bool(rate > 2 * high)
-        return bool(rate > 2 * low or abs(share_gap_z(issues[klass], others[klass], *usual)) > 2)
+        return bool(rate > 2 * low or abs(share_gap_z(float(issues[klass]), int(others[klass]), *usual)) > 2)
 
     most = issues > MOST_OF_A_CLASS * sizes
     return [klass for klass in np.flatnonzero(issues).tolist() if most[klass] or (small[klass] and is_one_way(klass))]

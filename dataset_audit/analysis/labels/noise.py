@@ -5,11 +5,11 @@ at random. So the models' scores are blended into a probability of the true clas
 at a fixed `rate`. Hard rows are explained by the first part, and only the surplus by the second.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from scipy.special import softmax
 
 from dataset_audit.stats.significance import critical_z
 from dataset_audit.utils.arrays import Floats, Ints
@@ -83,7 +83,6 @@ def _floor(truth: Floats, labels: Ints) -> float:
 
 
 def _softmax(scores: Floats, weights: Floats, offsets: Floats) -> Floats:
-    from scipy.special import softmax
 
     shares: Floats = softmax(np.tensordot(weights, scores, 1) + offsets[:, None], axis=0)
     return shares
@@ -91,7 +90,6 @@ def _softmax(scores: Floats, weights: Floats, offsets: Floats) -> Floats:
 
 def _fitted(scores: Floats, labels: Ints, start: Floats, rates: tuple[float, float]) -> tuple[Floats, float]:
     """The weights, the offsets and the square root of the rate, with their loss. The rate stays within `rates`."""
-    from scipy.optimize import minimize
 
     models, classes, count = scores.shape
     count = min(count, MOST_CELLS // classes)

@@ -216,4 +216,6 @@ def _probabilities(values: Floats, labelled: Mask) -> Floats:
 
 
 def _refusal(column: str, wrong: Mask, wanted: str) -> AuditError:
-    return AuditError(f"column {column!r} of --predictions holds no {wanted} in {words.counted(wrong.sum(), 'row')}")
+    return AuditError(
+        f"column {column!r} of --predictions holds no {wanted} in {words.counted(int(wrong.sum()), 'row')}"
+    )

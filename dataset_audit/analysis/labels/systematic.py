@@ -10,6 +10,9 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+lazy from scipy.special import bdtrc
+lazy from scipy.stats import false_discovery_control
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.columns import TABULAR
@@ -117,8 +120,6 @@ def _level_keys(data: Dataset) -> dict[str, Callable[[Batch], Hashes]]:
 
 def _clustered(codes: Ints, counted: Mask, wrong: Mask, expected: Floats, searches: int) -> Mask:
     """The rows of each code with too many errors (binomial tests, Benjamini-Hochberg), if any code surely has."""
-    from scipy.special import bdtrc
-    from scipy.stats import false_discovery_control
 
     sizes, seen, predicted = (np.bincount(codes, counted * weights) for weights in (1, wrong, expected))
     # Rows were drawn for sharing a level with an error, so a code's first error does not count.
@@ -137,7 +138,6 @@ def _regions(
     data: Dataset, axes: list[Floats], wrong: Mask, expected: Floats, left: Mask
 ) -> Iterator[tuple[Ints, Mask]]:
     """Each row's leaf in a tree that predicts the errors, and the rows that the tree has not seen, fold by fold."""
-    from sklearn.tree import DecisionTreeClassifier
 
     # Errors on the hardest rows are expected already, and would use up the leaves.
     left = left & (expected <= LEAST_RATIO * np.median(expected) + 0.05)

@@ -1,6 +1,7 @@
 """How much of the target one column gives: by its values, of any type and number, or by their order."""
 
 import numpy as np
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from dataset_audit.analysis.leakage.leak import FEWEST_ROWS, NEAR, Kind, Leak, leak_sample
 from dataset_audit.data.dataset import Dataset
@@ -67,7 +68,6 @@ def by_order(data: Dataset, values: Floats) -> float:
         rising = ranks if correlations(ranks[:, None], labels)[0] >= 0 else 1 - ranks
         tied = np.sort(labels)[(rising * len(labels)).astype(np.intp).clip(0, len(labels) - 1)]
         return float(1 - np.square(correlations(np.c_[ranks, tied], labels)).max())
-    from sklearn.tree import DecisionTreeClassifier
 
     ranks = np.where(known, ranks, -1.0)[:, None]
     tree = DecisionTreeClassifier(max_leaf_nodes=2 * classes, min_samples_leaf=3, random_state=0)

@@ -160,7 +160,7 @@ class _Search:
         if not self.data.label.classes:
             return leak.certain or leak.unexplained <= EXACT / 50
         if leak.kind is Kind.LOOKUP and leak.values is not None:
-            return leak.unexplained <= EXACT and leak.values.max() < len(self.data.label.classes)
+            return leak.unexplained <= EXACT and int(leak.values.max()) < len(self.data.label.classes)
         return leak.kind in (Kind.EMPTINESS, Kind.LEVELS) and leak.unexplained <= EXACT
 
     def _confirm(self, candidates: Sequence[Leak]) -> None:

@@ -164,7 +164,7 @@ def best_statistic(binned: BinnedColumn, change: Change, before: Mask, after: Ma
     """The statistic that best shows this change."""
     if binned.kind is Aspect.EMPTINESS:
         return Statistic(binned, "share of empty cells", np.array([False, True]))
-    first, second = (counts / max(counts.sum(), 1) for counts in map(binned.histogram, (before, after)))
+    first, second = (counts / max(float(counts.sum()), 1) for counts in map(binned.histogram, (before, after)))
     if binned.ranges is None:
         moves = np.abs(np.arcsin(np.sqrt(second)) - np.arcsin(np.sqrt(first))) * np.sqrt(np.abs(second - first))
         # Of two levels that move as far, the rarer is more informative; the pooled rest is least so.
@@ -195,7 +195,9 @@ def serial_z(data: Dataset, sample: Batch, binned: BinnedColumn, change: Change,
     if (effect := serial_effect(data, sample, inside, before, after)) == 1:
         return math.inf
     rows = before.sum(), after.sum()
-    return abs(share_gap_z(change.before * rows[0], rows[0], change.after * rows[1], rows[1])) / math.sqrt(effect)
+    return abs(share_gap_z(change.before * rows[0], int(rows[0]), change.after * rows[1], int(rows[1]))) / math.sqrt(
+        effect
+    )
 
 
 def source_columns(data: Dataset) -> set[str]:

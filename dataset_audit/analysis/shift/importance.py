@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import OneHotEncoder
 
 from dataset_audit.analysis.leakage.target import non_leaking_features
 from dataset_audit.data.columns import TABULAR
@@ -34,8 +36,6 @@ def weighable(data: Dataset, columns: Iterable[str]) -> tuple[str, ...]:
 @memoised
 def density_ratio(data: Dataset, columns: tuple[str, ...]) -> Callable[[Batch], Floats]:
     """Gives each row's density in the test set over that in train, from a logistic model of these columns."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import OneHotEncoder
 
     sample = Batch.join([data.train.sample, data.held_out[0].sample])
     is_test = np.arange(len(sample)) >= len(data.train.sample)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 from dataset_audit.analysis.shift.binned import binned_numbers, source_columns, source_units
 from dataset_audit.analysis.shift.serial import time_blocks
@@ -105,7 +106,6 @@ def changed_pairs(matrix: Floats, after: Mask) -> Ints:
 
 def moved_means(matrix: Floats, after: Mask) -> Ints:
     """Where many means move a little, and far in all, the columns that move beyond their noise; the furthest first."""
-    from scipy.special import chdtrc
 
     steps = (matrix[after].mean(axis=0) - matrix[~after].mean(axis=0)) / np.maximum(matrix.std(axis=0), 1e-6)
     noise = 1 / after.sum() + 1 / (~after).sum()

@@ -1,7 +1,5 @@
 """Evidence of a region: a heat map of its first two columns, or bars where it has one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -100,7 +100,7 @@ def _is_lopsided(counts: Ints, chosen: Mask) -> bool:
 
 def _has_full_flanks(seen: Ints, expected: Floats, chosen: Mask) -> bool:
     first, last = np.flatnonzero(chosen)[[0, -1]]
-    wanted = max(FLANK_ROWS, expected[chosen].sum() / 5)
+    wanted = max(FLANK_ROWS, float(expected[chosen].sum()) / 5)
     for outward in (np.arange(first)[::-1], np.arange(last + 1, len(chosen))):
         flank = outward[: np.searchsorted(np.cumsum(expected[outward]), wanted) + 1]
         if seen[flank].sum() < FULL * expected[flank].sum():

@@ -1,7 +1,5 @@
 """Slices in the data's own terms: which columns are searched, and how a region is described and counted."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -220,7 +220,7 @@ def _screen(data: Dataset, grouping: Grouping) -> Candidate | None:
     repeats = len(paired) >= 15 and chance * data.train.rows >= 0.6 and len(rows) >= len(keys) / 2
     # A measurement with a pile, as of zeros, names no sources.
     sizes, is_whole = np.bincount(np.cumsum(starts)), all(data.train.profiles[name].whole for name in grouping.columns)
-    repeats = repeats and sizes.max() <= (len(paired) / 3 if is_whole else 20 * np.median(sizes[sizes > 1]))
+    repeats = repeats and bool(sizes.max() <= (len(paired) / 3 if is_whole else 20 * np.median(sizes[sizes > 1])))
     if not repeats or sources < FEWEST_SOURCES or chance * min(max(6, 0.4 * sources), 40) > 1:
         return None
     is_other = np.array([name not in grouping.columns for name in names], bool)

@@ -61,7 +61,7 @@ def _stands_out(found: Neighbours, radius: Radius) -> bool:
     inner, outer = found.distance[known] / found.spacing[known], found.spacing[known] / found.wide_spacing[known]
     if radius.wide:
         return bool(np.median(outer) < 0.7 * np.median(inner))
-    dimension = np.log(SPACING_RANK / WIDE_RANK) / np.log(min(np.median(outer), 0.99))
+    dimension = np.log(SPACING_RANK / WIDE_RANK) / np.log(min(float(np.median(outer)), 0.99))
     by_chance = 1 - (1 - radius.share**dimension) ** (SPACING_RANK - 1)
     return bool(np.mean(inner < radius.share) - by_chance >= LEAST_EXCESS)
 

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+lazy from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from dataset_audit.analysis.text.phrases import AGREEMENT, Phrase
 from dataset_audit.utils.arrays import Mask
@@ -38,7 +39,6 @@ def word_count(phrase: Phrase) -> float:
 
 
 def is_stop_phrase(phrase: Phrase) -> bool:
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     return all(word in ENGLISH_STOP_WORDS for word in phrase.words)
 

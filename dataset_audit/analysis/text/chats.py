@@ -1,7 +1,5 @@
 """The turns of chats: who speaks, whether the last is an answer, and which prompts have several answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

@@ -1,11 +1,10 @@
 """Find the phrases that go with a class, each grown to its full length."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from dataset_audit.analysis import privacy
 from dataset_audit.data.dataset import Dataset
@@ -190,7 +189,6 @@ def _is_strong(contrast: Contrast) -> bool:
 
 def _seeds(tokens: Tokens, labels: Ints) -> Iterator[tuple[float, Phrase]]:
     """Short phrases that many texts of one class have, each with how much commoner it is there."""
-    from scipy.sparse import csr_array
 
     sizes = np.bincount(labels)
     for length in SEED_LENGTHS:

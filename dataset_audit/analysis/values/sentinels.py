@@ -1,7 +1,5 @@
 """Sentinels: numbers and dates that encode a missing value. The rules on limits and outliers leave these alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

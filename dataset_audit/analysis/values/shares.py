@@ -39,7 +39,7 @@ class Shares:
     def intervals(self) -> Floats:
         """The 95% interval of each share. Weights scale it, but it is only as narrow as the rows allow."""
         total = self.rows.sum()
-        plain = np.array([share_interval(count, total) for count in self.rows])
+        plain = np.array([share_interval(count, float(total)) for count in self.rows])
         scaled: Floats = np.minimum(plain * (self.shares * total / self.rows)[:, None], 1.0)
         return scaled
 

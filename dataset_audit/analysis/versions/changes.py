@@ -66,7 +66,7 @@ class ColumnVersions:
             yield from filter(None, [self._renamed() or self._shifted()])
 
     def _compared(self, before: Floats, after: Floats, *, ordered: bool = False) -> Change | None:
-        change = compare_histograms(before, after, (before.sum(), after.sum()), ordered=ordered)
+        change = compare_histograms(before, after, (float(before.sum()), float(after.sum())), ordered=ordered)
         return change if change.p <= ALPHA / self.tests and change.size >= NOTABLE else None
 
     def _emptiness(self) -> Difference | None:

@@ -30,7 +30,7 @@ class Link:
     strength: float
 
     @classmethod
-    def of(cls, before: Floats, after: Floats) -> "Link | None":
+    def of(cls, before: Floats, after: Floats) -> Link | None:
         """Regress the later Pearson residuals of a table of bins by outcomes on the earlier ones. None if unlinked.
 
         The last outcome, which is no label, is left out. So is a bin or an outcome that either table lacks.
@@ -60,7 +60,7 @@ class Link:
         return cls(float(shares @ (old * new).sum(axis=1)) / strength, math.sqrt(variance), strength)
 
     @classmethod
-    def pooled(cls, links: Iterable["Link"]) -> "Link | None":
+    def pooled(cls, links: Iterable[Link]) -> Link | None:
         """Columns may be correlated, so the error is that of the surest one alone."""
         if not (links := list(links)):
             return None

@@ -96,7 +96,7 @@ def tallied(table: Table, binnings: Mapping[str, Binning], outcomes: Binning | N
             np.bincount(one.codes(batch) * width + labels, minlength=one.size * width).astype(float) for one in each
         ]
 
-    totals = table.fold(count, lambda first, second: list(map(np.add, first, second)))
+    totals = table.fold(count, lambda first, second: list(map(np.add, first, second, strict=True)))
     return {name: total.reshape(-1, width) for name, total in zip(binnings, totals, strict=True)}
 
 

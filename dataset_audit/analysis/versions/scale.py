@@ -42,7 +42,11 @@ class Rescaling:
 def rescaling(ranges: Ranges, counts: Floats, values: Floats) -> Rescaling | None:
     """From a quantile-quantile plot of some `values` against the earlier `counts` of these ranges, less the nulls."""
     values, edges = np.sort(values[np.abs(values) < 1e100]), ranges.edges
-    if min(len(values), counts.sum()) < FEWEST_VALUES or len(edges) < FEWEST_EDGES or np.abs(edges).max() > 1e100:
+    if (
+        min(len(values), float(counts.sum())) < FEWEST_VALUES
+        or len(edges) < FEWEST_EDGES
+        or np.abs(edges).max() > 1e100
+    ):
         return None
     shares = np.cumsum(counts)[:-1] / counts.sum()
     noise = critical_z() * 0.5 * np.sqrt(1 / len(values) + 1 / counts.sum())
@@ -68,7 +72,7 @@ def rescaling(ranges: Ranges, counts: Floats, values: Floats) -> Rescaling | Non
     ):
         # With an offset, any change of mean and spread would fit, so the values must have left their old range too.
         is_far = not found.offset or quantiles[0] > edges[-1] or quantiles[-1] < edges[0]
-        if found.exceeds(LEAST_FACTOR) and is_far and misfit(found) <= min(TOLERANCE + noise, 0.2):
+        if found.exceeds(LEAST_FACTOR) and is_far and misfit(found) <= min(TOLERANCE + float(noise), 0.2):
             moved = Rescaling(1.0, float(np.median(quantiles - edges)))
             return found if misfit(found) < misfit(moved) else None
     return None

@@ -1,12 +1,10 @@
 """What every type of column provides."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,10 +13,8 @@ from dataset_audit.models.probe import Inputs
 from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats, Hashes, Ints
-
-if TYPE_CHECKING:
-    from dataset_audit.data.dataset import Dataset
-    from dataset_audit.data.table import Table
+lazy from dataset_audit.data.dataset import Dataset
+lazy from dataset_audit.data.table import Table
 
 HISTOGRAM_BARS = 12
 

@@ -1,9 +1,6 @@
 """Columns of one comparable value a row: numbers, times and categories."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +12,7 @@ from dataset_audit.scan.batch import Batch
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Floats
 from dataset_audit.utils.caching import memoised
-
-if TYPE_CHECKING:
-    from dataset_audit.data.table import Table
+lazy from dataset_audit.data.table import Table
 
 NULL_CODE = -0.25
 KNOTS = 64

@@ -61,7 +61,7 @@ class Text(Column):
         weighted = self._tf_idf(sample)
         cosines = (weighted[:rows] @ weighted.T).toarray()
         np.fill_diagonal(cosines, 0)
-        return np.where(cosines.any(axis=1), cosines.argmax(axis=1), -1)
+        return np.asarray(np.where(cosines.any(axis=1), cosines.argmax(axis=1), -1))
 
     def _tf_idf(self, sample: Batch) -> Sparse:
         ngrams = _ngrams(sample, self.name)

@@ -30,7 +30,7 @@ class Vector(Column):
 
     def design(self, sample: Batch) -> Floats:
         components = _components(sample, self)
-        return components * np.float32(components.shape[1] ** 0.5)
+        return np.asarray(components * np.float32(components.shape[1] ** 0.5))
 
     def points(self, sample: Batch) -> Floats:
         return _components(sample, self)[:, :DISTANCE_COMPONENTS]
@@ -65,4 +65,4 @@ def _components(sample: Batch, column: Vector) -> Floats:
 def _projected(batch: Batch, column: str, centre: Floats, axes: Floats) -> Floats:
     """A null vector, or a missing part of one, lies at the centre."""
     vectors = batch.vectors(column)
-    return np.where(np.abs(vectors) < LARGEST, vectors - centre, np.float32(0)) @ axes
+    return np.asarray(np.where(np.abs(vectors) < LARGEST, vectors - centre, np.float32(0)) @ axes)

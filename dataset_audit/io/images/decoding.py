@@ -1,7 +1,5 @@
 """From images to their properties and thumbnails. Only this module needs Pillow."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import warnings

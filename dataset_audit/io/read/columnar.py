@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.io.arrow import without_views
@@ -94,19 +95,16 @@ class ColumnarPart(ABC):
 @dataclass(frozen=True)
 class ParquetPart(FileBacked, ColumnarPart):
     def stored_schema(self) -> pa.Schema:
-        from pyarrow import parquet
 
         with reading(self.label, ValueError), self.file.for_arrow() as stream:
             return parquet.read_schema(stream)
 
     def row_count(self) -> int:
-        from pyarrow import parquet
 
         with self.file.for_arrow() as stream:
             return int(parquet.read_metadata(stream).num_rows)
 
     def stored_batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
-        from pyarrow import parquet
 
         with self.file.for_arrow() as stream:
             file = parquet.ParquetFile(stream, buffer_size=self.file.read_bytes, pre_buffer=False)

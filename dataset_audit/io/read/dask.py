@@ -1,19 +1,15 @@
 """Dask DataFrames: each partition is a part, computed where it is read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.frames import FramePart
 from dataset_audit.io.read.parts import AlignedPart, Cells, Part
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from dataset_audit.io.read.inputs import TableInput
+lazy from dataset_audit.io.read.inputs import TableInput
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import pyarrow as pa
+lazy import python_calamine as calamine
 
 from dataset_audit.config.settings import Settings
 from dataset_audit.errors import AuditError, unknown
@@ -70,7 +71,6 @@ def _open(file: File, settings: Settings, scratch: Path) -> Opened:
 
 def _chosen_sheet(file: File, wanted: str | None) -> tuple[str, list[list[Any]], list[str]]:
     """The columns of the wanted sheet, or else of the first visible one that holds a table rather than a few notes."""
-    import python_calamine as calamine
 
     def load(name: str) -> calamine.CalamineSheet:
         _refuse_stray_cells(file, name)

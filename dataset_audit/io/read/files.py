@@ -1,7 +1,5 @@
 """Files as streams of bytes or text, whatever their compression."""
 
-from __future__ import annotations
-
 import bz2
 import codecs
 import gzip

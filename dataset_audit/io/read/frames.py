@@ -1,14 +1,13 @@
 """pandas frames, and other tables in memory. The caller's frame is never changed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import CONVERSION_ERRORS, array_of
@@ -20,9 +19,6 @@ from dataset_audit.io.read.reader import Opened, Storage
 from dataset_audit.utils import words
 from dataset_audit.utils.arrays import Ints
 from dataset_audit.utils.splits import is_data_set, split_named
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +119,6 @@ def _is_hub(table: object) -> bool:
 
 
 def open_frame(table: Any) -> Opened:
-    import pandas as pd
 
     if _is_hub(table):
         return opened_as(HubPart(table.with_format("arrow")), "frame")

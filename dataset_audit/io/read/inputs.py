@@ -81,7 +81,7 @@ def open_parts(
         ]
         table = _joined([piece.open() for piece in own], constants, tables.get("train", like))
         files = tuple(piece.file for piece in own if piece.file)
-        table = replace(table, parts=tuple(map(partial(_beside, scratch=scratch), table.parts, own)))
+        table = replace(table, parts=tuple(map(partial(_beside, scratch=scratch), table.parts, own, strict=True)))
         tables[name] = replace(table, path=path and urls.redacted(path), files=files, is_implied=name != "train")
         tables[name].head(100)  # refuses a table without rows
     if path and path != urls.redacted(path):

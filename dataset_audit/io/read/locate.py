@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 from urllib.parse import unquote
 
 from dataset_audit.errors import AuditError
@@ -25,7 +25,6 @@ TABLE_NAME = re.compile(
 )
 DELTA_LOG = "_delta_log"
 TABLE_LOGS = {"Delta": DELTA_LOG, "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json*"}
-AnyPath = TypeVar("AnyPath", bound=PurePath)
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -96,7 +95,7 @@ def _remote(url: str, scratch: Path) -> list[Found]:
     _refuse_versioned(folders, lambda folder, log: bool(folder.name) and store.matches(f"{folder}/{log}"))
     # Each file takes a request or two, whose waiting is shared.
     with ThreadPoolExecutor(8) as pool:
-        return list(map(Found, pool.map(store.file, (f"{store.root}/{path}" for path in paths)), paths))
+        return list(map(Found, pool.map(store.file, (f"{store.root}/{path}" for path in paths)), paths, strict=True))
 
 
 def spooled(stream: IO[Any], label: str, scratch: Path) -> File:
@@ -118,7 +117,7 @@ def files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _tables(files: Sequence[AnyPath]) -> list[AnyPath]:
+def _tables[AnyPath: PurePath](files: Sequence[AnyPath]) -> list[AnyPath]:
     named = [path for path in files if TABLE_NAME.search(path.name)]
     return named or [path for path in files if re.match(r"part-|\d+_\d+$", path.name)]
 

@@ -1,7 +1,5 @@
 """What a reader of one format provides. `inputs.READERS` lists the readers."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Callable
 from dataclasses import dataclass

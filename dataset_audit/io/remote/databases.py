@@ -9,6 +9,8 @@ from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
+lazy import duckdb
+lazy from adbc_driver_postgresql import dbapi
 
 from dataset_audit.errors import AuditError, unknown
 from dataset_audit.io.arrow import array_of
@@ -107,7 +109,6 @@ class _SQLite(Database):
 class _DuckDB(Database):
     @contextmanager
     def _selected(self, sql: str) -> Iterator[Rows]:
-        import duckdb
 
         with duckdb.connect(
             str(self._path), read_only=True, config={"autoinstall_known_extensions": False}
@@ -122,7 +123,6 @@ class _DuckDB(Database):
 class _PostgreSQL(Database):
     @contextmanager
     def _selected(self, sql: str) -> Iterator[Rows]:
-        from adbc_driver_postgresql import dbapi
 
         with dbapi.connect(urls.for_libpq(self.place)) as connection, connection.cursor() as cursor:
             cursor.execute("set transaction read only")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pyarrow as pa
+lazy from deltalake import DeltaTable
 
 from dataset_audit.io.read.columnar import gathered
 from dataset_audit.io.read.reader import Opened
@@ -13,8 +14,6 @@ from dataset_audit.utils import urls
 
 def open_delta(place: str, scratch: Path) -> Opened:
     with reaching(place):
-        from deltalake import DeltaTable
-
         # One partition of the work keeps the rows in one order from run to run.
         table = DeltaTable(place if urls.is_url(place) else Path(place).expanduser())
         rows = pa.RecordBatchReader.from_stream(

@@ -15,7 +15,7 @@ def reaching(place: str) -> Iterator[None]:
     """Each driver has errors of its own. None is chained, since a traceback would show the URL."""
     try:
         yield
-    except (AuditError, MemoryError):
+    except AuditError, MemoryError:
         raise
     except Exception as error:
         reason = _reason(error)

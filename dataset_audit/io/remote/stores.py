@@ -1,7 +1,5 @@
 """Files in object stores and on the web, through fsspec."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, ClassVar
+
+lazy from aiohttp import ClientTimeout
+lazy from fsspec import filesystem
+lazy from fsspec.core import url_to_fs
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.read.files import SNIFFED_BYTES, File, compression_of
@@ -55,8 +57,6 @@ class Store:
     def __init__(self, url: str) -> None:
         self._url, self._scheme = url, url.partition("://")[0]
         with reaching(url):
-            from fsspec.core import url_to_fs
-
             # A notebook that audits twice must see today's files.
             self._store, self._path = url_to_fs(url, use_listings_cache=False)
         fixed, *wildcards = re.split(r"[*?\[]", self._path)
@@ -96,8 +96,6 @@ def downloaded(url: str, scratch: Path) -> File:
         tempfile.mkdtemp(dir=scratch), re.sub(r"[^\w.-]", "_", label.rpartition("/")[2]).lstrip(".")[-99:] or "file"
     )
     with reaching(url):
-        from fsspec import filesystem
-
         # Quoting the link anew would break its signature.
         web = filesystem("http", encoded="%" in url, client_kwargs={"trust_env": True, "timeout": _patience()})
         web.get_file(url, str(path))
@@ -106,7 +104,6 @@ def downloaded(url: str, scratch: Path) -> File:
 
 def _patience() -> Any:
     """A large file may take any time, so long as it keeps coming."""
-    from aiohttp import ClientTimeout
 
     return ClientTimeout(total=None, sock_connect=30, sock_read=120)
 

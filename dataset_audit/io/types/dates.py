@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pandas as pd
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import floats_of, matches, matches_among, nulled, offsets_of, try_cast, where
@@ -79,7 +80,6 @@ def check_date_format(date_format: str) -> None:
 
 def formatted_seconds(texts: pa.Array, date_format: str) -> Floats:
     """The texts that fit the user's format. Arrow's own parser would roll 30 February over into March."""
-    import pandas as pd
 
     try:
         times = pd.to_datetime(texts.to_pandas(), format=date_format.replace("%-", "%"), errors="coerce", utc=True)
@@ -135,7 +135,7 @@ def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     start = months.astype("datetime64[D]").astype(np.int64)
     length = (months + np.timedelta64(1, "M")).astype("datetime64[D]").astype(np.int64) - start
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= length)
-    return np.where(exists, (start + day - 1) * 86400.0, np.nan)
+    return np.asarray(np.where(exists, (start + day - 1) * 86400.0, np.nan))
 
 
 def _clock(fields: Mapping[str, pa.Array]) -> Floats:
@@ -147,7 +147,7 @@ def _clock(fields: Mapping[str, pa.Array]) -> Floats:
     zone = _numbers(fields["zone_hour"]) * 3600 + _numbers(fields["zone_minute"]) * 60
     seconds = hour * 3600 + minute * 60 + second
     exists = (seconds <= 86400) & (minute < 60) & (second < 61)
-    return np.where(exists, seconds + np.where(matches(fields["sign"], "-"), zone, -zone), np.nan)
+    return np.asarray(np.where(exists, seconds + np.where(matches(fields["sign"], "-"), zone, -zone), np.nan))
 
 
 def yyyymmdd_seconds(numbers: Floats) -> Floats:
@@ -158,4 +158,4 @@ def yyyymmdd_seconds(numbers: Floats) -> Floats:
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     fits &= (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(fits, days.astype(np.int64) * 86_400.0, np.nan)
+    return np.asarray(np.where(fits, days.astype(np.int64) * 86_400.0, np.nan))

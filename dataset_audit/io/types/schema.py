@@ -1,7 +1,5 @@
 """Each column's type: guessed from the first rows, then decided once from all rows of train and test."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

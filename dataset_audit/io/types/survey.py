@@ -1,7 +1,5 @@
 """What the cells of each column look like, counted so that the counts of batches add up."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping

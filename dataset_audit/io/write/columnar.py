@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.write.output_schema import OutputSchema
@@ -13,7 +14,6 @@ from dataset_audit.io.write.raw_batch import RawBatch
 
 class ParquetWriter:
     def __init__(self, path: Path, output: OutputSchema) -> None:
-        from pyarrow import parquet
 
         self._output = output
         self._file = parquet.ParquetWriter(path, output.schema)

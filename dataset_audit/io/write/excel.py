@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from dataset_audit.errors import AuditError
 from dataset_audit.io.arrow import formatted, python_values
@@ -37,7 +39,6 @@ class ExcelWriter:
     """What a sheet cannot hold exactly is written as text. Text never becomes a formula or a link."""
 
     def __init__(self, path: Path, output: OutputSchema, sheet: str | None) -> None:
-        from xlsxwriter import Workbook
 
         self._output = output
         self._book = Workbook(path, {"constant_memory": True, "tmpdir": output.data.scratch})
@@ -52,7 +53,6 @@ class ExcelWriter:
             self._write_row(row)
 
     def close(self) -> None:
-        from xlsxwriter.exceptions import FileCreateError
 
         try:
             self._book.close()

@@ -1,7 +1,5 @@
 """Gather rows into a pandas frame."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby

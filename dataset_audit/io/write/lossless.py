@@ -56,7 +56,7 @@ def object_type(values: Sequence[Any]) -> pa.DataType:
         if len(keys) <= MAX_STRUCT_FIELDS:
             array = pa.array(values)
             # Parquet cannot hold a struct without fields.
-            if "struct<>" not in str(array.type) and all(map(_is_same, array.to_pylist(), values)):
+            if "struct<>" not in str(array.type) and all(map(_is_same, array.to_pylist(), values, strict=False)):
                 return array.type
     return pa.string()
 
@@ -65,7 +65,7 @@ def _is_same(back: Any, value: Any) -> bool:
     if isinstance(back, dict):
         return all(_is_same(back[key], value.get(key)) for key in back)
     if isinstance(back, list):
-        return all(map(_is_same, back, value))
+        return all(map(_is_same, back, value, strict=False))
     if isinstance(back, dt.datetime) and back.utcoffset() != value.utcoffset():
         return False
     return bool(back == value or back != back) and isinstance(back, bool) == isinstance(value, bool)

@@ -1,7 +1,5 @@
 """Raw cells on their way from an input to an output."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import softmax
 
 from dataset_audit.models.encoding import encoded_labels
 from dataset_audit.models.estimators import BINS, SELF_BALANCING, new_model, weight_keyword
@@ -129,7 +130,6 @@ def fit_plainly(fold: Fold, name: str, matrix: Floats, labels: Floats, unseen: F
 def fit(
     fold: Fold, name: str, matrix: Floats, labels: Floats, unseen: Floats, weights: Floats | None = None
 ) -> Predictions:
-    from scipy.special import softmax
 
     model = new_model(name, classifies=bool(fold.classes), seed=fold.seed)
     keywords: dict[Any, Floats] = {} if weights is None else {weight_keyword(model): weights}

@@ -16,6 +16,7 @@ from dataset_audit.reporting.document import Document
 from dataset_audit.reporting.sentences import printable
 from dataset_audit.reporting.text import escape_ci_commands
 from dataset_audit.utils import words
+lazy from dataset_audit.reporting.page import render_page
 
 METRIC_TITLES = {
     "error": "error rate",
@@ -157,7 +158,6 @@ def _json(comparison: Comparison) -> str:
 
 
 def _html(comparison: Comparison) -> str:
-    from dataset_audit.reporting.page import render_page
 
     metrics = sorted(comparison.entries[0].metrics, key=lambda name: name != comparison.metric)
     plots = [_interval_plot(comparison, metric) for metric in metrics]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.stats import t
 
 from dataset_audit.stats.metrics import auc, average_precision, unexplained
 from dataset_audit.utils.arrays import Floats, Ints
@@ -66,7 +67,6 @@ def half_width(values: Floats, test_per_train: float, comparisons: int = 1) -> f
     Splits share most of their rows, so more of them do not shrink the noise towards zero.
     This is Nadeau and Bengio's corrected resampled t-test (2003).
     """
-    from scipy.stats import t
 
     values = values[~np.isnan(values)]
     if len(values) < 2:

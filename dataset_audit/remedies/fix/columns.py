@@ -1,7 +1,5 @@
 """Repairs to whole columns, which train and test share: spellings, disguised missing values, dropped columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from sklearn.ensemble import VotingClassifier
+lazy from sklearn.semi_supervised import SelfTrainingClassifier
 
 from dataset_audit.analysis.graph.collective import propagate, seeded
 from dataset_audit.analysis.graph.graph import graph, why_propagation_fails
@@ -23,6 +25,7 @@ from dataset_audit.remedies.rows import Rows
 from dataset_audit.rule import Skip
 from dataset_audit.stats.ranks import one_hot
 from dataset_audit.utils.arrays import Floats, Ints, Mask
+lazy from dataset_audit.models.estimators import new_model
 
 ROUNDS = 3
 UNLABELLED = -1
@@ -35,10 +38,6 @@ def self_train(audit: Audit, rows: Rows, labels: Floats, known: Ints, unlabelled
 
     A linear and a boosted model vote, since either alone is too sure of itself.
     """
-    from sklearn.ensemble import VotingClassifier
-    from sklearn.semi_supervised import SelfTrainingClassifier
-
-    from dataset_audit.models.estimators import new_model
 
     data, rng = rows.data, rows.data.random("pseudo-labels")
     known, learnt_on = rng.permutation(known)[:SAMPLE_ROWS], rng.permutation(unlabelled)[:SAMPLE_ROWS]

@@ -67,7 +67,7 @@ class RowRepairs:
         dropped = dropped & self.kept
         self.fates[dropped] = len(self.reasons)
         self.reasons.append(reason)
-        self.notes.append(f"Dropped {words.counted(dropped.sum(), 'row')}: {reason}.")
+        self.notes.append(f"Dropped {words.counted(int(dropped.sum()), 'row')}: {reason}.")
 
     def _apply(self, step: steps.Step) -> None:
         data = self.data
@@ -145,7 +145,7 @@ class RowRepairs:
             label.classes.index(text) if label.classes else float(text) for text in issues.suggestions
         ]
         self.confidence[positions] = issues.scores
-        self.notes.append(f"Relabelled {words.counted(self.kept[positions].sum(), 'row')}, as a model suggests.")
+        self.notes.append(f"Relabelled {words.counted(int(self.kept[positions].sum()), 'row')}, as a model suggests.")
 
     def _pseudo_label(self, least: float) -> None:
         require_label(self.data, "--pseudo-label", classes=True)

@@ -61,7 +61,8 @@ def _levels(data: Dataset, column: str) -> Binning:
 
 def _cells(rows: Rows, binnings: Sequence[Binning], *, with_nulls: bool = False) -> Ints:
     """Each row's combination of levels; -1 where one is null, unless that counts as a level."""
-    cells, known = np.zeros(len(rows), np.intp), np.ones(len(rows), bool)
+    cells: Ints = np.zeros(len(rows), np.intp)
+    known = np.ones(len(rows), bool)
     for binning in binnings:
         codes = rows.gather(binning.codes)
         known &= with_nulls | (codes < binning.size - 1)
@@ -82,7 +83,7 @@ def _balanced(groups: Ints, given: Floats) -> Floats:
     """Rows of no group (-1) keep their weight."""
     known = groups >= 0
     factors = balancing_weights(np.bincount(groups[known], given[known], groups.max() + 1))
-    return np.append(factors, 1.0)[groups]
+    return np.asarray(np.append(factors, 1.0)[groups])
 
 
 def _independent(cells: Ints, classes: Ints, given: Floats) -> Floats:

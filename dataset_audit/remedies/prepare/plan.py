@@ -20,7 +20,7 @@ class Plan:
     unwanted: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, audit: Audit, findings: Sequence[Finding]) -> "Plan":
+    def of(cls, audit: Audit, findings: Sequence[Finding]) -> Plan:
         return cls(tuple(planned(audit.data, findings)), honest_split(audit.data, audit.ignores))
 
     @property
@@ -38,7 +38,7 @@ class Plan:
     def called_by(self, *rules: str) -> list[Finding]:
         return [finding for finding, _ in self.calls if finding.rule in rules]
 
-    def extended(self, later: "Plan") -> "Plan":
+    def extended(self, later: Plan) -> Plan:
         """With the drops and the leaks across the split that an audit of the result has uncovered."""
         dropped = {name for step in self.steps if isinstance(step, DropColumns) for name in step.drop}
         new = [

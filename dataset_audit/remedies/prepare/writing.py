@@ -43,10 +43,10 @@ def write(
         OutputSchema(data, each, dropped)
         for each in ([data.inputs] if layout.pooled else [[each] for each in data.inputs])
     ]
-    own = {
+    of_table = {
         table.name: each for table in data.tables for each in outputs if any(one is table.input for one in each.inputs)
     }
-    schemas = {subset: own.get(SUBSETS[subset], outputs[0]) for subset in (TRAIN, VALID, TEST, LEFT_OUT)}
+    schemas = {subset: of_table.get(SUBSETS[subset], outputs[0]) for subset in (TRAIN, VALID, TEST, LEFT_OUT)}
     if layout.weights is not None:
         schemas[TRAIN] = replace(outputs[0], added={WEIGHT_NAME: pa.float64()})
     with atomic_writes() as written:
@@ -64,7 +64,10 @@ def write(
             positions, repaired = layout.rows.positions(typed.ids), columns.apply(typed)
             log.repairs(typed, repaired)
             unexplained = layout.subsets[positions] == LEFT_OUT
-            for reason, rows in (*((why, mask[positions]) for why, mask in layout.left_out.items()), (UNFIT, True)):
+            for reason, rows in (
+                *((why, mask[positions]) for why, mask in layout.left_out.items()),
+                (UNFIT, unexplained),
+            ):
                 log.rows(typed.ids[unexplained & rows], "left out", repeat(reason))
                 unexplained = unexplained & ~np.asarray(rows)
             for subset, writer in writers.items():

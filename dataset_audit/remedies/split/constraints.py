@@ -1,7 +1,5 @@
 """Assign each row to train or test, so that nothing leaks from test to train. Arrays in, arrays out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -108,7 +106,7 @@ class Constraints:
         if not sources:
             return [copies]
         together = joined([copies, *sources])
-        largest_source = max(np.bincount(codes).max() for codes in sources)
+        largest_source = max(int(np.bincount(codes).max()) for codes in sources)
         return [together] if np.bincount(together).max() <= max(len(together) / 2, largest_source) else sources
 
     def _assigned(self, shares: Sequence[float], rng: np.random.Generator) -> Ints:

@@ -33,7 +33,8 @@ def find_copies(audit: Audit, rows: Rows) -> tuple[Ints, list[str]]:
 
     The config's ignores do not apply: real repeats need no repair, but would still leak across a split.
     """
-    data, exact = rows.data, np.arange(len(rows))
+    data = rows.data
+    exact: Ints = np.arange(len(rows))
     try:
         same = identity(data, rows.tables[1] if len(rows.tables) > 1 else None)
     except Skip:

@@ -64,7 +64,9 @@ def plan_split(
         {} if times is None else {"with no time": ~np.isfinite(times)}
     )
     notes = [method(data, scenario) + origin]
-    notes += [f"Left out {words.counted(mask.sum(), 'row')} {why}." for why, mask in unusable.items() if mask.any()]
+    notes += [
+        f"Left out {words.counted(int(mask.sum()), 'row')} {why}." for why, mask in unusable.items() if mask.any()
+    ]
     strata, sources = _strata(rows), [source_codes(rows, grouping) for grouping in scenario.sources]
     sources = _outermost(sources)
     if scenario.blocks:
