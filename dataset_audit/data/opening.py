@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -119,8 +120,9 @@ def _decoder(settings: Settings) -> Decode | None:
     if (column := settings.image) is None:
         return None
 
-    threads, previews = job_count(settings.jobs), bool(settings.examples)
-    return lambda cells, folder: decoded(cells, column, folder, threads, previews=previews)
+    # Bound here, since a lazy import that is still to be made cannot be sent to a cluster.
+    decode = partial(decoded, threads=job_count(settings.jobs), previews=bool(settings.examples))
+    return lambda cells, folder: decode(cells, column, folder)
 
 
 def _taggings(train: TableInput, settings: Settings) -> tuple[Settings, dict[str, Tagging], list[str]]:

@@ -130,7 +130,9 @@ def _trees(train: Floats, answers: Floats, unseen: Floats, seed: int) -> Floats:
         train, unseen = train[:, kept], unseen[:, kept]
     width = train.shape[1]
     trees = int(np.clip(TREE_BUDGET // len(train), FEWEST_TREES, MOST_TREES))
-    tried = max(width // 3, min(width, 3)) if answers.shape[1] > 1 else max(2 * width // 3, min(width, 6))
+    usual = max(width // 2, min(width, 3)) if answers.shape[1] > 1 else width
+    # On wider tables, two thirds of the columns that forests usually try score as well. Narrow ones need all.
+    tried = max(2 * usual // 3, min(usual, 8))
     return extra_trees(train, answers, unseen, trees=trees, columns_tried=tried, seed=seed)[0]
 
 

@@ -49,8 +49,8 @@ def rare_class(data: Dataset, *, fewest_rows: int = RARE_ROWS) -> Iterator[Findi
     lacking = words.counted(float((fewest_rows - classes.rows[rare]).sum()), "more row")
     yield Finding(
         Severity.WARNING,
-        f"{label.column} has {words.counted(int(rare.sum()), 'class', 'classes')} with under {fewest_rows} rows, too few "
-        f"to learn or to score: {words.listed(named)}.",
+        f"{label.column} has {words.counted(int(rare.sum()), 'class', 'classes')} with under {fewest_rows} rows, "
+        f"too few to learn or to score: {words.listed(named)}.",
         columns=(label.column,),
         rows_affected=rows.count,
         evidence=(classes.chart(f"Classes of {label.column}, marked if under {fewest_rows} rows", rare),),

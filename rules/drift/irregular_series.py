@@ -49,16 +49,17 @@ def irregular_series(data: Dataset) -> Iterator[Finding]:
         )
     if key and len(found.gaps):
         periods, start, end = found.gaps[0].tolist()
+        missing = int(found.gaps[:, 0].sum())
         is_exception = found.members_with_gaps <= max(FEW_MEMBERS * found.members, 1)
         yield Finding(
             Severity.WARNING if is_exception and periods >= LONG_GAP else Severity.INFO,
             f"{_member(data, key, found)} lacks {words.counted(periods, 'period')} between {data.time.format(start)} "
-            f"and {data.time.format(end)}. In all, {words.counted(float(found.gaps[:, 0].sum()), 'row')} that the other "
-            f"series would suggest {'is' if found.gaps[:, 0].sum() == 1 else 'are'} missing, from "
+            f"and {data.time.format(end)}. In all, {words.counted(missing, 'row')} that the other "
+            f"series would suggest {'is' if missing == 1 else 'are'} missing, from "
             f"{found.members_with_gaps:,} of {found.members:,} series.",
             columns,
             "gaps",
-            rows_affected=int(found.gaps[:, 0].sum()),
+            rows_affected=missing,
             rows=data.flagged(found.resumed),
             remedies=(Remedy("Recover the missing rows, or compute lags and windows by time and not by row."),),
         )

@@ -69,9 +69,8 @@ def with_near_copies(table, count):
 
 
 def test_a_few_near_copies_are_a_note():
-    table = sound_table(4000).drop(columns=["age", "region", "plan"])
-    near = table.head(120).apply(lambda column: column if column.name == "label" else column * 1.0001)
-    assert [each.severity for each in findings(RULE, pd.concat([table, near]))] == ["info"]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(4000, 8))).add_prefix("x")
+    assert [each.severity for each in findings(RULE, pd.concat([table, table.head(120) * 1.0001]))] == ["info"]
 
 
 def test_rows_along_a_curve_cannot_be_told_from_copies():
