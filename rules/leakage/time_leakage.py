@@ -42,9 +42,11 @@ def time_leakage(data: Dataset) -> Iterator[Finding]:
     rows keep their neighbours.
 
     A file with no time column is a series all the same if its adjacent rows are alike. It is then scored at random and
-    with whole blocks held out, and losing 0.1 of the target's variation is a warning, unless a given test set scores
-    as the blocks do. A declared time that a held-out table lacks, or leaves empty, cannot be checked. That is a warning
-    from 5% of the table's rows, and an error from half.
+    with whole blocks held out. Losing 0.1 of the target's variation is a warning, and so is 0.05 where that adds a
+    third to the error, unless a given test set scores as the blocks do.
+
+    A declared time that a held-out table lacks, or leaves empty, cannot be checked. That is a warning from 5% of the
+    table's rows, and an error from half.
 
     ## What to do
     Split by time, with a gap if labels take a while to settle, or else in blocks. Never shuffle before splitting.

@@ -1,4 +1,5 @@
 import sqlite3
+import subprocess
 import sys
 import traceback
 from contextlib import closing
@@ -100,7 +101,7 @@ def test_no_query_can_write(database, query):
 
 def test_remedies_write_parquet_from_one_run_of_the_query(database, cli):
     query = "select * from orders order by random()"
-    assert cli("prepare", database, "--query", query, "--out", "ready").status == 0
+    assert cli("prepare", database, "--query", query, "--test-size", "0.5", "--out", "ready").status == 0
     train, test = (pd.read_parquet(f"ready/{name}.parquet") for name in ("train", "test"))
     assert (len(train) + len(test), len(train.merge(test))) == (700, 0)
     assert cli("--config", "ready/dataset-audit.toml").status == 0
@@ -210,7 +211,8 @@ def test_a_connection_that_drops_gives_no_partial_audit(postgres, cli):
     ("module", "place", "extra"),
     [("adbc_driver_postgresql", "postgresql://127.0.0.1:1/shop", "sql"), ("fsspec.core", "s3://lake/a.csv", "remote")],
 )
-def test_a_missing_extra_is_named(module, place, extra, monkeypatch):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(AuditError, match=f"its `{extra}` extra"):
-        audit(place)
+def test_a_missing_extra_is_named(module, place, extra):
+    # In a process of its own, since a lazy import that another test has made is not made again.
+    script = f"import sys; sys.modules[{module!r}] = None; from dataset_audit.__main__ import run; run()"
+    run = subprocess.run([sys.executable, "-c", script, place], capture_output=True, text=True, check=False)
+    assert (run.returncode, f"its `{extra}` extra" in run.stderr) == (2, True)

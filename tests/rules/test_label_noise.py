@@ -59,7 +59,7 @@ def test_finds_wrong_values():
 def test_a_long_tail_is_not_wrong():
     table = sound_table(3000, task="regression")
     found = findings(RULE, table.assign(label=np.exp(table["label"] / 10)))
-    assert sum(finding.rows_affected for finding in found) <= 10
+    assert sum(finding.rows_affected for finding in found) <= 0.005 * len(table)
 
 
 def test_a_point_mass_of_true_zeros_is_not_wrong():

@@ -86,3 +86,7 @@ def test_rows_with_other_texts_are_no_copies_however_close_their_numbers():
 
 def test_the_windows_of_a_recording_are_left_to_time_leakage():
     assert [each for each in findings(RULE, recording()) if "share its label" in each.message] == []
+
+
+def test_the_values_of_a_single_column_cannot_be_told_from_copies():
+    assert Case(pd.DataFrame({"pulse": np.arange(100) / 4})).report(RULE).rules[0].status == "skipped"

@@ -123,7 +123,7 @@ def test_only_a_strong_daily_cycle_is_reported(strength, count):
 
 def test_a_weekend_beside_a_daily_cycle_is_no_trend():
     table, wave = hourly(8)
-    table["height"] += 30 * wave + 12 * (table["seen"].dt.dayofweek >= 5)
+    table["height"] += 30 * wave + 12 * (table["seen"].dt.day_of_week >= 5)
     assert ["has a season" in each.message for each in findings(RULE, table)] == [True]
 
 

@@ -112,14 +112,25 @@ def test_a_slow_series_with_a_rising_price_index_is_no_sorted_file():
     assert [each.severity for each in findings(RULE, table)] == ["warning"]
 
 
-def test_a_file_that_is_listed_by_district_and_loses_a_little_is_a_note():
+def by_district(spread):
     rng, district = np.random.default_rng(0), np.arange(4000) // 100
     table = sound_table(4000, task="regression")
     for column in ("height", "tenure", "income"):
         table[column] += 4 * table[column].std() * rng.normal(size=40)[district]
-    table["label"] += 6 * rng.normal(size=40)[district]
-    (finding,) = findings(RULE, table)
+    return table.assign(label=table["label"] + spread * rng.normal(size=40)[district])
+
+
+def test_a_file_that_is_listed_by_district_and_loses_a_little_is_a_note():
+    (finding,) = findings(RULE, by_district(6))
     assert (finding.severity, "may gain a little" in finding.message) == ("info", True)
+
+
+def test_a_little_loss_is_a_warning_where_it_adds_much_to_the_error():
+    table = by_district(6.9)
+    table["label"] += 9 * table["score"] + table["age"] / 2 - sound_table(4000, task="regression")["label"]
+    (finding,) = findings(RULE, table)
+    assert finding.severity == "warning"
+    assert finding.impact.apparent - finding.impact.corrected < 0.1
 
 
 def test_a_stray_date_in_a_forward_split_is_a_note():

@@ -163,7 +163,7 @@ def find_near_duplicates(
     found = find_neighbours(matrix, data.random("nearness"), trained)
     # Along a line or a curve, rows crowd each other so that some look like near duplicates by chance.
     apart = np.linalg.norm(np.diff(matrix, axis=0), axis=1)
-    crowded = bool(np.median(found.spacing) < 0.15 * np.median(apart))
+    crowded = matrix.shape[1] == 1 or bool(np.median(found.spacing) < 0.15 * np.median(apart))
     return NearDuplicatePoints(sample, trained, matrix, found, crowded)
 
 

@@ -25,7 +25,7 @@ def source_means(data: Dataset, grouping: Grouping, rows: Batch, until: float = 
         batch = batch.take(label.known(batch) & (time is None or time.values(batch) <= until))
         keys = grouping.keys(batch)
         places = np.searchsorted(sources, keys)
-        places[(np.append(sources, 0)[places] != keys) | (keys == 0)] = len(sources)
+        places[(np.append(sources, np.uint64(0))[places] != keys) | (keys == 0)] = len(sources)
         cells, size = places * ENCODING_FOLDS + _folds(batch), (len(sources) + 1) * ENCODING_FOLDS
         sums = [np.bincount(cells, each, size) for each in (None, *label.answers(batch)[:, outputs].T)]
         return np.stack(sums, axis=-1).astype(float).reshape(-1, ENCODING_FOLDS, len(sums))

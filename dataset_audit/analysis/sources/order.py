@@ -109,11 +109,15 @@ def block_gap(data: Dataset) -> HeldOut:
             ),
         )
 
-    return HeldOut(data, draw, LEAST_BLOCK_GAP)
+    return HeldOut(data, draw)
 
 
 def inflates_in_runs(data: Dataset) -> bool:
-    return has_runs(data) and block_gap(data).gap.inflates(least=LEAST_BLOCK_GAP)
+    if not has_runs(data):
+        return False
+    gap = block_gap(data).gap
+    # A smaller loss matters too where it adds a third to the error.
+    return gap.inflates(least=float(np.clip((1 - gap.apparent) / 3, LEAST_GAP, LEAST_BLOCK_GAP)))
 
 
 def order_inflates(data: Dataset) -> bool:
