@@ -221,3 +221,11 @@ def test_near_copies_in_train_count_as_the_data_stands_in_a_large_table():
     score = audit(table, table.head(500).assign(income=table["income"] * 1.001, height=table["height"] + 0.02)).score
     assert score.apparent > 0.85
     assert score.honest < 0.6
+
+
+def test_a_declared_scenario_of_both_finds_its_source_and_time():
+    assert scenario_of(timed(with_sources("customer")), scenario="both") == "both"
+
+
+def test_a_labelled_test_set_with_the_same_columns_is_no_benchmark():
+    assert scenario_of(*halves(with_sources("customer"))) == "new-sources"

@@ -109,3 +109,11 @@ def test_many_columns_that_stand_in_for_each_other_are_an_ordinary_table():
     table = pd.DataFrame(cause[:, None] + 0.1 * rng.normal(size=(2000, 5))).add_prefix("gauge")
     table = table.join(sound_table(2000)[["height", "tenure"]])
     assert findings(RULE, table.assign(label=cause + 0.7 * rng.normal(size=2000))) == []
+
+
+@pytest.mark.parametrize(("noise", "severity"), [(0.4, "warning"), (1.0, "info")])
+def test_a_shared_word_is_a_warning_only_where_much_is_explained(noise, severity):
+    table, rng = sound_table(3000), np.random.default_rng(1)
+    first = rng.normal(size=3000)
+    table = table.drop(columns="label").assign(exam_mock=first, exam_final=first + noise * rng.normal(size=3000))
+    assert [each.severity for each in findings(RULE, table, target="exam_final")] == [severity]

@@ -69,3 +69,10 @@ def test_a_member_who_is_a_person_is_not_named():
     lacking = (table["patient"] == "S7") & (table.index // 30).isin(range(20, 30))
     (finding,) = findings(RULE, table[~lacking])
     assert finding.message.startswith("One series of patient")
+
+
+def test_members_of_a_row_or_two_are_no_panel():
+    rng = np.random.default_rng(0)
+    table = sound_table(1500).assign(a=rng.integers(0, 70, 1500), b=rng.integers(0, 70, 1500)).drop(columns="age")
+    table["seen"] = pd.date_range("2024-01-01", periods=5).repeat(300)
+    assert Case(table).report(RULE).rules[0].status == "skipped"

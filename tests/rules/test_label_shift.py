@@ -97,3 +97,14 @@ def test_labels_are_sound_while_one_feature_keeps_its_link():
 def test_a_lone_feature_that_loses_its_link_does_not_blame_the_labels():
     train, test = halves(sound_table(4000).drop(columns="age"))
     assert links(train, test.assign(score=np.roll(test["score"], 1))) == []
+
+
+def test_a_link_that_turns_only_a_little_in_later_rows_is_no_inversion():
+    train, test = halves(timed(sound_table(8000)))
+    flipped = test["label"].map({"yes": "no", "no": "yes"})
+    assert links(train, test.assign(label=flipped.where(test.index % 10 < 7, test["label"]))) == []
+
+
+def test_labels_that_are_merely_noisier_in_test_are_not_miscoded():
+    train, test = halves(sound_table(6000))
+    assert links(train, test.assign(label=test["label"].where(test.index % 5 < 2, np.roll(test["label"], 7)))) == []

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from tables import Case, findings, sound_table, visits
@@ -25,3 +27,11 @@ def test_declared_sources_account_for_it():
 
 def test_few_columns_crowd_rows_by_necessity():
     assert findings(RULE, sound_table(3000)[["score", "plan", "label"]]) == []
+
+
+@pytest.mark.parametrize(("each", "severities"), [(6, []), (14, ["info"]), (40, ["warning"])])
+def test_the_rows_of_a_cluster_decide(each, severities):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(1120 // each, 8)).repeat(each, axis=0)
+    table = pd.DataFrame(points + rng.normal(0, 0.01, points.shape)).add_prefix("x")
+    assert [found.severity for found in findings(RULE, table)] == severities

@@ -114,3 +114,21 @@ def test_an_amount_that_is_never_zero_for_some_rows_leaves_no_hole():
 def test_two_clusters_of_one_column_leave_no_band():
     table = sound_table(4000)
     assert findings(RULE, table.assign(score=table["score"] + 12 * (table.index % 2))) == []
+
+
+def test_two_flags_that_exclude_each_other_leave_no_hole():
+    table, rng = sound_table(4000), np.random.default_rng(1)
+    male = rng.random(4000) < 0.5
+    assert findings(RULE, table.assign(male=male.astype(int), pregnant=(~male & (rng.random(4000) < 0.2)) * 1)) == []
+
+
+def test_a_column_of_a_few_far_apart_settings_has_no_band():
+    settings = np.array([1, 2, 3, 4, 40, 41, 42, 43])
+    assert findings(RULE, sound_table(4000).assign(dose=settings[np.arange(4000) % 8])) == []
+
+
+def test_a_hole_in_a_fraction_of_many_values_is_a_warning():
+    table = sound_table(6000)
+    table = table[~(table["tenure"].between(3, 7) & table["age"].between(38, 60))]
+    assert [each.severity for each in findings(RULE, table)] == ["warning"]
+    assert findings(RULE, table, rules={RULE: {"info_share": 0.5, "warning_share": 0.5}}) == []

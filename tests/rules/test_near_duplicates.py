@@ -4,7 +4,7 @@ import pytest
 
 from corpora import texts
 from dataset_audit import split
-from tables import Case, findings, recording, sound_table, visits
+from tables import Case, findings, panel, recording, sound_table, visits
 
 RULE = "near-duplicates"
 
@@ -90,3 +90,18 @@ def test_the_windows_of_a_recording_are_left_to_time_leakage():
 
 def test_the_values_of_a_single_column_cannot_be_told_from_copies():
     assert Case(pd.DataFrame({"pulse": np.arange(100) / 4})).report(RULE).rules[0].status == "skipped"
+
+
+def slow_panel():
+    """Each store's measurements hold for two weeks at a time."""
+    table, rng = panel(30, 100), np.random.default_rng(1)
+    levels = rng.normal(size=(30, 50, 6))[table.index % 30, table.index // 60] + rng.normal(0, 0.001, (3000, 6))
+    return table.drop(columns="price").join(pd.DataFrame(levels).add_prefix("x"))
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_next_week_of_a_panel_is_no_copy(labelled):
+    table = slow_panel()
+    table["label"] = np.random.default_rng(2).normal(size=(30, 50))[table.index % 30, table.index // 60]
+    table["label"] += np.random.default_rng(3).normal(0, 0.1, 3000)
+    assert findings(RULE, table if labelled else table.drop(columns="label")) == []

@@ -269,3 +269,19 @@ def test_a_quarterly_figure_of_each_store_is_no_source():
     table["cpi"] = rng.normal(size=(60, 6))[store, quarter] + rng.normal(0, 0.01, len(table))
     table["label"] += 30 * rng.normal(size=(60, 6))[store, quarter]
     assert sources_of(table) == []
+
+
+def test_a_few_levels_that_only_the_target_follows_are_no_source():
+    assert sources_of(by_level("make", 15, rows=600)) == []
+
+
+def test_a_column_that_most_rows_leave_empty_is_no_source():
+    table = by_level("make", 200)
+    assert sources_of(table.assign(make=table["make"].where(table["make"].str[-1].isin([*"012"])))) == []
+
+
+def test_a_number_that_is_not_listed_in_order_needs_a_large_gap():
+    rng, code = np.random.default_rng(0), np.random.default_rng(1).integers(0, 200, 4000)
+    table = sound_table(4000, task="regression").assign(code=code)
+    table["label"] += 4.9 * rng.normal(size=200)[code]
+    assert sources_of(table) == []

@@ -446,7 +446,7 @@ def test_one_of_two_columns_of_a_lookup_does_not_take_the_blame_by_its_name():
 
 def test_a_column_that_is_mostly_empty_does_not_give_the_whole_target():
     table = sound_table(task="regression")
-    assert findings(RULE, table.assign(checked=table["label"].where(table.index % 10 == 0) * 2)) == []
+    assert findings(RULE, table.assign(checked=table["label"].where(table["label"].rank(pct=True) < 0.45) * 2)) == []
 
 
 def test_a_trend_that_a_slow_target_follows_is_no_leak():
@@ -479,3 +479,30 @@ def test_a_closed_code_is_a_leak_even_where_its_rows_are_alike():
     table[["height", "tenure", "score"]] += own * table[["height", "tenure", "score"]].std().to_numpy()
     table = table.assign(label=code % 2, reason=[f"r{each}" for each in code])
     assert ("reason",) in [each.columns for each in findings(RULE, table)]
+
+
+@pytest.mark.parametrize(("others", "count"), [(0.35, 0), (1.5, 1)])
+def test_a_close_measurement_is_a_leak_only_far_ahead_of_the_rest(others, count):
+    table, rng = sound_table(3000, task="regression"), np.random.default_rng(1)
+    truth = rng.normal(size=3000)
+    table = table.assign(label=truth, score=truth + others * rng.normal(size=3000))
+    assert len(findings(RULE, table.assign(gauge=truth + 0.13 * rng.normal(size=3000)))) == count
+
+
+def test_a_flag_that_cuts_a_target_of_few_values_is_a_leak():
+    table = sound_table(task="regression")
+    table["label"] = np.digitize(table["label"], [42, 47, 52, 57]) + 0.5
+    (finding,) = findings(RULE, table.assign(high=table["label"] > 2), task="regression")
+    assert "is cut from" in finding.message
+
+
+def test_the_few_values_of_a_rare_class_cannot_show_a_leak():
+    table = rare(sound_table(), 0.004)
+    assert Case(table.assign(copy=table["label"])).report(RULE).rules[0].status == "skipped"
+
+
+def test_a_leak_is_found_among_hundreds_of_idle_columns():
+    table = sound_table(600, task="regression")
+    table = table.join(pd.DataFrame(np.random.default_rng(1).normal(size=(600, 220))).add_prefix("x"))
+    (finding,) = findings(RULE, table.assign(label=table["x210"] + table["x215"]))
+    assert finding.columns == ("x210", "x215")

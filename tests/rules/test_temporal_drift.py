@@ -160,3 +160,14 @@ def test_a_few_late_levels_are_no_turnover(rows, late):
 def test_the_name_of_each_month_is_no_new_level():
     table = timed(sound_table(2800))
     assert findings(RULE, table.assign(month=table["seen"].dt.month_name())) == []
+
+
+def test_irregular_ups_and_downs_are_a_swing():
+    table = timed(sound_table(6000))
+    table["height"] += 7 * np.random.default_rng(1).normal(size=60).repeat(100)
+    assert ["swings over time" in each.message for each in findings(RULE, table)] == [True]
+
+
+def test_many_names_of_weeks_are_no_new_levels():
+    table = timed(sound_table(2800))
+    assert findings(RULE, table.assign(week=table["seen"].dt.strftime("week %W"))) == []

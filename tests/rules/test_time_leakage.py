@@ -106,10 +106,10 @@ def test_runs_that_are_a_known_source_or_have_a_clock_are_not_reported_as_runs()
 
 
 def test_a_slow_series_with_a_rising_price_index_is_no_sorted_file():
-    rows = 600
-    table = pd.DataFrame({"index": np.cumsum(np.random.default_rng(0).uniform(0, 1, rows)), "a": wander(rows, 0.9, 1)})
-    table = table.assign(b=wander(rows, 0.9, 2), label=wander(rows, 0.99, 3)).round(4)
-    assert [each.severity for each in findings(RULE, table)] == ["warning"]
+    rows, rng = 480, np.random.default_rng(0)
+    table = pd.DataFrame({"index": np.cumsum(rng.uniform(0, 1, rows)), "a": wander(rows, 0.9, 1)})
+    table = table.assign(b=wander(rows, 0.9, 2), label=np.sin(np.arange(rows) / 22) + rng.normal(0, 0.04, rows))
+    assert [each.severity for each in findings(RULE, table.round(4))] == ["warning"]
 
 
 def by_district(spread):
@@ -143,3 +143,20 @@ def test_no_scenario_excuses_a_test_set_without_the_declared_time():
     train, test = halves(timed(sound_table()))
     (finding,) = findings(RULE, train, test.drop(columns="seen"), time="seen", scenario="same")
     assert (finding.severity, "has no such column" in finding.message) == ("error", True)
+
+
+def test_a_file_that_is_sorted_by_its_target_is_no_series():
+    table = sound_table(2000, task="regression").sort_values("label")
+    for seed, column in enumerate(("height", "tenure")):
+        table[column] = wander(2000, 0.9, seed).round(3)
+    assert "warning" not in [each.severity for each in findings(RULE, table)]
+
+
+def test_runs_of_one_label_whose_measurements_are_unlike_are_no_recording():
+    table = sound_table(2000).assign(label=np.arange(2000) // 100 % 2)
+    assert Case(table).report(RULE).rules[0].status == "skipped"
+
+
+def test_slow_measurements_beside_a_label_that_jumps_are_no_recording():
+    table = sound_table(2000).assign(height=wander(2000, 0.99), tenure=wander(2000, 0.99, 1))
+    assert Case(table).report(RULE).rules[0].status == "skipped"

@@ -120,3 +120,19 @@ def test_many_copies_are_an_error_even_if_train_repeats_itself_as_much():
 def test_a_few_copies_are_an_error_where_train_has_no_repeats():
     train, test = halves(sound_table(4000), 0.5)
     assert [each.severity for each in findings(RULE, train, pd.concat([test, train.head(60)]))] == ["error"]
+
+
+def test_near_copies_about_as_common_as_within_train_are_no_overlap():
+    rng = np.random.default_rng(0)
+    base = pd.DataFrame(rng.normal(size=(9000, 6))).add_prefix("x")
+    train = pd.concat([base[:4000], base[:1400] * 1.0001])
+    test = pd.concat([base[1400:3800] * 1.0001, base[7400:]])
+    assert findings(RULE, train, test) == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_values_beyond_all_of_train_do_not_make_rows_alike(order):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 4, (3000, 3))).add_prefix("x")
+    table = table.assign(a=np.arange(3000) / 7, b=np.arange(3000) ** 1.5, c=rng.normal(size=3000))[::order]
+    assert findings(RULE, *halves(table)) == []

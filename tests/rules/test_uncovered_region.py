@@ -104,3 +104,13 @@ def test_a_split_by_an_undeclared_category_leaves_out_its_attributes_by_chance()
 def test_a_slow_series_visits_new_values_by_chance():
     table = timed(sound_table(3000)).assign(a=wander(3000, 0.995, 1), b=wander(3000, 0.995, 2))
     assert findings(RULE, *halves(table)) == []
+
+
+def test_whole_numbers_far_beyond_train_are_no_counter():
+    train, test = halves(sound_table(3000))
+    assert [each.columns for each in findings(RULE, train, test.assign(age=test["age"] + 200))] == [("age",)]
+
+
+def test_a_month_that_a_random_split_lacks_is_a_region():
+    train, test = halves(sound_table(3000).assign(month=np.arange(3000) % 12 + 1))
+    assert [each.columns for each in findings(RULE, train[train["month"] != 6], test)] == [("month",)]

@@ -139,7 +139,7 @@ def overlapping_class(data: Dataset, held_out: Table) -> CopiedClass | None:
 
 
 def repeating_class(data: Dataset) -> CopiedClass | None:
-    if data.target is None or not data.target.classes or not repeats(data).copies.count:
+    if data.target is None or not data.target.classes:
         return None
     return most_copied_class(repeats(data).by_class, data.target.counts, repeats_by_chance(data)[0] / data.train.rows)
 

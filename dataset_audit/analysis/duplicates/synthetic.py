@@ -115,7 +115,7 @@ def _by_precision(data: Dataset) -> Oversampling | None:
     # Imputed values and ratios have long fractions too, but in every class, and not between a few codes.
     is_spared = any(len(np.unique(matrix[strata == klass], axis=0)) > 2 for klass in np.flatnonzero(shares == 0))
     is_coded = any(2 < len(np.unique(values)) <= MOST_CODES for values in matrix[~made].T)
-    if shares.max() < LEAST_SHARE or not (is_spared or (is_coded and made.mean() < 1 - LEAST_SHARE / 2)):
+    if shares.max() < LEAST_SHARE or not (is_spared or is_coded):
         return None
     # Made rows have real parents in their class. Classes without any were merely measured in another way.
     if np.median(shares[shares > 0]) == 1:

@@ -155,7 +155,7 @@ def lookup(data: Dataset, columns: Sequence[str]) -> Leak | None:
         return None
     codes = dense_codes(sample.key(names))
     unexplained = by_codes(data, codes)
-    if unexplained > (NEAR / 2 if classes else EXACT / 5) or codes.max() >= len(codes) / 5:
+    if unexplained > (NEAR / 2 if classes else EXACT / 5):
         return None
     return Leak(Kind.LOOKUP, names, unexplained, codes)
 

@@ -85,7 +85,7 @@ def bands(data: Dataset, column: str) -> Leak | None:
     new_level, new_label = run_starts(codes[order]), run_starts(labels[order])
     # A level that holds one value of the target, as "closed" holds no sales, is no range that was cut from it.
     ranges = np.count_nonzero(np.bincount(codes[order], new_label) > 1)
-    if new_level.sum() > levels or ranges < 2 or new_label.sum() < 3 * levels:
+    if new_level.sum() > levels or ranges < 2:
         return None
     return Leak(Kind.BANDS, (column,), by_codes(data, codes), codes)
 
