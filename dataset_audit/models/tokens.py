@@ -12,7 +12,7 @@ from dataset_audit.models.characters import DIGIT, LETTER, MARK, SIGN, Character
 from dataset_audit.scan.hashing import mix_bits
 from dataset_audit.utils.arrays import Floats, Hashes, Ints, Mask
 
-type Sparse = Any  # scipy.sparse.csr_array, which is imported late
+type Sparse = Any  # scipy.sparse.csr_array
 
 SLOTS = 2**20
 # A long text is cut to its two ends, where headers and footers are.

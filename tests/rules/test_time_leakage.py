@@ -108,7 +108,7 @@ def test_runs_that_are_a_known_source_or_have_a_clock_are_not_reported_as_runs()
 def test_a_slow_series_with_a_rising_price_index_is_no_sorted_file():
     rows, rng = 480, np.random.default_rng(0)
     table = pd.DataFrame({"index": np.cumsum(rng.uniform(0, 1, rows)), "a": wander(rows, 0.9, 1)})
-    table = table.assign(b=wander(rows, 0.9, 2), label=np.sin(np.arange(rows) / 22) + rng.normal(0, 0.04, rows))
+    table = table.assign(b=wander(rows, 0.9, 2), label=np.sin(np.arange(rows) / 40) + rng.normal(0, 0.04, rows))
     assert [each.severity for each in findings(RULE, table.round(4))] == ["warning"]
 
 

@@ -50,7 +50,7 @@ def alone(data: Dataset, column: str) -> Leak:
 
 def by_codes(data: Dataset, codes: Ints) -> float:
     """What the mean of the other rows with the same code leaves unexplained."""
-    return data.label.association(codes.astype(np.intp), leak_sample(data)).unexplained
+    return association(codes.astype(np.intp), _ranked_labels(data), len(data.label.counts)).unexplained
 
 
 def by_order(data: Dataset, values: Floats) -> float:
@@ -94,7 +94,7 @@ def bands(data: Dataset, column: str) -> Leak | None:
 def settled_rows(data: Dataset, column: str) -> Mask:
     """The rows whose value holds one class alone, beyond chance. Emptiness is `missingness-shortcut`'s."""
     sample, classes = leak_sample(data), len(data.label.counts)
-    codes, labels = value_codes(data, column).astype(np.intp), data.label.strata(sample)
+    codes, labels = value_codes(data, column).astype(np.intp), _ranked_labels(data).astype(np.intp)
     if not classes or not codes.any():
         return np.zeros(len(sample), bool)
     table = np.bincount(codes * classes + labels, minlength=(codes.max() + 1) * classes).reshape(-1, classes)

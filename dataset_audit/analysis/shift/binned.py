@@ -194,10 +194,8 @@ def serial_z(data: Dataset, sample: Batch, binned: BinnedColumn, change: Change,
     before, after, inside = before & counted, after & counted, change.bins[binned.codes]
     if (effect := serial_effect(data, sample, inside, before, after)) == 1:
         return math.inf
-    rows = before.sum(), after.sum()
-    return abs(share_gap_z(change.before * rows[0], int(rows[0]), change.after * rows[1], int(rows[1]))) / math.sqrt(
-        effect
-    )
+    rows = int(before.sum()), int(after.sum())
+    return abs(share_gap_z(change.before * rows[0], rows[0], change.after * rows[1], rows[1])) / math.sqrt(effect)
 
 
 def source_columns(data: Dataset) -> set[str]:

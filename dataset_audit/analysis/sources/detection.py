@@ -152,8 +152,10 @@ def numbered_keys(data: Dataset, groupings: Sequence[Grouping]) -> tuple[Groupin
 
 def _is_listed_by(data: Dataset, each: Candidate) -> bool:
     """The file gives all rows of one source, and then those of the next."""
+    if each.is_searched:
+        return False
     keys = each.grouping.keys(data.train.sample)[np.argsort(data.train.sample.ids)]
-    return not each.is_searched and bool(run_starts(keys).sum() == len(np.unique(keys)))
+    return bool(run_starts(keys).sum() == len(np.unique(keys)))
 
 
 @memoised
