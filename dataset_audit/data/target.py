@@ -100,7 +100,7 @@ class Classification(Target):
         return self.levels.codes(batch) < len(self.counts)
 
     def association(self, codes: Ints, batch: Batch) -> Association:
-        return association(codes, self.values(batch), len(self.counts))
+        return association(codes, _values(batch, self), len(self.counts))
 
 
 class Regression(Target):
@@ -126,6 +126,11 @@ class Regression(Target):
 
     def association(self, codes: Ints, batch: Batch) -> Association:
         return association(codes, _ranks(batch, self), 0)
+
+
+@memoised
+def _values(batch: Batch, target: Target) -> Floats:
+    return target.values(batch)
 
 
 @memoised

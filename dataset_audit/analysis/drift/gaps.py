@@ -41,13 +41,13 @@ def find_gaps(ordered: Floats, day: float | None) -> list[Gap]:
 
     gaps = []
     for index in by_length[:GAPS_TRIED]:
-        start, end = moments[index], moments[index + 1]
+        start, end = moments[index : index + 2].tolist()
         if end - start < OVER_USUAL * usual:
             break
         before = np.searchsorted(ordered, end) / len(ordered)
-        if min(before, 1 - before) < LEAST_SHARE or _expected(moments, float(start), float(end), day) < fewest:
+        if min(before, 1 - before) < LEAST_SHARE or _expected(moments, start, end, day) < fewest:
             continue
-        gaps.append(Gap(float(start), float(end), _expected(ordered, float(start), float(end), day) / len(ordered)))
+        gaps.append(Gap(start, end, _expected(ordered, start, end, day) / len(ordered)))
     return sorted((gap for gap in gaps if gap.share >= LEAST_SHARE), key=lambda gap: -gap.share)
 
 

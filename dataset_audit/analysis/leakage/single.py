@@ -50,7 +50,7 @@ def alone(data: Dataset, column: str) -> Leak:
 
 def by_codes(data: Dataset, codes: Ints) -> float:
     """What the mean of the other rows with the same code leaves unexplained."""
-    return association(codes.astype(np.intp), _ranked_labels(data), len(data.label.counts)).unexplained
+    return data.label.association(codes.astype(np.intp), leak_sample(data)).unexplained
 
 
 def by_order(data: Dataset, values: Floats) -> float:
