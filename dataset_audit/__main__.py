@@ -32,8 +32,6 @@ def run() -> None:
     system.deferred.add("scipy")
     # A cancelled CI job cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(OSError):
-        system.program[:] = system.find_program()
     status = main()
     # Files are written and cleaned up by now. Unloading the libraries, or a fit that Ctrl-C left running, is not
     # worth waiting for.

@@ -1,4 +1,4 @@
-"""Remake docs/report.png from the bundled example: `python docs/make_screenshot.py`. Needs chromium on PATH."""
+"""Remake docs/report.png from the example: `python docs/make_screenshot.py`. Needs chromium and audit on PATH."""
 
 import shutil
 from contextlib import chdir

@@ -1,5 +1,7 @@
 import json
+import os
 import shlex
+import sysconfig
 from dataclasses import dataclass
 
 import pytest
@@ -21,6 +23,14 @@ class Run:
     def check_command(self):
         """The command that `split` and `fix` print last."""
         return self.out.splitlines()[-1].strip()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def on_the_path():
+    """As in an active environment, so that printed commands start with `audit`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,6 @@
 import json
+import shlex
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +10,7 @@ from dataset_audit import AuditError, audit
 from dataset_audit.io.atomic import atomic_write
 from dataset_audit.reporting import FORMATS
 from samples import leaky, repeated, visits
+from tables import sound_table
 
 
 def test_a_frame_and_its_file_give_the_same_findings():
@@ -79,3 +82,11 @@ def test_no_format_holds_ids_or_free_text_unless_examples_are_asked_for():
     assert [format for format in FORMATS if "private" in report.render(format).lower()] == []
     with_rows = audit(frame, select="duplicate-rows", examples=2)
     assert all("PRIVATE" in with_rows.render(format) for format in ("text", "json", "html"))
+
+
+def test_a_command_that_python_prints_runs_where_audit_is_not_on_the_path(monkeypatch):
+    table = sound_table(400)
+    table.assign(copy=table["label"]).to_csv("rows.csv", index=False)
+    monkeypatch.setenv("PATH", "")
+    command = audit("rows.csv", select="target-leakage").findings[0].remedies[0].command
+    assert subprocess.run(shlex.split(command), capture_output=True, check=False).returncode == 0

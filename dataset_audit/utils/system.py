@@ -7,14 +7,13 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from dataset_audit.utils import urls
 
-# The words that start this program in a printed command. A process of our own sets them.
-program = ["audit"]
-# The packages that a library may load only when it uses them. A process of our own sets them too.
+# The packages that a library may load only when it uses them. A process of our own sets them.
 deferred: set[str] = set()
 
 
@@ -56,6 +55,10 @@ def joined(words: Iterable[str]) -> str:
 
 
 def command(*words: str) -> str:
+    try:
+        program = _program(Path.cwd(), os.environ.get("PATH"))
+    except OSError:
+        program = ["audit"]
     return joined([*program, *words])
 
 
@@ -68,7 +71,8 @@ def _quoted_for_windows(word: str) -> str:
     return f'"{word}"'
 
 
-def find_program() -> list[str]:
+@cache
+def _program(cwd: Path, search_path: str | None) -> list[str]:
     """A name on the path if it leads here, which macOS's own `audit` does not. Else the script's path, or Python's."""
     scripts = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent)]
     names = ("audit", "dataset-audit")
@@ -79,8 +83,8 @@ def find_program() -> list[str]:
         if (path := shutil.which(name, path=folder)) and shutil.which(names[1], path=folder)
     }
     for name, path in ours.items():
-        if (found := shutil.which(name)) and Path(found).samefile(path):
+        if (found := shutil.which(name, path=search_path)) and Path(found).samefile(path):
             return [name]
     own = Path(ours.get("audit", sys.executable)).absolute()
-    shown = f".{os.sep}{own.relative_to(Path.cwd())}" if own.is_relative_to(Path.cwd()) else str(own)
+    shown = f".{os.sep}{own.relative_to(cwd)}" if own.is_relative_to(cwd) else str(own)
     return [shown] if ours else [shown, "-m", "dataset_audit"]
